@@ -1,0 +1,38 @@
+"""What stays the same when one crash happens on another machine, in another folder, with other numbers."""
+
+import hashlib
+import re
+
+from triage.report.model import Error
+
+_VARYING = (
+    (re.compile(r"(?:[A-Za-z]:\\|~?[\w.-]{0,200}+/)[^\s'\"),]*+"), "PATH"),
+    (re.compile(r"\b(?:0x[0-9a-f]++|[0-9a-f-]{12,}+)\b"), "0"),
+    (re.compile(r"\d++(?:\.\d++)*+(?:e[-+]?\d++)?(?: ?(?:[KMGT]i?B|bytes))?"), "0"),
+    (re.compile(r"0(?:, ?0)++"), "0"),
+    (re.compile(r"[\W_]++"), " "),
+)
+# What follows these differs between runs or releases.
+_AFTERWORD = re.compile(r"(?<=out of memory)|\. Did you mean|\(Request ID| \[repeated \d")
+_WORDS = 24
+
+
+def gist(error: Error) -> str:
+    """The start of the message, without paths, numbers and punctuation."""
+    if error.type.startswith(("SIG", "Slurm", "NCCLTimeout")):
+        return ""
+    text = error.message.partition("\n")[0][:1000]
+    if error.type == "UsageError":
+        text = text.partition("error: ")[2]
+    text = _AFTERWORD.split(text, maxsplit=1)[0]
+    for pattern, replacement in _VARYING:
+        text = pattern.sub(replacement, text)
+    return " ".join(text.lower().split()[:_WORDS])
+
+
+def fingerprint(error: Error) -> str:
+    libraries = [frame for frame in error.frames if frame.package not in (None, "python")]
+    frame = next(reversed(libraries or error.frames), None)
+    # Markdown eats underscores, and a reporter's file names are not part of the crash.
+    place = f"{frame.module} {frame.function}".replace("_", "") if frame else ""
+    return hashlib.sha256(f"{error.type}\n{gist(error)}\n{place}".encode()).hexdigest()[:12]

@@ -1,0 +1,22 @@
+"""How much the reader keeps. docs/reading.md states these figures."""
+
+KIB = 1024
+MIB = 1024 * KIB
+
+LINE_CHARS = 100_000
+MESSAGE_CHARS = 8_000
+MESSAGE_LINES = 100
+FRAMES = 300
+CHAIN = 20
+OTHERS = 20
+CLUES = 8
+
+HEAD_BYTES = 256 * KIB
+TAIL_BYTES = 768 * KIB
+EXCERPT_BYTES = 2 * MIB
+"""The most that is kept from between the head and the tail of a long log."""
+JOB_BYTES = 16 * MIB
+"""The most that is kept from all the files of one job."""
+NOTEBOOK_BYTES = 32 * MIB
+DECOMPRESSED_BYTES = 4096 * MIB
+FILES = 4096

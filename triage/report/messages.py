@@ -1,0 +1,103 @@
+"""Where an exception's message ends. Nothing marks the spot, so each next line is judged by how it reads."""
+
+import re
+
+from triage.report import limits
+from triage.report.cleaning import PROGRESS
+from triage.report.lines import Line
+from triage.report.syntax import EXCEPTION_LINE, FRAME_LINE, HEADER_LINE, LINK_LINE, is_error_name
+
+_NOT_MESSAGE = re.compile(
+    r"```|`$|\"\"\"|'''|#{1,6} |\*\*|<!--|!\[|<img|\+-{4}|[╭╰│]|\.\.\.$|…$|\[\.\.\.\]|-{20}|_{20}|\*{20}"
+    r"|\[?(?:DEBUG|INFO|WARN|WARNING|ERROR|CRITICAL)\b|\[[IWEF]\d{0,4} |\[?\d{4}-\d\d-\d\d|\[[\w-]{1,40}(?:\[bot\])?\]$"
+    r"|wandb:|srun:|slurmstepd|mpirun |Killing subprocess|Killed|Aborted|Segmentation fault"
+    r"|terminate called|make(?:\[\d\])?: "
+    r"|Set the environment variable HYDRA|Exception (?:ignored|in )|Error in (?:sys\.excepthook"
+    r"|atexit)|Original exception was"
+    r"|Process [\w:-]{1,60}:$|Process (?:finished|completed)|Error executing job|Primary job"
+    r"|Prompt executed|Fatal Python"
+    r"|Error: Process completed|Error: Job failed|Press any key|NOTE: If your import"
+    r"|Output is truncated|FAILED |usage: "
+    r"|(?:\([\w.-]{1,40}\) )?(?:\[?[\w.-]{1,40}@[\w.-]{1,60}[: ]|PS [A-Z]:|[A-Z]:\\[^>]{0,200}>)|[$%] |>>>|In \[\d"
+    r"|\S{1,400}:\d{1,6}: (?:\w{0,40}Warning|\w{1,80}: block)|[\w./-]{1,200}:\d{1,6}:\d{1,6} \[\d|={3,} \w"
+    r"|(?:def|class) \w++[(:]|import \w|from [\w.]++ import |[\w.]{1,60} = "
+    r"|(?:Expected (?:behaviou?r|results?)|Environment(?: info)?|Versions?|System [Ii]nfo|Others"
+    r"|Additional context|To Reproduce):?$"
+)
+_PERSON = re.compile(
+    r"\b(?:I|I'm|I've|[Mm]y|[Tt]hanks?|[Tt]hx|[Aa]ny(?:one|body)|[Aa]ny (?:ideas?|help|hints?"
+    r"|suggestions?))\b(?![/_.-]\w)"
+    r"|(?:^| )i (?=[a-z]{2})|[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af]"
+    r"|^(?:[Hh]ow|[Ww]hy|[Ww]hat|[Ii]s (?:it|this|there)|[Cc]ould you|[Cc]an you|[Mm]aybe|[Ss]eems"
+    r"|[Ii]t (?:seems|looks|works))\b"
+)
+# Paragraphs that libraries put after a blank line, or that would otherwise read like a person's.
+_KNOWN = re.compile(
+    r"CUDA kernel errors|For debugging consider|Compile with|Search for `cuda|Check the documentation|You can update"
+    r"|Cannot access gated|Access to (?:model|dataset)|(?:Repository|Entry|Revision) Not Found"
+    r"|Invalid (?:username|cred)"
+    r"|Please (?:make sure|file an|note|refer|check|run|install|use|pass)|Make sure|If this (?:call"
+    r"|is a|error)|If you (?:cannot|are try)"
+    r"|More information|IMPORTANT|Importing the numpy|Original error|Model type should be|Last error|nccl[A-Z]\w+:"
+    r"|(?:size mismatch for|Missing key|Unexpected key|WeightsUnpickler|You may consider|Parameter "
+    r"(?:at index|indices))"
+    r"|\(\d\) |Set TORCH|You can suppress|from user code|Did you mean|HINT:|DETAIL:|-- Process \d|[45]\d\d [A-Z]"
+)
+_FURTHEST = 100
+_WRAPPED_FROM = 60
+
+
+def read_message(first: str, lines: list[Line], index: int, *, cautious: bool) -> tuple[str, int]:
+    """The message that starts on lines[index], and the index of the line after it.
+
+    `cautious` is for logs in which other processes write between the message's lines with no prefix.
+    """
+    head = lines[index]
+    parts = [first]
+    end = index + 1
+    for position in range(index + 1, min(len(lines), index + 1 + 2 * limits.MESSAGE_LINES)):
+        line = lines[position]
+        if line.number - lines[position - 1].number > _FURTHEST:
+            break
+        if not line.text:
+            continue
+        if not _continues(head, parts[-1], line, after_gap=position > end, cautious=cautious):
+            break
+        parts += [""] * (position > end) + [line.text]
+        end = position + 1
+    return tidy("\n".join(parts)), end
+
+
+def tidy(message: str) -> str:
+    """Drop the end of a Markdown code span that began before the message."""
+    message = message.strip()
+    return message.removesuffix("`").rstrip() if message.count("`") % 2 else message
+
+
+def _continues(head: Line, previous: str, line: Line, *, after_gap: bool, cautious: bool) -> bool:
+    text = line.text.lstrip()
+    if _starts_something_else(line.text) or line.prefix.level != head.prefix.level:
+        return False
+    if _KNOWN.match(text):
+        return True
+    if cautious or _NOT_MESSAGE.match(text) or PROGRESS.search(text) or _PERSON.search(text[:400]):
+        return False
+    introduced = previous.endswith((":", ",")) or (
+        not previous and (line.fenced or not after_gap or head.text[-1] == ":")
+    )
+    if introduced or line.text[0].isspace():
+        return True
+    if after_gap:
+        return line.fenced and not line.prefix.level
+    if not previous:
+        return False
+    if text[0].islower():
+        return line.fenced or len(previous) >= _WRAPPED_FROM or bool(line.prefix.origin)
+    return line.fenced or not text.endswith("?")
+
+
+def _starts_something_else(text: str) -> bool:
+    if HEADER_LINE.match(text) or FRAME_LINE.match(text) or LINK_LINE.match(text):
+        return True
+    raised = EXCEPTION_LINE.match(text)
+    return bool(raised and is_error_name(raised["type"]))

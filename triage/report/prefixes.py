@@ -1,0 +1,124 @@
+"""What launchers and loggers put before each line, and what that says about who wrote it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+_DATE = r"(?:\d{4}[-/]\d\d[-/]\d\d|\d\d[-/]\d\d(?:[-/]\d{4})?|[A-Z][a-z]{2} [ \d]\d)"
+_CLOCK = r"\d{1,2}:\d\d:\d\d(?:[.,:-]\d{1,9})?(?:Z|[+-]\d\d:?\d\d| [AP]M| UTC)?"
+_TIME = rf"(?:{_DATE}[T _:-])?{_CLOCK}"
+_LEVEL = r"(?:DEBUG|INFO|WARNING|WARN|ERROR|CRITICAL|FATAL)"
+_SOURCE = r"(?:\[[\w./-]{1,80}:\d{1,6}\]|[\w./-]{1,80}:\d{1,6}\])"
+
+_PREFIX = re.compile(
+    "|".join(
+        (
+            r" {0,3}\[(?:rank|default|Rank )(?P<rank>\d{1,6})\]:? ?",  # torch.distributed, torchrun --tee
+            r"\[\d{1,4},(?P<mpi>\d{1,6})\]<std(?:out|err)>: ?",  # mpirun --tag-output
+            r"(?P<process>\((?:[\w.:-]{0,60} ?){1,3}?pid=\d{0,9}[^()]{0,80}\)|\(raylet[^()]{0,40}\)) ?",  # Ray, vLLM
+            r"(?P<pod>\[pod/[^\]\s]{1,200}\]) ?",  # kubectl logs --prefix
+            r"(?P<service>[A-Za-z][\w.-]{0,60}[-_.]\d{1,3}) {1,30}\|(?: |$)",  # Docker Compose, foreman
+            r"(?P<host>\d{1,3}(?:\.\d{1,3}){3}|(?:node|worker|gpu|host)[\w-]{0,20}\d):(?: |$)",  # DeepSpeed's pdsh
+            rf"(?P<vllm>{_LEVEL}) {_TIME} {_SOURCE} ?",
+            rf"(?P<glog>[IWEF])\d{{4}} {_CLOCK} {{1,8}}\d{{1,20}} {_SOURCE} ?",
+            rf"(?P<time>(?:[^\t]{{1,80}}\t[^\t]{{1,80}}\t)?(?:\[{_TIME}\]:?|{_TIME}(?: std(?:out|err) [FP]| -"
+            rf"(?= |$))?))(?: |$)",
+            r"##\[(?:error|warning)\]",  # GitHub Actions
+        )
+    )
+)
+_ANCHOR = re.compile(r'Traceback \(most recent call last\):|File "[^"]{1,1000}", line \d')
+_NOT_A_PREFIX = re.compile(r"[\s|+`>^~│]*+$|.*(?:%\||Original $|Exception Group $|File \"|most recent call)")
+_QUOTE = re.compile(r" {0,3}>(?: ?>(?!>)){0,4}(?: |$|(?=[A-Z\[]))")
+_TASK = re.compile(r" {0,4}(\d{1,5}): ?$")
+_TIMES = re.compile(rf"{_TIME}|\d+\.\d+s?")
+_GLOG_LEVELS = {"I": "INFO", "W": "WARNING", "E": "ERROR", "F": "FATAL"}
+_LONGEST = 200
+_MOST_SHAPES = 4
+_MOST_LAYERS = 8
+
+
+class Prefix(NamedTuple):
+    origin: str = ""
+    """Tells apart the processes that write to one log."""
+    rank: int | None = None
+    level: str = ""
+    """Empty for a line that no logger stamped; `LOG` where the stamp names no level."""
+
+
+NO_PREFIX = Prefix()
+
+
+def strip_known(text: str, prefix: Prefix = NO_PREFIX) -> tuple[Prefix, str]:
+    for _ in range(_MOST_LAYERS):
+        match = _PREFIX.match(text)
+        if not match:
+            break
+        text = text[match.end() :]
+        prefix = _extend(prefix, match.lastgroup, match[match.lastgroup] if match.lastgroup else "")
+    return prefix, text
+
+
+def _extend(prefix: Prefix, kind: str | None, value: str) -> Prefix:
+    origin, rank, level = prefix
+    match kind:
+        case None:
+            return prefix
+        case "rank" | "mpi":
+            return Prefix(f"{origin} {value}", int(value), level)
+        case "vllm" | "glog":
+            return Prefix(origin, rank, _GLOG_LEVELS.get(value, value))
+        case "time":
+            return Prefix(origin, rank, f"{level}+" if level else "LOG")
+        case _:
+            return Prefix(f"{origin} {value}", rank, level)
+
+
+def strip_all(texts: Sequence[str]) -> list[tuple[Prefix, str]]:
+    """Strip the prefixes that we know, then any other that stands before several lines of a traceback."""
+    stripped = [strip_known(text) for text in _unquote(texts)]
+    for shape in _learn_shapes([text for _, text in stripped]):
+        stripped = _strip_shape(shape, stripped)
+    return stripped
+
+
+def _unquote(texts: Sequence[str]) -> Iterator[str]:
+    """Drop Markdown's quotation marks, but not the lone `>` with which pytest points at a line of source."""
+    for index, text in enumerate(texts):
+        quote = _QUOTE.match(text)
+        is_pointer = quote and text[quote.end() :].startswith("  ") and not (index and _QUOTE.match(texts[index - 1]))
+        yield text[quote.end() :] if quote and not is_pointer else text
+
+
+def _learn_shapes(texts: Sequence[str]) -> list[re.Pattern[str]]:
+    shapes: Counter[str] = Counter()
+    for text in texts:
+        anchor = _ANCHOR.search(text, 0, _LONGEST + 1100)
+        if anchor and anchor.start() <= _LONGEST and not _NOT_A_PREFIX.match(lead := text[: anchor.start()]):
+            shapes[_shape(lead if anchor[0].startswith("T") else lead.removesuffix("  "))] += 1
+    return [re.compile(shape) for shape, count in shapes.most_common(_MOST_SHAPES) if count > 1]
+
+
+def _shape(lead: str) -> str:
+    """A pattern for this prefix with any numbers in it, padded in any way."""
+    pieces = re.findall(r" *\d+|\s+|.", lead.rstrip())
+    general = (r" {0,8}+\d{1,20}+" if piece[-1].isdigit() else re.escape(piece) for piece in pieces)
+    return "".join(general) + (r"\s?" if lead[-1:].isspace() else "")
+
+
+def _strip_shape(shape: re.Pattern[str], lines: list[tuple[Prefix, str]]) -> list[tuple[Prefix, str]]:
+    matches = [shape.match(text) for _, text in lines]
+    names = [_TIMES.sub("", match[0]).strip() if match else "" for match in matches]
+    # A number that changes on every line is a counter. One that recurs names a process.
+    names_processes = 2 * len(set(names) - {""}) <= sum(map(bool, names))
+    result = []
+    for (prefix, text), match, name in zip(lines, matches, names, strict=True):
+        if match:
+            task = _TASK.match(name) if names_processes else None
+            origin = f"{prefix.origin} {name}" if names_processes else prefix.origin
+            prefix, text = strip_known(
+                text[match.end() :], Prefix(origin, int(task[1]) if task else prefix.rank, prefix.level)
+            )
+        result.append((prefix, text))
+    return result

@@ -1,0 +1,129 @@
+"""Crashes that raise no exception: signals, schedulers, watchdogs and argument parsers."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from triage.report.lines import Line
+from triage.report.model import Error, Frame
+from triage.report.syntax import FRAME_LINE
+from triage.report.tracebacks import make_frame
+
+# Linux's numbers, whatever system reads the report.
+_NUMBERS = {1: "SIGHUP", 2: "SIGINT", 4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 9: "SIGKILL"}
+_NUMBERS |= {11: "SIGSEGV", 15: "SIGTERM"}
+_SHELL = r"(?:^|: line \d{1,6}: {1,8}\d{1,9} |^\[\d{1,3}\][+-]? {1,8}(?:\d{1,9} )?|^zsh: |: tasks? [\d,-]{1,40}: |\])"
+_END = r"(?: \(core dumped\)|: \d{1,2})?(?:$|  )"
+_RULES = tuple(
+    (name, re.compile(pattern))
+    for name, pattern in (
+        ("SlurmTimeLimit", r"CANCELLED AT \S{1,30} DUE TO TIME LIMIT"),
+        ("SlurmPreempted", r"CANCELLED AT \S{1,30} DUE TO PREEMPTION"),
+        ("SlurmNodeFailure", r"DUE TO NODE FAILURE|srun: error: Node failure on"),
+        (
+            "SlurmOutOfMemory",
+            r"Detected \d{1,6} oom[-_]kill event|Exceeded (?:job|step) memory limit|task \d{1,6}: Out Of Memory",
+        ),
+        ("NCCLTimeout", r"Watchdog caught|collective operation timeout: WorkNCCL|watchdog got stuck for"),
+        (
+            "UsageError",
+            r"^`?(?:[\w./\\-]{1,200}\.py|torchrun|accelerate[ \w<>\[\]]{0,30}|deepspeed|[\w-]{1,40}-cli): error: \S",
+        ),
+        (
+            "UsageError",
+            r"\berror: (?:unrecognized arguments|the following arguments are required|argument -|ambiguous option)",
+        ),
+        ("SIGKILL", rf"{_SHELL}(?:Killed|killed|已杀死){_END}|OOMKilled|[Oo]ut of memory: Kill(?:ed)? process"),
+        (
+            "SIGSEGV",
+            rf"{_SHELL}[Ss]egmentation fault{_END}|Segmentation fault \(core|Python error: Segmentation"
+            rf"|fatal exception: access v",
+        ),
+        (
+            "SIGBUS",
+            rf"{_SHELL}[Bb]us error{_END}|Bus error \(core|Python error: Bus error|Unexpected bus error encountered",
+        ),
+        ("SIGILL", rf"{_SHELL}Illegal instruction{_END}|Illegal instruction \(core|Python error: Illegal instruction"),
+        ("SIGFPE", r"Floating point exception ?\(core|Python error: Floating.point exception"),
+        ("SIGABRT", r"Aborted \(core dumped\)|Python error: Aborted|^terminate called |Abort trap: 6"),
+    )
+)
+_BY_NUMBER = re.compile(
+    r"(?:exit ?code|return ?code|exit status|exited with(?: code)?)\s{0,3}[:=]?\s{0,3}(?P<code>-\d{1,2}|1[34]\d)\b"
+    r"|(?:died with <Signals\.|terminated with signal |exited on signal |Caught signal |[Ss]ignal (?=\d\d? \(SIG))"
+    r"(?P<signal>SIG[A-Z]{3,4}|\d{1,2})",
+    re.IGNORECASE,
+)
+# Every rule needs one of these in the lower-cased line. Looking for them first spares most lines the rules.
+_WORDS = re.compile(
+    r"due to|node fail|oom|memory|watchdog|worknccl|error: |kill|已杀死|segmentation|violation|bus error|illegal|abort"
+    r"|floating|terminate|exit|return ?code|signal"
+)
+_RANK = re.compile(
+    r"local_rank: (\d{1,6})|\[Rank (\d{1,6})\]|process (?:rank )?(\d{1,4}) (?:terminated|with PID)|task (\d{1,6}):"
+)
+_WHAT = re.compile(r"\s*+what\(\): ++(.+)")
+_DUMP_LINES = 2000
+_LONGEST = 600
+
+
+@dataclass(frozen=True)
+class Death:
+    """A line which says that a process died, or why."""
+
+    line: Line
+    error: Error
+    rank: int | None
+
+
+def find_deaths(lines: list[Line]) -> Iterator[Death]:
+    for index, line in enumerate(lines):
+        found = _classify(line.text.strip()) if _WORDS.search(line.text.lower()) else None
+        if not found:
+            continue
+        name, message = found
+        if message.startswith("terminate called"):
+            reasons = (_WHAT.match(later.text) for later in lines[index + 1 : index + 4])
+            message = "\n".join([message, *(reason[1] for reason in reasons if reason)])
+        is_dump = "Python error" in message or "fatal exception" in message
+        frames = _dumped_frames(lines[index + 1 : index + _DUMP_LINES]) if is_dump else ()
+        named = _RANK.search(message)
+        rank = int(named[named.lastindex or 0]) if named else line.prefix.rank
+        yield Death(line, Error(name, message, frames), rank)
+
+
+def _classify(text: str) -> tuple[str, str] | None:
+    for name, pattern in _RULES:
+        if match := pattern.search(text):
+            return name, _around(text, match)
+    if match := _BY_NUMBER.search(text):
+        said = match["signal"] or match["code"]
+        named = said.upper() if said[0] in "Ss" else _NUMBERS.get(abs(int(said)) % 128)
+        return (named, _around(text, match)) if named else None
+    return None
+
+
+def _around(text: str, match: re.Match[str]) -> str:
+    """The telling part of a line that may also hold a progress bar, or a whole log."""
+    start = max(0, match.start() - 200)
+    for boundary in ("it/s]", "s/it]", "examples/s]", "    "):
+        at = text.rfind(boundary, start, match.start() + 1)
+        start = at + len(boundary) if at >= 0 else start
+    return text[start : start + _LONGEST].strip("` ")
+
+
+def _dumped_frames(lines: list[Line]) -> tuple[Frame, ...]:
+    """faulthandler lists each thread's frames, innermost first. The thread that crashed is the current one."""
+    stacks: list[list[Frame]] = []
+    current = 0
+    for line in lines:
+        text = line.text.strip()
+        frame = FRAME_LINE.match(text)
+        if text.endswith("(most recent call first):"):
+            current = len(stacks) if text.startswith("Current") else current
+            stacks.append([])
+        elif frame and stacks:
+            stacks[-1].append(make_frame(frame))
+        elif text and not text.startswith(("<no Python", "Garbage-coll", "Python runtime", "...")):
+            break
+    return tuple(reversed(stacks[current])) if stacks else ()
