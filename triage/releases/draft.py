@@ -6,40 +6,22 @@ import importlib.util
 import re
 import warnings
 import zipfile
-from contextlib import closing
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from triage.releases import store
 from triage.releases.lines import layout_of
 from triage.releases.registry import Release
-from triage.releases.store import Facts, IndexedRelease, Row, Variant
+from triage.releases.store import File, IndexedRelease, Variant
 from triage.releases.symbols import Fact, facts_of
 
 _SOURCE_FILE = re.compile(r"(?:\w+/)*\w+\.pyi?")
 _DEFINING_KINDS = ("def", "class", "value")
 
 
-@dataclass
-class _File:
-    variants: list[Variant] = field(default_factory=list)
-    layouts: list[str] = field(default_factory=list)
-    facts: Facts = field(default_factory=dict)
-    packed: tuple[bytes, bytes] | None = None
-    """The layouts and facts as last written, since compressing them again is most of the cost of a refresh."""
-
-
 class Draft:
     def __init__(self, base: Path | None = None) -> None:
-        self.releases: list[IndexedRelease] = []
+        self.releases, self._files = store.read(base) if base else ([], {})
         self.parsed = 0
-        self._files: dict[str, _File] = {}
-        if base:
-            with closing(store.connect(base)) as database:
-                self.releases = store.unpack_releases(database.execute("SELECT data FROM releases").fetchone()[0])
-                for path, variants, layouts, facts in database.execute("SELECT * FROM files"):
-                    unpacked = store.unpack_variants(variants), store.unpack(layouts), store.unpack_facts(facts)
-                    self._files[path] = _File(*unpacked, packed=(layouts, facts))
 
     def add(self, release: Release, yanked: bool, wheel: zipfile.ZipFile) -> None:
         """Everything that can fail comes before the first change, so a bad wheel leaves the draft as it was."""
@@ -56,15 +38,13 @@ class Draft:
         self.releases.append(indexed)
 
     def save(self, path: Path) -> None:
-        rows, homes = [], dict[str, list[str]]()
+        homes: dict[str, list[str]] = {}
         for name, file in sorted(self._files.items()):
-            file.packed = file.packed or (store.pack(file.layouts), store.pack_facts(file.facts))
-            rows.append(Row(name, store.pack_variants(file.variants), *file.packed))
             for symbol, known in file.facts.items():
                 is_top_level = "." not in symbol.partition("[")[0] and not symbol.startswith("__")
                 if is_top_level and any(text.startswith(_DEFINING_KINDS) for text in known):
                     homes.setdefault(symbol, []).append(name)
-        store.write(path, self.releases, rows, homes)
+        store.write(path, self.releases, self._files, homes)
 
     def _position(self, member: zipfile.ZipInfo) -> int | None:
         """The zip's directory identifies a content without decompressing it."""
@@ -75,13 +55,12 @@ class Draft:
         return None
 
     def _add_variant(self, member: zipfile.ZipInfo, layout: str, facts: set[Fact]) -> None:
-        file = self._files.setdefault(member.filename, _File())
+        file = self._files.setdefault(member.filename, File())
         for symbol, text in sorted(facts):
             known = file.facts.setdefault(symbol, {})
             known[text] = known.get(text, 0) | 1 << len(file.variants)
         file.variants.append(Variant(member.CRC, member.file_size, 0))
         file.layouts.append(layout)
-        file.packed = None
         self.parsed += 1
 
 

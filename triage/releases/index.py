@@ -1,7 +1,8 @@
 """Read a package's release index, one source file at a time."""
 
 import functools
-from collections.abc import Iterator
+import json
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -14,29 +15,33 @@ from triage.releases.store import SUFFIX, IndexedRelease
 SHIPPED = SHIPPED_INDEX / "releases"
 PACKAGES = ("transformers", "trl", "peft", "accelerate", "datasets", "huggingface-hub", "torch")
 _FILES_KEPT = 128
+_PAGES_KEPT = 24
 
 
 class SourceFile:
     """Every variant of one file. Its parts are unpacked on first use."""
 
-    def __init__(self, row: store.Row) -> None:
-        self._row = row
-        self.path = row.path
-        self.variants = [variant.releases for variant in store.unpack_variants(row.variants)]
+    def __init__(self, path: str, record: Callable[[str], bytes]) -> None:
+        self.path = path
+        self._record = record
+        self.variants = [variant.releases for variant in store.parse_variants(record("variants"))]
         self.releases = sum(self.variants)
 
     @functools.cached_property
     def layouts(self) -> list[str]:
-        return list(store.unpack(self._row.layouts))
+        return list(json.loads(self._record("layouts")))
 
     @functools.cached_property
-    def facts(self) -> store.Facts:
-        return store.unpack_facts(self._row.facts)
+    def facts(self) -> dict[str, dict[str, str]]:
+        """With each set of variants left in hexadecimal, since a query reads few of them."""
+        return dict(json.loads(self._record("facts")))
 
     def about(self, symbol: str) -> list[tuple[list[str], int]]:
         """The words of each description of a symbol, with the releases in which it holds."""
-        known = self.facts.get(symbol, {})
-        return [(text.split(), sum(self.variants[bit] for bit in bits(variants))) for text, variants in known.items()]
+        return [
+            (text.split(), sum(self.variants[position] for position in bits(int(variants, 16))))
+            for text, variants in self.facts.get(symbol, {}).items()
+        ]
 
 
 class PackageIndex:
@@ -46,11 +51,13 @@ class PackageIndex:
         self.path = path
         self.package = path.stem
         self._database = store.connect(path)
-        self.releases = store.unpack_releases(self._database.execute("SELECT data FROM releases").fetchall()[0][0])
+        self.releases = store.read_releases(self._database)
         self.everything = (1 << len(self.releases)) - 1
-        self._positions = {Version(release.version): position for position, release in enumerate(self.releases)}
+        self.parsed_versions = [Version(release.version) for release in self.releases]
+        self._positions = {version: position for position, version in enumerate(self.parsed_versions)}
         self._order = [self._positions[version] for version in sorted(self._positions)]
         self.file = functools.lru_cache(_FILES_KEPT)(self._file)
+        self._page = functools.lru_cache(_PAGES_KEPT)(self._read_page)
         self.homes = functools.lru_cache(_FILES_KEPT)(self._homes)
         self.running_on = functools.lru_cache(_FILES_KEPT)(self._running_on)
 
@@ -92,14 +99,21 @@ class PackageIndex:
         return self.file(rows[0][0]) if len(rows) == 1 else None
 
     def _file(self, path: str) -> SourceFile | None:
-        rows = self._database.execute("SELECT * FROM files WHERE path = ?", [path]).fetchall()
-        return SourceFile(store.Row(*rows[0])) if rows else None
+        rows = self._database.execute("SELECT page, slot FROM files WHERE path = ?", [path]).fetchall()
+        if not rows:
+            return None
+        page, slot = rows[0]
+        return SourceFile(path, lambda column: self._page(page, column)[slot])
+
+    def _read_page(self, page: int, column: str) -> list[bytes]:
+        [(data,)] = self._database.execute(f"SELECT {column} FROM pages WHERE page = ?", [page]).fetchall()
+        return store.split(data)
 
     def _homes(self, name: str) -> tuple[str, ...]:
         """The files that have ever defined a top-level name."""
         query = "SELECT data FROM homes WHERE first <= ? ORDER BY first DESC LIMIT 1"
         rows = self._database.execute(query, [name]).fetchall()
-        return tuple(store.unpack(rows[0][0]).get(name, ())) if rows else ()
+        return tuple(json.loads(store.split(rows[0][0])[0]).get(name, ())) if rows else ()
 
     def _running_on(self, python: str) -> int:
         """The releases that install on some patch release of this Python, such as `3.8`."""

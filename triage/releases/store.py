@@ -1,7 +1,8 @@
 """The release index of one package on disk: a SQLite file from which a query reads only the source files it asks about.
 
 A set of releases is an integer with one bit for each, in the order in which they were indexed. A source file has
-variants, one for each distinct content. All its variants are compressed together, so a small edit costs a few bytes.
+variants, one for each distinct content. A page holds every variant of a few similar files and is compressed as one,
+so an edit, or a model copied from another, costs few bytes.
 """
 
 import datetime
@@ -9,12 +10,11 @@ import json
 import lzma
 import sqlite3
 import tempfile
-import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from triage.errors import TriageError
 from triage.files import write_atomically
@@ -22,12 +22,15 @@ from triage.files import write_atomically
 FORMAT = 1
 SUFFIX = ".sqlite"
 _NAMES_PER_PAGE = 2000
-_FILTERS = [{"id": lzma.FILTER_LZMA2, "preset": 6, "dict_size": 1 << 20}]
+_CHARACTERS_PER_PAGE = 400_000
+_FILES_PER_PAGE = 48
+_FILTERS = [{"id": lzma.FILTER_LZMA2, "preset": 6, "pb": 0, "nice_len": 273, "dict_size": 1 << 20}]
 _SCHEMA = f"""
-    PRAGMA page_size = 1024;
+    PRAGMA page_size = 512;
     PRAGMA user_version = {FORMAT};
     CREATE TABLE releases (data BLOB);
-    CREATE TABLE files (path TEXT PRIMARY KEY, variants BLOB, layouts BLOB, facts BLOB);
+    CREATE TABLE files (path TEXT PRIMARY KEY, page INTEGER, slot INTEGER) WITHOUT ROWID;
+    CREATE TABLE pages (page INTEGER PRIMARY KEY, variants BLOB, layouts BLOB, facts BLOB);
     CREATE TABLE homes (first TEXT PRIMARY KEY, data BLOB);
 """
 
@@ -52,45 +55,34 @@ class Variant(NamedTuple):
     releases: int
 
 
-class Row(NamedTuple):
-    """One source file, still packed."""
+@dataclass
+class File:
+    """One source file, whole, as it is held while an index is built."""
 
-    path: str
-    variants: bytes
-    layouts: bytes
-    facts: bytes
-
-
-def pack(value: object) -> bytes:
-    text = json.dumps(value, separators=(",", ":"), ensure_ascii=False, default=str)
-    return lzma.compress(text.encode(), lzma.FORMAT_RAW, filters=_FILTERS)
+    variants: list[Variant] = field(default_factory=list)
+    layouts: list[str] = field(default_factory=list)
+    facts: Facts = field(default_factory=dict)
 
 
-def unpack(data: bytes) -> Any:
-    return json.loads(lzma.decompress(data, lzma.FORMAT_RAW, filters=_FILTERS))
+def split(data: bytes) -> list[bytes]:
+    """The records of a page, one for each slot. They stay unparsed, since a query wants only one of them."""
+    return lzma.decompress(data, lzma.FORMAT_RAW, filters=_FILTERS).split(b"\n")
 
 
-def pack_variants(variants: Iterable[Variant]) -> bytes:
-    return zlib.compress(" ".join(f"{number:x}" for variant in variants for number in variant).encode(), 9)
+def _pack(*records: object) -> bytes:
+    lines = (json.dumps(record, separators=(",", ":"), ensure_ascii=False, default=str) for record in records)
+    return lzma.compress("\n".join(lines).encode(), lzma.FORMAT_RAW, filters=_FILTERS)
 
 
-def unpack_variants(data: bytes) -> list[Variant]:
-    numbers = [int(word, 16) for word in zlib.decompress(data).split()]
-    return [Variant(*numbers[start : start + 3]) for start in range(0, len(numbers), 3)]
+def parse_variants(record: bytes) -> list[Variant]:
+    return [Variant(*(int(number, 16) for number in variant.split())) for variant in json.loads(record)]
 
 
-def pack_facts(facts: Facts) -> bytes:
-    return pack({symbol: {text: f"{bits:x}" for text, bits in facts[symbol].items()} for symbol in sorted(facts)})
-
-
-def unpack_facts(data: bytes) -> Facts:
-    return {symbol: {text: int(bits, 16) for text, bits in known.items()} for symbol, known in unpack(data).items()}
-
-
-def unpack_releases(data: bytes) -> list[IndexedRelease]:
+def read_releases(database: sqlite3.Connection) -> list[IndexedRelease]:
+    [(data,)] = database.execute("SELECT data FROM releases").fetchall()
     return [
         IndexedRelease(version, datetime.date.fromisoformat(day) if day else None, yanked, python, tuple(requires))
-        for version, day, yanked, python, requires in unpack(data)
+        for version, day, yanked, python, requires in map(json.loads, split(data))
     ]
 
 
@@ -109,19 +101,67 @@ def connect(path: Path) -> sqlite3.Connection:
     raise TriageError(f"{path} has format {found}, and this triage reads format {FORMAT}. {advice}")
 
 
-def write(path: Path, releases: Sequence[IndexedRelease], rows: Iterable[Row], homes: Mapping[str, list[str]]) -> None:
+def read(path: Path) -> tuple[list[IndexedRelease], dict[str, File]]:
+    """All of an index, in order to extend it."""
+    files = {}
+    with closing(connect(path)) as database:
+        paths = {(page, slot): name for name, page, slot in database.execute("SELECT path, page, slot FROM files")}
+        for page, *parts in database.execute("SELECT page, variants, layouts, facts FROM pages"):
+            for slot, (variants, layouts, facts) in enumerate(zip(*map(split, parts), strict=True)):
+                parsed = {
+                    symbol: {text: int(bits, 16) for text, bits in known.items()}
+                    for symbol, known in json.loads(facts).items()
+                }
+                files[paths[page, slot]] = File(parse_variants(variants), json.loads(layouts), parsed)
+        return read_releases(database), files
+
+
+def write(
+    path: Path, releases: Sequence[IndexedRelease], files: Mapping[str, File], homes: Mapping[str, list[str]]
+) -> None:
     """`homes` gives, for each top-level name, the files that have ever defined it."""
-    names = sorted(homes)
-    pages = (names[start : start + _NAMES_PER_PAGE] for start in range(0, len(names), _NAMES_PER_PAGE))
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder) / path.name
         with closing(sqlite3.connect(scratch)) as database:
             database.executescript(_SCHEMA)
-            database.execute("INSERT INTO releases VALUES (?)", [pack([astuple(release) for release in releases])])
-            database.executemany("INSERT INTO files VALUES (?, ?, ?, ?)", rows)
-            for page in pages:
-                data = pack({name: homes[name] for name in page})
-                database.execute("INSERT INTO homes VALUES (?, ?)", [page[0], data])
+            database.execute("INSERT INTO releases VALUES (?)", [_pack(*map(astuple, releases))])
+            for page, paths in enumerate(_pages(files)):
+                slots = [(name, page, slot) for slot, name in enumerate(paths)]
+                database.executemany("INSERT INTO files VALUES (?, ?, ?)", slots)
+                parts = zip(*(_records(files[name]) for name in paths), strict=True)
+                database.execute("INSERT INTO pages VALUES (?, ?, ?, ?)", [page, *(_pack(*part) for part in parts)])
+            names = sorted(homes)
+            for start in range(0, len(names), _NAMES_PER_PAGE):
+                data = _pack({name: homes[name] for name in names[start : start + _NAMES_PER_PAGE]})
+                database.execute("INSERT INTO homes VALUES (?, ?)", [names[start], data])
             database.commit()
             database.execute("VACUUM")
         write_atomically(path, scratch.read_bytes())
+
+
+def _records(file: File) -> tuple[object, object, object]:
+    variants = [" ".join(f"{number:x}" for number in variant) for variant in file.variants]
+    facts = {
+        symbol: {text: f"{bits:x}" for text, bits in known.items()} for symbol, known in sorted(file.facts.items())
+    }
+    return variants, file.layouts, facts
+
+
+def _pages(files: Mapping[str, File]) -> Iterator[list[str]]:
+    """Files of one kind in sibling folders, such as each model's `modeling_*.py`, lie side by side."""
+
+    def kinship(path: str) -> tuple[list[str], str, str]:
+        *folders, name = path.split("/")
+        return folders[:2], name.partition("_")[0], path
+
+    page: list[str] = []
+    filled = 0
+    for path in sorted(files, key=kinship):
+        size = sum(map(len, files[path].layouts))
+        if page and (filled + size > _CHARACTERS_PER_PAGE or len(page) == _FILES_PER_PAGE):
+            yield page
+            page, filled = [], 0
+        page.append(path)
+        filled += size
+    if page:
+        yield page

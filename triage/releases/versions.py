@@ -11,7 +11,7 @@ from triage.releases.dating import date
 from triage.releases.index import PackageIndex, index_of_module
 from triage.report.model import Frame, Report
 
-_INSTALLED = re.compile(r"(?:site|dist)-packages")
+INSTALLED = re.compile(r"(?:site|dist)-packages")
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,10 @@ class Versions:
     @property
     def disagree(self) -> bool:
         """Whether the frames contradict the stated version. They cannot contradict a development build."""
-        stated = final_release(self.stated)
-        return bool(stated and self.inferred and stated not in map(Version, self.inferred))
+        stated = parse_version(self.stated)
+        if not stated or stated.is_prerelease or not self.inferred:
+            return False
+        return Version(stated.public) not in map(Version, self.inferred)
 
     @property
     def candidates(self) -> tuple[str, ...]:
@@ -34,13 +36,11 @@ class Versions:
         return (self.stated,) if self.stated and not self.disagree else self.inferred
 
 
-def final_release(version: str | None) -> Version | None:
-    """The published release that a version names (2.4.0 for `2.4.0+cu118`), or None for any other build."""
+def parse_version(text: str | None) -> Version | None:
     try:
-        parsed = Version(version or "")
+        return Version(text or "")
     except InvalidVersion:
         return None
-    return None if parsed.is_prerelease else Version(parsed.public)
 
 
 def versions_of(report: Report, cache_dir: Path) -> Mapping[str, Versions]:
@@ -53,7 +53,7 @@ def versions_of(report: Report, cache_dir: Path) -> Mapping[str, Versions]:
             continue
         fitting = date(frames, index)
         if fitting and (fitting != index.everything or len(index.releases) == 1):
-            near = not any(_INSTALLED.search(frame.path) for frame in frames)
+            near = not any(INSTALLED.search(frame.path) for frame in frames)
             found[index.package] = Versions(stated, index.versions(fitting), near)
     return found
 
