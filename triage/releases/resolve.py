@@ -122,6 +122,7 @@ def _global(
         elif definition.words[1:] != (name, symbol):
             found += _imported(index, definition, depth)
     found += _starred(index, name, symbol, among & ~releases_of(found) & ~submodule, depth)
+    found += _scanned(index, name, symbol, among & ~releases_of(found) & ~submodule, depth)
     lazy = union(releases for _, releases in stated(index, name, symbol, "lazy"))
     if unexplained := lazy & among & ~releases_of(found) & ~submodule:
         found.append(Definition(name, symbol, ("foreign",), unexplained))
@@ -147,10 +148,18 @@ def _starred(index: PackageIndex, name: str, symbol: str, among: int, depth: int
         source = star.words[1]
         has_list = releases_of(defined(index, source, "__all__", star.releases))
         exported = union(releases for _, releases in stated(index, source, symbol, "exported"))
-        # A stub's `__all__` may be absent or partial, and torch copies every name of its compiled modules.
         is_open = 0 if symbol.startswith("_") else ~has_list
         if visible := star.releases & (exported | is_open):
             yield from _global(index, source, symbol, visible, depth + 1)
+
+
+def _scanned(index: PackageIndex, name: str, symbol: str, among: int, depth: int) -> Iterator[Definition]:
+    """transformers finds its models' names by scanning their files, and its stars sometimes leave a model out."""
+    scanning = releases_of(defined(index, name, "define_import_structure", among)) if depth <= _MAX_DEPTH else 0
+    for home in map(module_of, index.homes(symbol) if scanning else ()):
+        if home.startswith(f"{name}.") and ".models." in home:
+            exported = union(releases for _, releases in stated(index, home, symbol, "exported"))
+            yield from _global(index, home, symbol, scanning & exported, depth + 1)
 
 
 def _files(index: PackageIndex, name: str) -> list[SourceFile]:

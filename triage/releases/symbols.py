@@ -10,7 +10,7 @@ A fact is a symbol and a description, whose first word is its kind:
     Dataset        import .data Dataset         `import os.path as p` is `import os.path`
     *              import .models
     Dataset        exported                     listed in `__all__`
-    Dataset        lazy                         listed in `_import_structure`
+    Dataset        lazy                         listed in a lazy package's table
     TABLE[key]     value                        a key of one of `TABLES`
 """
 
@@ -25,6 +25,7 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 MODEL_TYPES = "CONFIG_MAPPING_NAMES"
 TABLES = (MODEL_TYPES,)
+_LAZY_TABLES = ("_import_structure", "_SUBMOD_ATTRS", "__getattr__")
 _REGISTERS_ATTRIBUTE = ("register_buffer", "register_parameter", "add_module")
 
 
@@ -107,7 +108,7 @@ def _listed(node: ast.AST, source: list[str]) -> Iterator[Fact]:
     if not isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Expr):
         return
     subject = re.split(r"\W", source[node.lineno - 1].lstrip(), maxsplit=1)[0]
-    if subject not in ("__all__", "_import_structure", *TABLES):
+    if subject not in ("__all__", *_LAZY_TABLES, *TABLES):
         return
     for part in ast.walk(node):
         if subject in TABLES:
