@@ -1,5 +1,22 @@
 """The error that is the caller's to mend."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
 
 class TriageError(Exception):
     """A wrong call, setting or input. The message names the cause and is shown without a traceback."""
+
+
+def describe(error: "ValidationError") -> str:
+    """Each wrong field and what is wrong with it, on one line."""
+    problems = []
+    for problem in error.errors():
+        field = ".".join(str(part) for part in problem["loc"])
+        message = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
+        if field == "format" and problem["type"] == "literal_error":
+            return f"format: {problem['input']!r} is not a format that this release reads; upgrade triage"
+        problems.append(f"{field}: {message.removeprefix('Value error, ')}".removeprefix(": "))
+    return "; ".join(problems)

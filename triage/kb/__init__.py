@@ -1,0 +1,1 @@
+"""The knowledge base: one known bug per folder."""

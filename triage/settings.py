@@ -1,0 +1,78 @@
+"""Settings: flags override `TRIAGE_*` variables, which override one TOML file."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any, Literal
+
+import platformdirs
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from triage.errors import TriageError, describe
+from triage.files import read_source
+
+Device = Literal["auto", "cpu", "cuda"]
+DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    format: Literal[1] = 1
+    cache_dir: Path = Field(default_factory=lambda: platformdirs.user_cache_path("triage"))
+    kb: tuple[Path, ...] = ()
+    muted: tuple[str, ...] = ()
+    embedding_model: str = DEFAULT_MODEL
+    verify: bool = True
+    fresh: bool = False
+    offline: bool = False
+    yes: bool = False
+    device: Device = "auto"
+    python: Path | None = None
+    torch: str = Field(default="2.13.0", pattern=r"^\d+\.\d+\.\d+$")
+    timeout: float = Field(default=180, gt=0)
+
+    @field_validator("kb", "muted", mode="before")
+    @classmethod
+    def _split(cls, value: object) -> object:
+        if isinstance(value, str):
+            return [item.strip() for item in value.split(",") if item.strip()]
+        return [value] if isinstance(value, Path) else value
+
+    @field_validator("cache_dir", "python")
+    @classmethod
+    def _absolute(cls, value: Path | None) -> Path | None:
+        # Not resolved: a virtual environment's interpreter is a link, and its place is what selects the environment.
+        return value and value.expanduser().absolute()
+
+
+def load_settings(**flags: Any) -> Settings:
+    """A flag that is None was not given."""
+    variables = {name: os.environ.get(f"TRIAGE_{name.upper()}") for name in Settings.model_fields}
+    layers = {
+        str(config_path()): _read_config(),
+        "TRIAGE_* variables": {name: value for name, value in variables.items() if value},
+        "arguments": {name: value for name, value in flags.items() if value is not None},
+    }
+    values: dict[str, Any] = {}
+    for origin, layer in layers.items():
+        values.update(layer)
+        try:
+            settings = Settings(**values)
+        except ValidationError as error:
+            raise TriageError(f"{origin}: {describe(error)}") from None
+    return settings
+
+
+def config_path() -> Path:
+    return Path(os.environ.get("TRIAGE_CONFIG") or platformdirs.user_config_path("triage") / "config.toml")
+
+
+def _read_config() -> dict[str, Any]:
+    path = config_path()
+    if not path.exists() and not os.environ.get("TRIAGE_CONFIG"):
+        return {}
+    try:
+        return tomllib.loads(read_source(path))
+    except tomllib.TOMLDecodeError as error:
+        raise TriageError(f"{path}: {error}") from None
