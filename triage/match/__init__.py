@@ -1,0 +1,1 @@
+"""From a report to a verdict: retrieval proposes entries, and their evidence decides."""
