@@ -5,7 +5,7 @@ import os
 import sys
 import tomllib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from triage.errors import TriageError
@@ -17,14 +17,16 @@ class Sources:
     """None for the client's default."""
     extra_index_urls: tuple[str, ...] = ()
     find_links: tuple[str, ...] = ()
+    from_pip: bool = False
+    """The indexes are pip's, which uv does not find by itself."""
 
 
 def configured_sources() -> Sources:
-    """uv's settings if it has any, else pip's."""
+    """uv's settings if they name an index, else pip's."""
     from_uv = _merge([_uv_environment(), *map(_uv_file, _uv_files())])
-    if from_uv != Sources():
+    if from_uv.index_url or from_uv.extra_index_urls:
         return from_uv
-    return _merge([_pip_environment(), *map(_pip_file, _pip_files())])
+    return replace(_merge([from_uv, _pip_environment(), *map(_pip_file, _pip_files())]), from_pip=True)
 
 
 def _merge(layers: list[Sources]) -> Sources:

@@ -1,0 +1,1 @@
+"""Running an entry's repro with and without each fix."""

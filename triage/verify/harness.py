@@ -1,0 +1,167 @@
+"""Runs inside the sandbox, on the repro's Python (3.8 or later), with the standard library alone.
+
+It reads one job from standard input, imports the repro's libraries once, forks for each arm (the repro unchanged,
+or with one fix or trap), and prints one line of JSON per arm.
+"""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import gc
+import json
+import os
+import resource
+import select
+import signal
+import sys
+import time
+import traceback
+import types
+from pathlib import Path
+from typing import Any
+
+KEPT_BYTES = 100_000
+FLOOD_BYTES = 20_000_000
+
+
+def main() -> None:
+    job = json.loads(sys.stdin.readline())
+    results = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    root = Path.cwd()
+    (root / "tiny.py").write_text(job["tiny"], encoding="utf-8")
+    sys.path.insert(0, str(root))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if job["address_space"]:
+        with contextlib.suppress(ValueError, OSError):  # macOS has no such limit.
+            resource.setrlimit(resource.RLIMIT_AS, (job["address_space"], job["address_space"]))
+    if job["preload"] and not preload(job["original"]):
+        print(json.dumps({"preload_failed": True}), file=results, flush=True)
+        os._exit(0)
+    # Frozen objects stay shared with the children, and out of their search for tensors.
+    gc.freeze()
+    for number, script in enumerate(job["arms"]):
+        outcome = run_arm(script, job, root / f"arm{number}", results.fileno())
+        print(json.dumps(outcome), file=results, flush=True)
+    os._exit(0)
+
+
+def preload(script: str) -> bool:
+    """Run the script's leading imports and nothing more: after real work in torch, forked children hang."""
+    for statement in ast.parse(script).body:
+        if isinstance(statement, (ast.Import, ast.ImportFrom)):
+            try:
+                exec(compile(ast.Module([statement], []), "<imports>", "exec"), {})
+            except Exception:
+                return False
+        elif not (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)):
+            break
+    return True
+
+
+def run_arm(script: str, job: dict[str, Any], folder: Path, results: int) -> dict[str, Any]:
+    folder.mkdir()
+    (folder / "train.py").write_text(script, encoding="utf-8")
+    (folder / "tiny.py").write_text(job["tiny"], encoding="utf-8")
+    record = folder.with_suffix(".json")
+    output, output_end = os.pipe()
+    child = os.fork()
+    if child == 0:
+        try:
+            os.setpgid(0, 0)
+            os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+            os.dup2(output_end, 1)
+            os.dup2(output_end, 2)
+            for descriptor in (output, output_end, results):
+                os.close(descriptor)
+            record.write_text(json.dumps(be_the_arm(folder / "train.py", job["original"])))
+        finally:
+            os._exit(0)
+    os.close(output_end)
+    text, status, stopped = watch(child, output, job["timeout"])
+    outcome = json.loads(record.read_text() or "{}") if record.exists() else {}
+    if not stopped and os.WIFSIGNALED(status):
+        text += f"\n{signal.strsignal(os.WTERMSIG(status))}\n"  # What a shell would print.
+    return {"stage": "script", **outcome, "output": text, "stopped": stopped}
+
+
+def watch(child: int, output: int, timeout: float) -> tuple[str, int, str | None]:
+    """What the arm printed, its wait status, and the limit that stopped it if one did."""
+    deadline = time.monotonic() + timeout
+    kept, total, status, stopped = b"", 0, None, None
+    watched = [output, 0]
+    while not stopped:
+        ready = select.select(watched, [], [], 0.02 if status is None else 0)[0]
+        if 0 in ready:  # Standard input closes when triage has gone.
+            kill_group(child)
+            os._exit(1)
+        chunk = os.read(output, 1 << 16) if ready else b""
+        kept, total = (kept + chunk)[-KEPT_BYTES:], total + len(chunk)
+        if ready and not chunk:
+            watched = [0]
+        if status is not None and not chunk:
+            break
+        if status is None and (ended := os.waitpid(child, os.WNOHANG))[0]:
+            status = ended[1]
+            kill_group(child)
+        if total > FLOOD_BYTES:
+            stopped = f"printed more than {FLOOD_BYTES // 1_000_000} MB"
+        elif time.monotonic() > deadline:
+            stopped = f"timed out after {timeout:g} s"
+    os.close(output)
+    if status is None:
+        kill_group(child)
+        status = os.waitpid(child, 0)[1]
+    return kept.decode(errors="replace"), status, stopped
+
+
+def kill_group(child: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(child, signal.SIGKILL)
+
+
+def be_the_arm(path: Path, original: str) -> dict[str, Any]:
+    """Run the script as `python train.py` would, then the unedited `check()` on its globals."""
+    os.chdir(path.parent)
+    sys.path[0] = str(path.parent)
+    sys.argv = [path.name]
+    module = sys.modules["__main__"] = types.ModuleType("__main__")
+    module.__file__ = str(path)
+    checks = [node for node in ast.parse(original).body if isinstance(node, ast.FunctionDef) and node.name == "check"]
+    stage = "script"
+    try:
+        exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
+        stage = "check"
+        exec(compile(ast.Module([checks[0]], []), "check.py", "exec", dont_inherit=True), vars(module))
+        module.check()
+    except SystemExit as error:
+        if isinstance(error.code, str):
+            print(error.code, file=sys.stderr)
+        return observe(stage)
+    except BaseException as error:
+        frames = error.__traceback__
+        traceback.print_exception(type(error), error, frames.tb_next if frames else None)
+        return observe(stage)
+    return observe("complete")
+
+
+def observe(stage: str) -> dict[str, Any]:
+    """Called while the exception, if there is one, still holds the failing frames and their tensors."""
+    modules = [getattr(module, "__dict__", {}) for module in list(sys.modules.values())]
+    files = [(module.get("__file__"), module.get("__cached__")) for module in modules]
+    uncompiled = [path for path, cached in files if isinstance(cached, str) and path and not Path(cached).exists()]
+    return {"stage": stage, "device": tensor_device(), "uncompiled": uncompiled}
+
+
+def tensor_device() -> str:
+    torch: Any = sys.modules.get("torch")
+    if not hasattr(torch, "Tensor"):
+        return "CPU"
+    devices = {item.device for item in gc.get_objects() if issubclass(type(item), torch.Tensor)}
+    names = sorted({torch.cuda.get_device_name(device) for device in devices if device.type == "cuda"})
+    return f"CUDA ({', '.join(names)})" if names else "CPU"
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,60 @@
+"""What a runner found."""
+
+import datetime
+from typing import Literal
+
+from triage.kb.schema import Frozen
+
+FixStatus = Literal["verified", "failed", "not-reproduced", "not-run"]
+TrapStatus = Literal["confirmed", "unconfirmed", "not-run"]
+
+
+class NotRun(Exception):
+    """Something kept a repro from running. That is never evidence for or against an entry."""
+
+
+class FixOutcome(Frozen):
+    status: FixStatus
+    detail: str = ""
+    changes: tuple[str, ...] = ()
+    """What a change of requirements installed, such as `transformers 4.51.0 → 4.50.3`."""
+    output: str = ""
+    """The end of what it printed, unless it was verified."""
+
+
+class TrapOutcome(Frozen):
+    status: TrapStatus
+    detail: str = ""
+    output: str = ""
+
+
+class Result(Frozen):
+    format: Literal[1] = 1
+    entry: str
+    status: Literal["reproduced", "passed", "not-reproduced", "not-run"]
+    """Of the unchanged repro. `passed` means that it did not fail at all."""
+    detail: str = ""
+    output: str = ""
+    versions: dict[str, str] = {}
+    substitutions: tuple[str, ...] = ()
+    on_reported_versions: bool = False
+    device: str | None = None
+    isolation: Literal["bubblewrap", "process"] | None = None
+    date: datetime.date | None = None
+    cached: bool = False
+    fixes: dict[int, FixOutcome] = {}
+    """By position in the entry."""
+    traps: dict[int, TrapOutcome] = {}
+
+    @property
+    def refutes(self) -> bool:
+        """The bug is absent from the reporter's own versions."""
+        return self.status == "passed" and self.on_reported_versions
+
+    def fix(self, number: int) -> FixOutcome:
+        if self.status in ("passed", "not-reproduced"):
+            return FixOutcome(status="not-reproduced", detail=self.detail)
+        return self.fixes.get(number) or FixOutcome(status="not-run", detail=self.detail)
+
+    def trap(self, number: int) -> TrapOutcome:
+        return self.traps.get(number) or TrapOutcome(status="not-run")

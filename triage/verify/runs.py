@@ -1,0 +1,55 @@
+"""One execution of one script, and the cache of them."""
+
+import contextlib
+import datetime
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from triage.files import digest, write_atomically
+from triage.kb.load import tiny_source
+from triage.kb.schema import Frozen
+
+
+@dataclass(frozen=True)
+class Job:
+    """What the arms of one repro share."""
+
+    original: str
+    fresh: bool
+    env: Mapping[str, str]
+    shm_mb: int
+    gpus: tuple[str, ...]
+
+
+class Run(Frozen):
+    format: Literal[1] = 1
+    stage: Literal["script", "check", "complete"]
+    """How far it got."""
+    output: str
+    stopped: str | None
+    """The limit that ended it."""
+    device: str | None
+    isolation: Literal["bubblewrap", "process"]
+    date: datetime.date
+    cached: bool = False
+
+
+def run_path(cache_dir: Path, job: Job, script: str, packages: object) -> Path:
+    """The key covers all of an entry that runs. Its evidence is not in it: a run is judged anew each time."""
+    return cache_dir / "results" / f"{digest(vars(job), script, tiny_source(), packages)}.json"
+
+
+def load_run(path: Path) -> Run | None:
+    try:
+        return Run.model_validate_json(path.read_bytes()).model_copy(update={"cached": True})
+    except (OSError, ValueError):
+        return None
+
+
+def store_run(path: Path, run: Run) -> None:
+    """A run that hit a limit says more about the machine than about the script, so it is not kept."""
+    if not run.stopped:
+        with contextlib.suppress(OSError):  # On a full disk the answer still stands.
+            write_atomically(path, run.model_dump_json())
