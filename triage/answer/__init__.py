@@ -1,0 +1,1 @@
+"""The answer, what it says, and one renderer per surface."""

@@ -1,0 +1,112 @@
+"""The JSON answer. Keys may be added, never renamed or removed."""
+
+from typing import Any
+
+from triage.answer.model import Answer, Match, OfferedFix
+from triage.match.evidence import Candidate
+from triage.report import Error, Failure, Frame
+from triage.verify.result import Result
+
+SCHEMA = 1
+
+
+def render(answer: Answer, why: bool = False) -> dict[str, Any]:
+    report = answer.report
+    rendered = {
+        "schema": SCHEMA,
+        "source": answer.source,
+        "fingerprint": answer.fingerprint,
+        "verdict": answer.verdict,
+        "failure": _failure(answer.failure) if answer.failure else None,
+        "other_failures": [_failure(failure) for failure in report.others],
+        "versions": {
+            name: {"stated": versions.stated, "inferred": list(versions.inferred)}
+            for name, versions in answer.versions.items()
+        },
+        "platform": {
+            "python": report.python,
+            "cuda": report.cuda,
+            "gpus": list(report.gpus),
+            "models": list(report.models),
+        },
+        "matches": [_match(match) for match in answer.matches],
+        "api": None,
+        "missing": list(answer.missing),
+        "notes": list(answer.notes),
+    }
+    if why:
+        rendered["candidates"] = [_candidate(candidate) for candidate in answer.considered]
+    return rendered
+
+
+def render_error(source: str, message: str) -> dict[str, Any]:
+    """The line for a file that could not be read."""
+    return {"schema": SCHEMA, "source": source, "error": message}
+
+
+def _error(error: Error) -> dict[str, Any]:
+    return {"type": error.type, "message": error.message, "frames": [_frame(frame) for frame in error.frames]}
+
+
+def _frame(frame: Frame) -> dict[str, Any]:
+    return {"path": frame.path, "line": frame.line, "function": frame.function, "package": frame.package}
+
+
+def _failure(failure: Failure) -> dict[str, Any]:
+    return {
+        **_error(failure),
+        "chain": [_error(error) for error in failure.chain],
+        "ranks": list(failure.ranks),
+        "clues": list(failure.clues),
+    }
+
+
+def _candidate(candidate: Candidate) -> dict[str, Any]:
+    return {
+        "id": candidate.entry.id,
+        "score": candidate.score,
+        "evidence": list(candidate.evidence),
+        "against": list(candidate.against),
+    }
+
+
+def _match(match: Match) -> dict[str, Any]:
+    entry, say = match.candidate.entry, match.candidate.say
+    question = entry.question
+    return {
+        **_candidate(match.candidate),
+        "title": say(entry.headline or entry.title),
+        "cause": " ".join([say(entry.cause), *match.candidate.remarks]),
+        "question": question and {"ask": say(question.ask), "check": question.check, "means": say(question.means)},
+        "fixes": [_fix(offered, match) for offered in match.fixes],
+        "traps": [
+            {"title": say(warned.trap.title), "why": say(warned.trap.why), "status": warned.outcome.status}
+            for warned in match.traps
+        ],
+        "stand_in": bool(match.advice.repro and match.advice.repro.stand_in),
+        "run": _run(match.result) if match.result else None,
+        "last_pass": match.last_pass
+        and match.last_pass.model_dump(mode="json", include={"date", "versions", "device"}),
+        "sources": list(entry.sources),
+    }
+
+
+def _fix(offered: OfferedFix, match: Match) -> dict[str, Any]:
+    fix = offered.fix
+    return {
+        "title": offered.title,
+        "status": offered.status,
+        "detail": offered.outcome.detail,
+        "diff": offered.diff,
+        "requirements": list(fix.requirements),
+        "changes": list(offered.outcome.changes),
+        "steps": fix.steps,
+        "cost": match.candidate.say(fix.cost),
+        "workaround": fix.workaround,
+        "unsafe": fix.unsafe,
+    }
+
+
+def _run(result: Result) -> dict[str, Any]:
+    shown = {"status", "detail", "versions", "substitutions", "device", "isolation", "date", "cached"}
+    return result.model_dump(mode="json", include=shown)

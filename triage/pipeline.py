@@ -1,0 +1,90 @@
+"""Report, releases, match, verify, answer. The surfaces call this and hold no diagnosis logic."""
+
+import contextlib
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property, lru_cache
+
+from triage.answer.model import Answer, Match
+from triage.errors import TriageError
+from triage.kb.load import KnowledgeBase, content_hash, entry_folders
+from triage.kb.passes import Pass, current_passes
+from triage.kb.schema import Entry, Repro
+from triage.match.advice import advise
+from triage.match.conditions import Facts, facts_of
+from triage.match.evidence import Candidate
+from triage.match.matcher import Matcher
+from triage.match.verdict import leaders
+from triage.releases import versions_of
+from triage.report import Report
+from triage.settings import Settings
+from triage.verify.observer import SILENT, Observer
+from triage.verify.plan import plan_for
+from triage.verify.result import Result
+
+
+class Pipeline:
+    """Keep one for many reports: the first diagnosis loads the model and the index. Threads may share it."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.kb = KnowledgeBase(settings.kb)
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        return Matcher(self.kb, self.settings)
+
+    def diagnose(self, report: Report, source: str) -> Answer:
+        """The answer as far as reading can take it. Nothing is run."""
+        versions = versions_of(report, self.settings.cache_dir)
+        if report.failure is None:
+            return Answer(source, report, versions, notes=report.notes)
+        facts = facts_of(report, {name: found.candidates for name, found in versions.items()})
+        considered = self.matcher.candidates(report.failure, facts)
+        matches = tuple(self._match(candidate, facts) for candidate in leaders(considered))
+        return Answer(source, report, versions, matches, tuple(considered), (*report.notes, *self.matcher.notes))
+
+    def verify(self, answer: Answer, observer: Observer = SILENT) -> Answer:
+        if not (self.settings.verify and answer.plans):
+            return answer
+        from triage.verify.runner import run_plans
+
+        return with_results(answer, run_plans(answer.plans, self.kb, self.settings, observer))
+
+    def _match(self, candidate: Candidate, facts: Facts) -> Match:
+        advice = advise(candidate, facts)
+        plan = plan_for(candidate.entry, advice, facts.versions, self.settings.device)
+        return Match(candidate, advice, plan, self._last_pass(candidate.entry, advice.repro))
+
+    def _last_pass(self, entry: Entry, repro: Repro | None) -> Pass | None:
+        with contextlib.suppress(TriageError):  # A damaged record is for lint to report; the answer stands without it.
+            if repro and entry.id in self.kb.folders:
+                return current_passes(self.kb.folders[entry.id], entry).get(repro.script)
+        return None
+
+
+def with_results(answer: Answer, results: Iterable[Result]) -> Answer:
+    """A result never promotes a match. It demotes one only if the repro passes on the reporter's own versions."""
+    by_entry = {result.entry: result for result in results}
+    matches, notes = [], list(answer.notes)
+    for match in answer.matches:
+        result = by_entry.get(match.id)
+        if result and result.refutes:
+            notes.append(f"`{match.id}` looked likely, but its repro does not fail on the reported versions.")
+        else:
+            matches.append(replace(match, result=result))
+    return replace(answer, matches=tuple(matches), notes=tuple(notes))
+
+
+def shared_pipeline(settings: Settings) -> Pipeline:
+    """One per process for the same settings, until a team's entries change on disk."""
+    contents = []
+    for folder in (folder for root in settings.kb for folder in entry_folders(root.expanduser())):
+        with contextlib.suppress(TriageError):
+            contents.append((folder, content_hash(folder)))
+    return _pipeline(settings, tuple(contents))
+
+
+@lru_cache(maxsize=2)
+def _pipeline(settings: Settings, _contents: object) -> Pipeline:
+    return Pipeline(settings)
