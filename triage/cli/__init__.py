@@ -1,0 +1,44 @@
+"""The `triage` command. Each command imports what it needs when it runs, to keep start-up short."""
+
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from triage.cli import doctor, explain, index, kb
+from triage.cli.console import complain
+from triage.errors import TriageError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(explain.explain)
+app.command()(doctor.doctor)
+app.add_typer(kb.app, name="kb")
+app.add_typer(index.app, name="index")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from triage.version import VERSION
+
+        print(f"triage {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Answer crash reports from the ML training stack with fixes that have been run."""
+
+
+def main() -> None:
+    # As an exception, a termination unwinds through the code that stops repros and removes half-built environments.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="triage")
+    except TriageError as error:
+        complain(error)
+        sys.exit(2)

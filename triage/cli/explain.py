@@ -1,0 +1,108 @@
+"""`triage explain`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from triage.cli import options
+from triage.cli.console import complain, console, watching
+from triage.errors import TriageError
+
+if TYPE_CHECKING:
+    from triage.answer.model import Answer
+    from triage.pipeline import Pipeline
+    from triage.report import Report
+
+
+def explain(
+    sources: Annotated[
+        list[str], typer.Argument(metavar="FILE...", help="Logs, notebooks, a folder of rank logs, or - for stdin.")
+    ],
+    as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON per file.")] = False,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown to paste into an issue.")] = False,
+    why: Annotated[bool, typer.Option("--why", help="Show the evidence for and against each candidate.")] = False,
+    together: Annotated[bool, typer.Option("--together", help="Read the files as the logs of one job.")] = False,
+    verify: Annotated[bool | None, typer.Option("--verify/--no-verify", help="Run the repro and its fixes.")] = None,
+    fresh: options.Fresh = None,
+    python: options.Python = None,
+    offline: options.Offline = None,
+    device: options.Device = None,
+    kb: options.Kb = None,
+    yes: options.Yes = None,
+) -> None:
+    """Find the known bug behind a crash, run its repro with and without each fix, and answer."""
+    from triage.answer.json import render_error
+    from triage.pipeline import Pipeline
+    from triage.settings import load_settings
+
+    if as_json and markdown:
+        raise TriageError("choose one of --json and --markdown")
+    settings = load_settings(verify=verify, fresh=fresh, python=python, offline=offline, device=device, kb=kb, yes=yes)
+    pipeline = Pipeline(settings)
+    groups = [sources] if together else [[source] for source in sources]
+    unreadable = False
+    for group in groups:
+        source = " ".join(group)
+        try:
+            report = _read(group)
+        except TriageError as error:
+            complain(error)
+            unreadable = True
+            if as_json:
+                print(json.dumps(render_error(source, str(error))), flush=True)
+            continue
+        answer = checked(pipeline, pipeline.diagnose(report, source), quiet=as_json)
+        if as_json:
+            _print_json(answer, why)
+        else:
+            print_answer(answer, markdown=markdown, why=why, named=len(groups) > 1)
+    raise typer.Exit(2 if unreadable else 0)
+
+
+def checked(pipeline: "Pipeline", answer: "Answer", quiet: bool = False) -> "Answer":
+    """Verify the answer, and meanwhile show the diagnosis and the progress on standard error."""
+    if not (pipeline.settings.verify and answer.plans):
+        return answer
+    from triage.answer.view import headline
+
+    if not quiet or sys.stderr.isatty():
+        diagnosis = " Or: ".join(headline(match).replace("`", "") for match in answer.matches)
+        console(stderr=True).print(f"Not yet checked: {diagnosis}\n", style="dim")
+    with watching(pipeline.settings.yes) as observer:
+        return pipeline.verify(answer, observer)
+
+
+def print_answer(answer: "Answer", markdown: bool = False, why: bool = False, named: bool = False) -> None:
+    from triage.answer.blocks import View, paragraph, quoted
+    from triage.answer.view import view_of, why_blocks
+
+    view = view_of(answer)
+    name = [paragraph("Report:", quoted(answer.source))] if named else []
+    view = View((*name, *view.lead), (*view.folded, *(why_blocks(answer) if why else ())))
+    if markdown:
+        from triage.answer.markdown import render
+
+        print(render(view), end="")
+    else:
+        from triage.answer.terminal import show
+
+        show(view, console())
+    if named:
+        print()
+
+
+def _print_json(answer: "Answer", why: bool) -> None:
+    from triage.answer.json import render
+
+    print(json.dumps(render(answer, why)), flush=True)
+
+
+def _read(group: list[str]) -> "Report":
+    from triage.report import read_paths, read_stream
+
+    if group == ["-"]:
+        return read_stream(sys.stdin.buffer, "standard input")
+    return read_paths([Path(source) for source in group])

@@ -1,0 +1,19 @@
+"""`triage index`."""
+
+import typer
+
+app = typer.Typer(no_args_is_help=True, help="Build the indexes that answers are looked up in.")
+
+
+@app.command()
+def entries() -> None:
+    """Embed the shipped entries with sentence-transformers. A team's own entries are indexed as they are used."""
+    from triage.kb.load import KnowledgeBase
+    from triage.match.embed import sentence_transformer
+    from triage.match.index import SHIPPED, index_entry, write_index
+    from triage.settings import DEFAULT_MODEL, load_settings
+
+    kb = KnowledgeBase()
+    embed = sentence_transformer(load_settings(embedding_model=DEFAULT_MODEL))
+    write_index(SHIPPED, DEFAULT_MODEL, {entry_id: index_entry(kb.entry(entry_id), embed) for entry_id in kb.folders})
+    print(f"Indexed {len(kb.folders)} entries.")

@@ -1,0 +1,15 @@
+"""Options that several commands share. Each defaults to None, which leaves the choice to the settings."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Kb = Annotated[list[Path] | None, Option("--kb", metavar="DIR", help="A team's own entries, beside the shipped ones.")]
+Python = Annotated[
+    Path | None, Option("--python", metavar="PATH", help="Run in this existing environment, writing nothing to it.")
+]
+Device = Annotated[str | None, Option("--device", metavar="auto|cpu|cuda", help="Where repros run their models.")]
+Fresh = Annotated[bool | None, Option("--fresh", help="Ignore cached results.")]
+Offline = Annotated[bool | None, Option("--offline", help="Use no network.")]
+Yes = Annotated[bool | None, Option("--yes", "-y", help="Don't ask before a large download.")]

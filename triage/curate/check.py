@@ -1,0 +1,85 @@
+"""Running whole entries and recording their passes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from triage.kb.load import KnowledgeBase
+from triage.kb.passes import Pass, current_passes, write_passes
+from triage.kb.schema import Entry, Repro
+from triage.match.advice import whole_advice
+from triage.report import read_text
+from triage.settings import Settings
+from triage.verify.gpus import visible_gpus
+from triage.verify.observer import Observer
+from triage.verify.plan import plan_for
+from triage.verify.result import Result
+from triage.verify.runner import run_plans
+
+
+@dataclass(frozen=True)
+class Checked:
+    entry: Entry
+    repro: Repro
+    result: Result
+    state: Literal["passed", "failed", "skipped"]
+    problems: tuple[tuple[str, str], ...]
+    """What went wrong, each with the output that shows it."""
+
+
+def check_entries(
+    entries: Sequence[Entry], kb: KnowledgeBase, settings: Settings, observer: Observer, jobs: int
+) -> Iterator[Checked]:
+    pairs = [(entry, repro) for entry in entries for repro in entry.repros]
+    plans = [
+        plan for entry, repro in pairs if (plan := plan_for(entry, whole_advice(entry, repro), {}, settings.device))
+    ]
+    for (entry, repro), result in zip(pairs, run_plans(plans, kb, settings, observer, jobs), strict=True):
+        problems = tuple(problems_of(entry, repro, result))
+        no_gpu = repro.device == "cuda" and (settings.device == "cpu" or len(visible_gpus()) < repro.gpus)
+        skipped = result.status == "not-run" and no_gpu
+        checked = Checked(entry, repro, result, "skipped" if skipped else "failed" if problems else "passed", problems)
+        if result.status != "not-run":
+            _record(checked, kb)
+        yield checked
+
+
+def problems_of(entry: Entry, repro: Repro, result: Result) -> Iterator[tuple[str, str]]:
+    if result.status != "reproduced":
+        yield f"{result.status}: {result.detail}", result.output
+        return
+    failure = read_text(result.output).failure
+    innermost = failure.frames[-1] if failure and failure.frames else None
+    if innermost and innermost.package is None and innermost.code.startswith("raise ") and not repro.stand_in:
+        yield "the script raises the error itself; it must come from the real library", result.output
+    if not result.fixes:
+        yield "none of the entry's fixes can be run on this repro", ""
+    for number, fix in result.fixes.items():
+        if fix.status != "verified":
+            yield f"fixes.{number} ({entry.fixes[number].title}) {fix.status}: {fix.detail}", fix.output
+    for number, trap in result.traps.items():
+        if trap.status != "confirmed":
+            yield f"traps.{number} ({entry.traps[number].title}) {trap.status}: {trap.detail}", trap.output
+
+
+def _record(checked: Checked, kb: KnowledgeBase) -> None:
+    entry, result = checked.entry, checked.result
+    folder = kb.folders[entry.id]
+    passes = current_passes(folder, entry)
+    if checked.state == "passed" and result.date:
+        passes[checked.repro.script] = Pass(
+            date=result.date,
+            hash=entry.hash,
+            versions=result.versions,
+            device=result.device or "CPU",
+            fixes=len(result.fixes),
+            traps=len(result.traps),
+        )
+    elif "not-run" in [
+        *(fix.status for fix in result.fixes.values()),
+        *(trap.status for trap in result.traps.values()),
+    ]:
+        return  # What could not be run is no evidence against the last pass.
+    else:
+        passes.pop(checked.repro.script, None)
+    write_passes(folder, passes)
