@@ -16,6 +16,8 @@ from triage.releases.pin import Pin, limits_on, nearest
 from triage.releases.versions import Versions, parse_version
 from triage.report.model import Error, Frame, Report
 
+_DECORATOR = re.compile(r"wrap|decorat|^_?inner(?:_f|_fn)?$")
+
 
 @dataclass(frozen=True)
 class Api:
@@ -140,7 +142,8 @@ def _asker(error: Error, missing: Missing, index: PackageIndex) -> Frame | None:
     word = re.compile(rf"\b{re.escape(missing.word)}\b")
     if frames and (word.search(frames[0].code) or frames[0].code.startswith(("from ", "import "))):
         return frames[0]
-    return next((frame for frame in frames if frame.package != index.package), None)
+    callers = (frame for frame in frames if frame.package != index.package)
+    return next((frame for frame in callers if not _DECORATOR.search(frame.function)), None)
 
 
 def _beyond(index: PackageIndex, stated: str | None) -> str | None:

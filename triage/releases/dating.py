@@ -10,6 +10,9 @@ from triage.report.model import Frame
 _PYTHON_IN_PATH = re.compile(r"[/\\]python(3)\.?(\d{1,2})[/\\]", re.IGNORECASE)
 # Interleaved ranks can put a stray line under a frame, so a few quotes may differ if most agree.
 _QUOTES_PER_STRAY = 4
+# A quote's hash has 94 values, so among many variants of a file a lone frame would find one by chance.
+_VARIANTS_FOR_ONE_FRAME = 8
+_FRAMES_WITHOUT_QUOTES = 3
 _MOST_FRAMES = 200
 
 
@@ -25,10 +28,12 @@ def date(frames: Sequence[Frame], index: PackageIndex) -> int:
         fitting, quoted = _fit(frame, file, fitting, blames_arguments) if file else (0, 0)
         if not fitting:
             return 0
+        if file and len(frames) == 1 and _variants_in(file, fitting) > _VARIANTS_FOR_ONE_FRAME:
+            return 0
         if frame.code:
             quotes.append(quoted)
     if not quotes:
-        return fitting if len(frames) > 1 else 0
+        return fitting if len(frames) >= _FRAMES_WITHOUT_QUOTES else 0
     agreeing = {position: sum(quoted >> position & 1 for quoted in quotes) for position in bits(fitting)}
     best = max(agreeing.values())
     if (len(quotes) - best) * _QUOTES_PER_STRAY > len(quotes):
@@ -60,6 +65,10 @@ def _fit(frame: Frame, file: SourceFile, among: int, blames_arguments: int) -> t
         else:
             fitting |= releases & blames_arguments if line.continues else releases
     return fitting & among, quoted
+
+
+def _variants_in(file: SourceFile, releases: int) -> int:
+    return sum(1 for variant in file.variants if variant & releases)
 
 
 def _same_function(function: str, line: Line) -> bool:

@@ -16,6 +16,7 @@ _NO_GLOBAL = re.compile(rf"(?<!initialized )module {_QUOTE}([\w.]+){_QUOTE} has 
 _NO_MEMBER = re.compile(rf"\b([A-Z]\w*){_QUOTE} (?:object )?has no attribute {_QUOTE}(\w+)")
 _NO_KEYWORD = re.compile(rf"(?<![\w.>])([\w.]+)\(\) got an unexpected keyword argument {_QUOTE}(\w+)")
 _NO_MODEL_TYPE = re.compile(rf"has model type {_QUOTE}([\w.-]+){_QUOTE} but Transformers does not recognize")
+_NO_TOKENIZER = re.compile(r"Tokenizer class (\w+) does not exist")
 _KEY = re.compile(rf"{_QUOTE}([\w.-]+){_QUOTE}")
 _CALLED = re.compile(r"(?<![\w.])([\w.]+)\(")
 _SEARCHED_CHARACTERS = 2000
@@ -42,6 +43,8 @@ def missing_from(error: Error, cache_dir: Path) -> Iterator[Missing]:
         yield Missing(found[2], (f"{found[1]}.{found[2]}",))
     elif found := _NO_MEMBER.search(message):
         yield Missing(found[2], tuple(in_full(f"{found[1]}.{found[2]}", cache_dir)), exact=False)
+    if found := _NO_TOKENIZER.search(message):
+        yield Missing(found[1], (f"transformers.{found[1]}",), exact=False)
     if found := _NO_KEYWORD.search(message):
         names = (name for callee in _callees(found[1], error) for name in in_full(f"{callee}({found[2]}=)", cache_dir))
         yield Missing(found[2], tuple(names), exact=False)

@@ -52,6 +52,9 @@ def versions_of(report: Report, cache_dir: Path) -> Mapping[str, Versions]:
         if stated and not index.bit(stated):
             continue
         fitting = date(frames, index)
+        # One frame is too little to contradict the reporter.
+        if stated and not fitting & index.bit(stated) and len(set(frames)) == 1:
+            continue
         if fitting and (fitting != index.everything or len(index.releases) == 1):
             near = not any(INSTALLED.search(frame.path) for frame in frames)
             found[index.package] = Versions(stated, index.versions(fitting), near)
