@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
+from triage import logs
 from triage.answer.model import Answer, Match
 from triage.errors import TriageError
 from triage.kb.load import KnowledgeBase, content_hash, entry_folders
@@ -29,6 +30,8 @@ class Pipeline:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.kb = KnowledgeBase(settings.kb)
+        if settings.log_level:
+            logs.to_stderr(settings.log_level)
 
     @cached_property
     def matcher(self) -> Matcher:

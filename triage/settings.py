@@ -31,6 +31,11 @@ class Settings(BaseModel):
     python: Path | None = None
     torch: str = Field(default="2.13.0", pattern=r"^\d+\.\d+\.\d+$")
     timeout: float = Field(default=180, gt=0)
+    runner: str = Field(default="local", pattern=r"^(local|ray://[\w.-]+(:\d{1,5})?)$")
+    runner_deadline: float = Field(default=900, gt=0)
+    cache_limit_gb: float = Field(default=20, gt=0)
+    builds_per_hour: int = Field(default=20, ge=0)
+    log_level: Literal["debug", "info", "warning", "error"] | None = None
 
     @field_validator("kb", "muted", mode="before")
     @classmethod

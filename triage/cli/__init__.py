@@ -6,13 +6,15 @@ from typing import Annotated
 
 import typer
 
-from triage.cli import doctor, explain, index, kb
+from triage.cli import cache, doctor, explain, index, kb, run
 from triage.cli.console import complain
 from triage.errors import TriageError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(explain.explain)
+app.command(context_settings={"allow_interspersed_args": False})(run.run)
 app.command()(doctor.doctor)
+app.add_typer(cache.app, name="cache")
 app.add_typer(kb.app, name="kb")
 app.add_typer(index.app, name="index")
 

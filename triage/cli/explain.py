@@ -30,6 +30,7 @@ def explain(
     python: options.Python = None,
     offline: options.Offline = None,
     device: options.Device = None,
+    runner: options.Runner = None,
     kb: options.Kb = None,
     yes: options.Yes = None,
 ) -> None:
@@ -40,7 +41,9 @@ def explain(
 
     if as_json and markdown:
         raise TriageError("choose one of --json and --markdown")
-    settings = load_settings(verify=verify, fresh=fresh, python=python, offline=offline, device=device, kb=kb, yes=yes)
+    settings = load_settings(
+        verify=verify, fresh=fresh, python=python, offline=offline, device=device, runner=runner, kb=kb, yes=yes
+    )
     pipeline = Pipeline(settings)
     groups = [sources] if together else [[source] for source in sources]
     unreadable = False

@@ -121,13 +121,14 @@ def check(
     python: options.Python = None,
     offline: options.Offline = None,
     device: options.Device = None,
+    runner: options.Runner = None,
     kb: options.Kb = None,
     yes: options.Yes = None,
 ) -> None:
     """Run each repro, fix and trap, and record the passes. Exits 1 if one fails."""
     from triage.curate.check import check_entries
 
-    pipeline = _pipeline(fresh=fresh, python=python, offline=offline, device=device, kb=kb, yes=yes)
+    pipeline = _pipeline(fresh=fresh, python=python, offline=offline, device=device, runner=runner, kb=kb, yes=yes)
     counts = {"passed": 0, "failed": 0, "skipped": 0}
     entries = []
     for entry_id in _chosen(ids, pipeline):

@@ -10,6 +10,7 @@ Python = Annotated[
     Path | None, Option("--python", metavar="PATH", help="Run in this existing environment, writing nothing to it.")
 ]
 Device = Annotated[str | None, Option("--device", metavar="auto|cpu|cuda", help="Where repros run their models.")]
+Runner = Annotated[str | None, Option("--runner", metavar="local|ray://HOST", help="Where repros run.")]
 Fresh = Annotated[bool | None, Option("--fresh", help="Ignore cached results.")]
 Offline = Annotated[bool | None, Option("--offline", help="Use no network.")]
 Yes = Annotated[bool | None, Option("--yes", "-y", help="Don't ask before a large download.")]

@@ -7,12 +7,10 @@ from typing import Literal
 from triage.kb.load import KnowledgeBase
 from triage.kb.passes import Pass, current_passes, write_passes
 from triage.kb.schema import Entry, Repro
-from triage.match.advice import whole_advice
 from triage.report import read_text
 from triage.settings import Settings
-from triage.verify.gpus import visible_gpus
 from triage.verify.observer import Observer
-from triage.verify.plan import plan_for
+from triage.verify.plan import whole_plans
 from triage.verify.result import Result
 from triage.verify.runner import run_plans
 
@@ -31,13 +29,10 @@ def check_entries(
     entries: Sequence[Entry], kb: KnowledgeBase, settings: Settings, observer: Observer, jobs: int
 ) -> Iterator[Checked]:
     pairs = [(entry, repro) for entry in entries for repro in entry.repros]
-    plans = [
-        plan for entry, repro in pairs if (plan := plan_for(entry, whole_advice(entry, repro), {}, settings.device))
-    ]
+    plans = [plan for entry in entries for plan in whole_plans(entry, settings.device)]
     for (entry, repro), result in zip(pairs, run_plans(plans, kb, settings, observer, jobs), strict=True):
         problems = tuple(problems_of(entry, repro, result))
-        no_gpu = repro.device == "cuda" and (settings.device == "cpu" or len(visible_gpus()) < repro.gpus)
-        skipped = result.status == "not-run" and no_gpu
+        skipped = result.no_gpu and settings.device != "cuda"
         checked = Checked(entry, repro, result, "skipped" if skipped else "failed" if problems else "passed", problems)
         if result.status != "not-run":
             _record(checked, kb)

@@ -1,9 +1,10 @@
 """Python environments for repros: built in the cache, or the user's own."""
 
+import contextlib
 import json
 import shutil
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,13 +13,12 @@ from packaging.utils import canonicalize_name
 from triage.errors import TriageError
 from triage.files import digest, write_atomically
 from triage.settings import Settings
-from triage.verify import uv
+from triage.verify import cache, uv
 from triage.verify.observer import Observer
 from triage.verify.resolutions import Stack
 from triage.verify.result import NotRun
 
 _FORMAT = 1
-_READY = "ready.json"
 _LARGE_DOWNLOAD = 150 << 20
 _UNPACKED_PER_BYTE = 4
 _DESCRIBE = """
@@ -38,21 +38,38 @@ class Environment:
     """The folders that are ours to write bytecode to."""
 
 
-def build(stack: Stack, settings: Settings, observer: Observer) -> Environment:
-    base = _layer(stack.base, None, settings, observer) if stack.base else None
-    top = _layer(stack.top, base, settings, observer)
-    layers = (top, base) if base else (top,)
-    python = top / "bin" / "python"
-    return Environment(python, stack.versions, (*layers, *_interpreter_folders(python)), owned=layers)
+@contextlib.contextmanager
+def built(stack: Stack, settings: Settings, observer: Observer, rationed: bool = False) -> Iterator[Environment]:
+    """The environment, safe from eviction until the block ends. A `rationed` one may raise TooManyBuilds."""
+    layers: list[Path] = []
+    with contextlib.ExitStack() as leases:
+        for resolution in (stack.base, stack.top) if stack.base else (stack.top,):
+            base = layers[0] if layers else None
+            folder = settings.cache_dir / "environments" / digest(resolution.versions, base, _FORMAT)
+            leases.enter_context(cache.in_use(folder))
+            with cache.being_built(folder):
+                if not _is_whole(folder, resolution, settings):
+                    if rationed and resolution is stack.top:
+                        cache.count_build(settings)
+                    _build(folder, resolution, base, settings, observer)
+            (folder / cache.READY).touch()
+            layers.append(folder)
+        python = layers[-1] / "bin" / "python"
+        yield Environment(python, stack.versions, (*layers, *_interpreter_folders(python)), owned=tuple(layers))
 
 
-def existing(python: Path) -> Environment:
-    """The user's own environment, given by its interpreter or its folder. Nothing is written to it."""
+def existing(python: Path, isolated: bool = True) -> Environment:
+    """The user's own environment, given by its interpreter or its folder. Nothing is written to it.
+
+    `isolated` leaves out PYTHONPATH and the user's site folder, as the sandbox does.
+    """
     python = python / "bin" / "python" if python.is_dir() else python
     if not python.exists() and (on_path := shutil.which(python.name)) and python.parent == Path.cwd():
         python = Path(on_path)
     try:
-        done = subprocess.run([python, "-IBc", _DESCRIBE], capture_output=True, check=True, timeout=60)
+        done = subprocess.run(
+            [python, "-IBc" if isolated else "-Bc", _DESCRIBE], capture_output=True, check=True, timeout=60
+        )
         found = json.loads(done.stdout.splitlines()[-1])
     except (OSError, subprocess.SubprocessError, ValueError, IndexError):
         raise TriageError(f"{python} is not a working Python 3.8 or later") from None
@@ -72,33 +89,32 @@ def compile_bytecode(environment: Environment, sources: Iterable[str]) -> None:
         subprocess.run(command, input="\n".join(ours), text=True, capture_output=True, check=False)
 
 
-def _layer(resolution: uv.Resolution, base: Path | None, settings: Settings, observer: Observer) -> Path:
-    """A virtual environment that counts only once its marker, which is written last, exists."""
-    from filelock import FileLock
-
-    folder = settings.cache_dir / "environments" / digest(_FORMAT, resolution.versions, base)
-    if _is_ready(folder):
-        return folder
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_suffix(".lock")):
-        if _is_ready(folder):
-            return folder
-        shutil.rmtree(folder, ignore_errors=True)
-        _make_room(resolution, settings, observer)
-        observer.progress(f"Installing {len(resolution.versions)} packages")
-        try:
-            uv.create(folder, resolution, settings)
-            if base:
-                (_site_packages(folder) / "base.pth").write_text(f"{_site_packages(base)}\n")
-            write_atomically(folder / _READY, json.dumps({"format": _FORMAT, "versions": resolution.versions}))
-        except BaseException:
-            shutil.rmtree(folder, ignore_errors=True)
-            raise
-    return folder
+def _is_whole(folder: Path, resolution: uv.Resolution, settings: Settings) -> bool:
+    """An environment counts only if its marker, which is written last, still agrees with its files."""
+    recorded = cache.recorded_size(folder)
+    if recorded is None or not (folder / "bin" / "python").exists():
+        return False
+    if recorded == sum(cache.file_sizes(folder / "lib")):
+        return True
+    # The files are hard links, so uv's copies may be damaged too.
+    uv.forget(list(resolution.versions), settings)
+    return False
 
 
-def _is_ready(folder: Path) -> bool:
-    return (folder / _READY).exists() and (folder / "bin" / "python").exists()
+def _build(folder: Path, resolution: uv.Resolution, base: Path | None, settings: Settings, observer: Observer) -> None:
+    cache.discard(folder)
+    _make_room(resolution, settings, observer)
+    observer.progress(f"Installing {len(resolution.versions)} packages")
+    try:
+        uv.create(folder, resolution, settings)
+        if base:
+            (_site_packages(folder) / "base.pth").write_text(f"{_site_packages(base)}\n")
+        marker = {"format": _FORMAT, "versions": resolution.versions, "size": sum(cache.file_sizes(folder / "lib"))}
+        write_atomically(folder / cache.READY, json.dumps(marker))
+    except BaseException:
+        cache.discard(folder)
+        raise
+    cache.evict(settings)
 
 
 def _make_room(resolution: uv.Resolution, settings: Settings, observer: Observer) -> None:

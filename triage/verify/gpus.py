@@ -6,7 +6,7 @@ import subprocess
 
 from triage.kb.schema import Repro
 from triage.settings import Device
-from triage.verify.result import NotRun
+from triage.verify.result import NoGpu
 
 
 def visible_gpus() -> tuple[str, ...]:
@@ -31,11 +31,11 @@ def gpus_for(repro: Repro, device: Device, available: tuple[str, ...]) -> tuple[
         return ()
     if device == "cpu":
         if repro.device == "cuda":
-            raise NotRun("This repro needs a GPU, and the device is set to cpu.")
+            raise NoGpu("This repro needs a GPU, and the device is set to cpu.")
         return ()
     if len(available) >= repro.gpus:
         return available[: repro.gpus]
     if "cuda" in (repro.device, device):
         needed = "a GPU" if repro.gpus == 1 else f"{repro.gpus} GPUs"
-        raise NotRun(f"This run needs {needed}, and the runner has {len(available) or 'none'}.")
+        raise NoGpu(f"This run needs {needed}, and the runner has {len(available) or 'none'}.")
     return ()

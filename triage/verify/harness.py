@@ -32,6 +32,7 @@ def main() -> None:
     root = Path.cwd()
     (root / "tiny.py").write_text(job["tiny"], encoding="utf-8")
     sys.path.insert(0, str(root))
+    os.nice(5)  # The process that enforces the limits must win the processor from a runaway repro.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if job["address_space"]:
         with contextlib.suppress(ValueError, OSError):  # macOS has no such limit.

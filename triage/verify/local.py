@@ -1,9 +1,8 @@
 """Carrying out a plan on this machine."""
 
 import datetime
-import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from packaging.version import Version
 
@@ -13,13 +12,14 @@ from triage.kb.load import KnowledgeBase
 from triage.kb.schema import Change, Entry, Repro
 from triage.settings import Settings
 from triage.verify import environments
+from triage.verify.cache import TooManyBuilds
 from triage.verify.choose import Request, choose, same_release, with_requirements
 from triage.verify.gpus import gpus_for, visible_gpus
 from triage.verify.judge import judge_fix, judge_repro, judge_trap, tail
 from triage.verify.observer import SILENT, Observer
 from triage.verify.plan import Plan
 from triage.verify.resolutions import resolve_stack
-from triage.verify.result import FixOutcome, NotRun, Result, TrapOutcome
+from triage.verify.result import FixOutcome, NoGpu, NotRun, Result, TrapOutcome
 from triage.verify.rig import Rig
 from triage.verify.runs import Job, Run
 from triage.verify.uv import Unresolvable
@@ -34,15 +34,13 @@ def run_plan(plan: Plan, kb: KnowledgeBase, settings: Settings, observer: Observ
         entry, repro = _own_copy(plan, kb)
         return _Trial(plan, entry, repro, settings, observer).result()
     except NotRun as reason:
-        return Result(entry=plan.entry, status="not-run", detail=str(reason))
+        return Result(entry=plan.entry, status="not-run", detail=str(reason), no_gpu=isinstance(reason, NoGpu))
     except OSError as error:
         return Result(entry=plan.entry, status="not-run", detail=f"The runner's system refused: {error.strerror}.")
 
 
 def _own_copy(plan: Plan, kb: KnowledgeBase) -> tuple[Entry, Repro]:
     """The code that runs comes from this runner's knowledge base, never from the plan."""
-    if os.name != "posix":
-        raise NotRun("Repros run on Linux and macOS; on Windows, use WSL.")
     try:
         entry = kb.entry(plan.entry)
     except TriageError as error:
@@ -74,17 +72,19 @@ class _Trial:
         if theirs == ours:
             return self._attempt(ours)
         try:
-            result = self._attempt(theirs)
+            result = self._attempt(theirs, rationed=True)
             if result.status in ("reproduced", "not-run") or result.refutes:
                 return result
             why = "the repro does not fail in the reported way on the reported versions"
         except Unresolvable:
             why = "the reported versions could not be installed together"
+        except TooManyBuilds as reason:
+            why = str(reason)
         result = self._attempt(ours)
         return result.model_copy(update={"substitutions": (*result.substitutions, why)})
 
-    def _attempt(self, request: Request | None) -> Result:
-        rig = self._rig(request)
+    def _attempt(self, request: Request | None, rationed: bool = False) -> Result:
+        rig = replace(self._rig(request), rationed=rationed)
         original = self.entry.scripts[self.repro.script]
         changes: list[Change] = [self.entry.fixes[number] for number in self.plan.fixes]
         changes += [self.entry.traps[number] for number in self.plan.traps]

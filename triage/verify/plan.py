@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeInt
 
 from triage.kb.load import ID_PATTERN
 from triage.kb.schema import Entry, Frozen, PackageName, ScriptName
-from triage.match.advice import Advice
+from triage.match.advice import Advice, whole_advice
 from triage.settings import Device
 
 ReleaseNumber = Annotated[str, Field(pattern=r"^[0-9]{1,8}(\.[0-9]{1,8}){0,4}(\.post[0-9]{1,4})?$")]
@@ -41,6 +41,11 @@ def plan_for(entry: Entry, advice: Advice, versions: Mapping[str, Sequence[str]]
         traps=tuple(number for number in advice.traps if entry.traps[number].runnable),
         device=device,
     )
+
+
+def whole_plans(entry: Entry, device: Device) -> list[Plan]:
+    """For each repro, every fix and trap on the entry's own versions."""
+    return [plan for repro in entry.repros if (plan := plan_for(entry, whole_advice(entry, repro), {}, device))]
 
 
 def _release(candidates: Sequence[str], default: str | None) -> str | None:

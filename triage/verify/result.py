@@ -13,6 +13,10 @@ class NotRun(Exception):
     """Something kept a repro from running. That is never evidence for or against an entry."""
 
 
+class NoGpu(NotRun):
+    pass
+
+
 class FixOutcome(Frozen):
     status: FixStatus
     detail: str = ""
@@ -34,6 +38,8 @@ class Result(Frozen):
     status: Literal["reproduced", "passed", "not-reproduced", "not-run"]
     """Of the unchanged repro. `passed` means that it did not fail at all."""
     detail: str = ""
+    no_gpu: bool = False
+    """It was not run for want of a GPU."""
     output: str = ""
     versions: dict[str, str] = {}
     substitutions: tuple[str, ...] = ()

@@ -1,5 +1,6 @@
 """A place to run the arms of one repro: one set of packages on one device, with the result cache in front."""
 
+import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ class Rig:
     """A stack is built only when something has to run in it."""
     settings: Settings
     observer: Observer
+    rationed: bool = False
 
     @property
     def versions(self) -> Mapping[str, str]:
@@ -38,11 +40,13 @@ class Rig:
     def _execute(self, arms: Sequence[tuple[str, str]]) -> Iterator[Run]:
         from triage.verify.supervise import execute
 
-        environment = self.packages
-        if isinstance(environment, Stack):
-            environment = environments.build(environment, self.settings, self.observer)
-        labels = iter(label for label, _ in arms)
-        self.observer.progress(next(labels))
-        for run in execute(self.job, [script for _, script in arms], environment, self.settings.timeout):
-            yield run
-            self.observer.progress(next(labels, "Finishing"))
+        with contextlib.ExitStack() as held:
+            environment = self.packages
+            if isinstance(environment, Stack):
+                building = environments.built(environment, self.settings, self.observer, self.rationed)
+                environment = held.enter_context(building)
+            labels = iter(label for label, _ in arms)
+            self.observer.progress(next(labels))
+            for run in execute(self.job, [script for _, script in arms], environment, self.settings.timeout):
+                yield run
+                self.observer.progress(next(labels, "Finishing"))

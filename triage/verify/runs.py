@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,9 +44,12 @@ def run_path(cache_dir: Path, job: Job, script: str, packages: object) -> Path:
 
 def load_run(path: Path) -> Run | None:
     try:
-        return Run.model_validate_json(path.read_bytes()).model_copy(update={"cached": True})
+        run = Run.model_validate_json(path.read_bytes())
     except (OSError, ValueError):
         return None
+    with contextlib.suppress(OSError):
+        os.utime(path)  # Eviction goes by this time.
+    return run.model_copy(update={"cached": True})
 
 
 def store_run(path: Path, run: Run) -> None:

@@ -1,5 +1,6 @@
 """Calls to uv."""
 
+import contextlib
 import datetime
 import os
 import subprocess
@@ -73,6 +74,12 @@ def create(folder: Path, resolution: Resolution, settings: Settings) -> None:
     if resolution.versions:
         install = ["pip", "install", "--python", str(folder), "--no-deps", *_install_options(resolution.cpu_index)]
         _run([*install, *pins(resolution.versions)], settings)
+
+
+def forget(packages: Sequence[str], settings: Settings) -> None:
+    """Drop these packages from uv's cache, or all of it if none is named. Environments keep their links."""
+    with contextlib.suppress(NotRun):  # uv gives up when another install holds the cache for too long.
+        _run(["cache", "clean", *packages], settings)
 
 
 def pins(versions: Mapping[str, str]) -> list[str]:
