@@ -1,6 +1,7 @@
 """Settings: flags override `TRIAGE_*` variables, which override one TOML file."""
 
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, Literal
@@ -31,6 +32,7 @@ class Settings(BaseModel):
     python: Path | None = None
     torch: str = Field(default="2.13.0", pattern=r"^\d+\.\d+\.\d+$")
     timeout: float = Field(default=180, gt=0)
+    github_url: str = "https://github.com"
     runner: str = Field(default="local", pattern=r"^(local|ray://[\w.-]+(:\d{1,5})?)$")
     runner_deadline: float = Field(default=900, gt=0)
     cache_limit_gb: float = Field(default=20, gt=0)
@@ -43,6 +45,14 @@ class Settings(BaseModel):
         if isinstance(value, str):
             return [item.strip() for item in value.split(",") if item.strip()]
         return [value] if isinstance(value, Path) else value
+
+    @field_validator("github_url")
+    @classmethod
+    def _origin(cls, value: str) -> str:
+        origin = value.strip().lower().removesuffix("/").removesuffix("/api/v3")
+        if not re.fullmatch(r"https?://[a-z0-9.-]+(:\d{1,5})?", origin):
+            raise ValueError("give only the scheme and host, such as https://github.example.com")
+        return origin
 
     @field_validator("cache_dir", "python")
     @classmethod

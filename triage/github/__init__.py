@@ -1,0 +1,1 @@
+"""GitHub: reading issues, and the Action that answers them."""

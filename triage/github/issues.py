@@ -1,0 +1,123 @@
+"""Issues and comments as frozen values. Their text is as written: untrusted, and not yet redacted."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from triage.github.addresses import IssueRef
+from triage.github.client import Client, GitHubError
+
+_MAINTAINERS = ("OWNER", "MEMBER", "COLLABORATOR")
+
+
+@dataclass(frozen=True)
+class Author:
+    login: str
+    bot: bool = False
+    maintainer: bool = False
+
+
+@dataclass(frozen=True)
+class Comment:
+    id: int
+    url: str
+    author: Author
+    body: str
+    created: datetime
+
+    @property
+    def command(self) -> str | None:
+        """What follows `/triage` on the first line; None for an ordinary comment."""
+        words = self.body.strip().partition("\n")[0].lower().split()
+        return " ".join(words[1:]) if words[:1] == ["/triage"] else None
+
+
+@dataclass(frozen=True)
+class Issue:
+    ref: IssueRef
+    url: str
+    title: str
+    body: str
+    author: Author
+    labels: tuple[str, ...]
+    locked: bool
+    pull_request: bool
+    comment_count: int
+    created: datetime
+    updated: datetime
+    closed: datetime | None
+    """None while it is open."""
+    state_reason: str | None = None
+    """`completed`, `not_planned`, `duplicate` or `reopened`."""
+
+
+def fetch_issue(client: Client, ref: IssueRef) -> Issue:
+    try:
+        return _issue(client.request("GET", ref.path), ref.repository)
+    except GitHubError as error:
+        raise _named(error, str(ref), client) from None
+    except (KeyError, TypeError):
+        raise GitHubError(f"{client.server} did not answer as GitHub does", 200) from None
+
+
+def fetch_comments(client: Client, ref: IssueRef) -> tuple[Comment, ...]:
+    """Oldest first."""
+    return tuple(comment_from(data) for data in client.pages(f"{ref.path}/comments"))
+
+
+def list_issues(
+    client: Client,
+    repository: str,
+    state: Literal["open", "closed", "all"] = "all",
+    since: datetime | None = None,
+    sort: Literal["created", "updated"] = "created",
+    direction: Literal["asc", "desc"] = "desc",
+) -> Iterator[Issue]:
+    """Without pull requests, and fetched page by page as they are consumed. `since` is about the last update."""
+    query = {"state": state, "sort": sort, "direction": direction} | ({"since": since.isoformat()} if since else {})
+    try:
+        for data in client.pages(f"/repos/{repository}/issues", query):
+            if "pull_request" not in data:
+                yield _issue(data, repository)
+    except GitHubError as error:
+        raise _named(error, repository, client) from None
+
+
+def comment_from(data: dict[str, Any]) -> Comment:
+    created = datetime.fromisoformat(data["created_at"])
+    return Comment(data["id"], data["html_url"], _author(data), data.get("body") or "", created)
+
+
+def _issue(data: dict[str, Any], repository: str) -> Issue:
+    updated = datetime.fromisoformat(data["updated_at"])
+    closed = datetime.fromisoformat(data["closed_at"]) if data["closed_at"] else updated
+    return Issue(
+        ref=IssueRef(repository, data["number"]),
+        url=data["html_url"],
+        title=data["title"],
+        body=data.get("body") or "",
+        author=_author(data),
+        labels=tuple(label if isinstance(label, str) else label.get("name", "") for label in data["labels"]),
+        locked=data["locked"],
+        pull_request="pull_request" in data,
+        comment_count=data["comments"],
+        created=datetime.fromisoformat(data["created_at"]),
+        updated=updated,
+        closed=closed if data["state"] == "closed" else None,
+        state_reason=data.get("state_reason"),
+    )
+
+
+def _author(data: dict[str, Any]) -> Author:
+    user = data["user"] or {"login": "ghost", "type": "User"}  # A deleted account.
+    return Author(user["login"], user["type"] == "Bot", data.get("author_association") in _MAINTAINERS)
+
+
+def _named(error: GitHubError, name: str, client: Client) -> GitHubError:
+    if error.status == 410:
+        return GitHubError(f"{name} was deleted, or issues are switched off there", 410)
+    if error.status == 404:
+        advice = "the token may not read it" if client.token else "it is private (set GH_TOKEN)"
+        return GitHubError(f"{name} does not exist, or {advice}", 404)
+    return error
