@@ -23,7 +23,7 @@ def explain(text: str, **settings: Any) -> "Answer":
     if not isinstance(text, str):
         raise TriageError(f"explain() takes the report's text, not {type(text).__name__}")
     pipeline = shared_pipeline(load_settings(**settings))
-    return pipeline.verify(pipeline.diagnose(read_text(text), "<text>"))
+    return pipeline.assist(pipeline.verify(pipeline.diagnose(read_text(text), "<text>")))
 
 
 def to_json(answer: "Answer") -> dict[str, Any]:

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
 from triage import logs
 from triage.answer.model import Answer, Match
@@ -23,6 +24,10 @@ from triage.verify.observer import SILENT, Observer
 from triage.verify.plan import plan_for
 from triage.verify.result import Result
 
+if TYPE_CHECKING:
+    from triage.llm.model import Model
+    from triage.match.tracker.search import History
+
 
 class Pipeline:
     """Keep one for many reports: the first diagnosis loads the model and the index. Threads may share it."""
@@ -37,15 +42,29 @@ class Pipeline:
     def matcher(self) -> Matcher:
         return Matcher(self.kb, self.settings)
 
-    def diagnose(self, report: Report, source: str) -> Answer:
-        """The answer as far as reading can take it. Nothing is run."""
+    @cached_property
+    def history(self) -> "History":
+        from triage.match.tracker.search import History
+
+        return History(self.settings, self.matcher.embed)
+
+    @cached_property
+    def model(self) -> "Model":
+        from triage.llm.model import Model
+
+        return Model(self.settings)
+
+    def diagnose(self, report: Report, source: str, issue: str | None = None) -> Answer:
+        """The answer as far as reading can take it. `issue` is the report's own, as `owner/repo#123`: never linked."""
         versions = versions_of(report, self.settings.cache_dir)
         if report.failure is None:
-            return Answer(source, report, versions, notes=report.notes)
+            return Answer(source, report, versions, notes=report.notes, issue=issue)
         facts = facts_of(report, {name: found.candidates for name, found in versions.items()})
         considered = self.matcher.candidates(report.failure, facts)
         matches = tuple(self._match(candidate, facts) for candidate in leaders(considered))
-        return Answer(source, report, versions, matches, tuple(considered), (*report.notes, *self.matcher.notes))
+        related, unsearched = self.history.related(report.failure, issue) if self.settings.trackers else ([], [])
+        notes = (*report.notes, *self.matcher.notes, *unsearched)
+        return Answer(source, report, versions, matches, tuple(considered), notes, issue, tuple(related))
 
     def verify(self, answer: Answer, observer: Observer = SILENT) -> Answer:
         if not (self.settings.verify and answer.plans):
@@ -53,6 +72,16 @@ class Pipeline:
         from triage.verify.runner import run_plans
 
         return with_results(answer, run_plans(answer.plans, self.kb, self.settings, observer))
+
+    def assist(self, answer: Answer, public: bool = False) -> Answer:
+        """The last step, after `verify`: what a model can add, if one is set. It waits `llm_timeout` at most."""
+        if not (self.settings.llm and answer.failure):
+            return answer
+        from triage.answer.assisted import assisted
+
+        return assisted(
+            answer, self.model, may_guess=not public if self.settings.guess is None else self.settings.guess
+        )
 
     def _match(self, candidate: Candidate, facts: Facts) -> Match:
         advice = advise(candidate, facts)

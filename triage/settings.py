@@ -37,14 +37,38 @@ class Settings(BaseModel):
     runner_deadline: float = Field(default=900, gt=0)
     cache_limit_gb: float = Field(default=20, gt=0)
     builds_per_hour: int = Field(default=20, ge=0)
+    llm: str | None = None
+    llm_model: str | None = None
+    llm_timeout: float = Field(default=60, gt=0, le=86_400)
+    llm_context: int | None = Field(default=None, ge=512)
+    guess: bool | None = None
+    """Unless set, a model may guess only where the answer is not public."""
+    trackers: tuple[str, ...] = ()
     log_level: Literal["debug", "info", "warning", "error"] | None = None
 
-    @field_validator("kb", "muted", mode="before")
+    @field_validator("kb", "muted", "trackers", mode="before")
     @classmethod
     def _split(cls, value: object) -> object:
         if isinstance(value, str):
             return [item.strip() for item in value.split(",") if item.strip()]
         return [value] if isinstance(value, Path) else value
+
+    @field_validator("llm")
+    @classmethod
+    def _back_end(cls, value: str | None) -> str | None:
+        if value in (None, "", "none"):
+            return None
+        if not re.fullmatch(r"hf:[^\s-].*|https?://[^\s/@?#]+(/[^\s?#]*)?", value or ""):
+            raise ValueError("give hf:MODEL, or a server's http(s) address with its key in TRIAGE_LLM_API_KEY")
+        return value
+
+    @field_validator("trackers")
+    @classmethod
+    def _repositories(cls, value: tuple[str, ...]) -> tuple[str, ...]:
+        for name in value:
+            if not re.fullmatch(r"\w[\w-]{0,99}/(?!\.\.?$)[\w.-]{1,100}", name, re.ASCII):
+                raise ValueError(f"{name!r} is not of the form OWNER/REPO")
+        return value
 
     @field_validator("github_url")
     @classmethod

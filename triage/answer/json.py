@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from triage.answer import leads
 from triage.answer.model import Answer, Match, OfferedFix
 from triage.match.evidence import Candidate
 from triage.report import Error, Failure, Frame
@@ -31,6 +32,7 @@ def render(answer: Answer, why: bool = False) -> dict[str, Any]:
         },
         "matches": [_match(match) for match in answer.matches],
         "api": None,
+        **leads.as_json(answer),
         "missing": list(answer.missing),
         "notes": list(answer.notes),
     }

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from triage.kb import edits
 from triage.kb.passes import Pass
@@ -13,6 +14,10 @@ from triage.releases import Versions
 from triage.report import Failure, Report
 from triage.verify.plan import Plan
 from triage.verify.result import FixOutcome, FixStatus, Result, TrapOutcome
+
+if TYPE_CHECKING:
+    from triage.llm.assist import Assistance
+    from triage.match.tracker.related import Related
 
 
 @dataclass(frozen=True)
@@ -80,6 +85,15 @@ class Answer:
     """One when the cause is known; two or three when it is ambiguous."""
     considered: tuple[Candidate, ...] = ()
     notes: tuple[str, ...] = ()
+    issue: str | None = None
+    """The issue that the report came from, as `owner/repo#123`."""
+    related: tuple["Related", ...] = ()
+    """From the trackers' history: the same crash, or else up to three close ones."""
+    assistance: "Assistance | None" = None
+
+    @property
+    def same_crash(self) -> "Related | None":
+        return next((item for item in self.related if item.same), None)
 
     @property
     def failure(self) -> Failure | None:

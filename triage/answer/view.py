@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from triage.answer import facts
+from triage.answer import facts, leads
 from triage.answer.blocks import Block, Code, Links, View, paragraph
 from triage.answer.model import Answer, Match
 from triage.answer.remedies import checked, fix_blocks, offered_fixes, proof, trap_blocks
@@ -22,6 +22,8 @@ def view_of(answer: Answer, verified_only: bool = False) -> View:
                 paragraph("No known bug matches this crash."),
                 *facts.error(failure),
                 *facts.place(failure),
+                *leads.history_blocks(answer),
+                *leads.model_blocks(answer),
                 *facts.context(answer),
                 *requests,
                 *notes,
@@ -32,6 +34,8 @@ def view_of(answer: Answer, verified_only: bool = False) -> View:
     else:
         lead, folded = _ambiguous(answer.matches, verified_only)
     lead[1:1] = facts.place(failure, brief=True)
+    lead += leads.model_blocks(answer)
+    (lead if answer.same_crash else folded).extend(leads.history_blocks(answer))
     sources = tuple(dict.fromkeys(url for match in answer.matches for url in match.candidate.entry.sources))
     folded += [
         *facts.error(failure),

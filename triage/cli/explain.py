@@ -32,6 +32,8 @@ def explain(
     device: options.Device = None,
     runner: options.Runner = None,
     kb: options.Kb = None,
+    llm: options.Llm = None,
+    trackers: options.Trackers = None,
     yes: options.Yes = None,
 ) -> None:
     """Find the known bug behind a crash, run its repro with and without each fix, and answer."""
@@ -42,7 +44,16 @@ def explain(
     if as_json and markdown:
         raise TriageError("choose one of --json and --markdown")
     settings = load_settings(
-        verify=verify, fresh=fresh, python=python, offline=offline, device=device, runner=runner, kb=kb, yes=yes
+        verify=verify,
+        fresh=fresh,
+        python=python,
+        offline=offline,
+        device=device,
+        runner=runner,
+        kb=kb,
+        llm=llm,
+        trackers=trackers,
+        yes=yes,
     )
     pipeline = Pipeline(settings)
     groups = [sources] if together else [[source] for source in sources]
@@ -68,14 +79,14 @@ def explain(
 def checked(pipeline: "Pipeline", answer: "Answer", quiet: bool = False) -> "Answer":
     """Verify the answer, and meanwhile show the diagnosis and the progress on standard error."""
     if not (pipeline.settings.verify and answer.plans):
-        return answer
+        return pipeline.assist(answer)
     from triage.answer.view import headline
 
     if not quiet or sys.stderr.isatty():
         diagnosis = " Or: ".join(headline(match).replace("`", "") for match in answer.matches)
         console(stderr=True).print(f"Not yet checked: {diagnosis}\n", style="dim")
     with watching(pipeline.settings.yes) as observer:
-        return pipeline.verify(answer, observer)
+        return pipeline.assist(pipeline.verify(answer, observer))
 
 
 def print_answer(answer: "Answer", markdown: bool = False, why: bool = False, named: bool = False) -> None:

@@ -11,6 +11,10 @@ Python = Annotated[
 ]
 Device = Annotated[str | None, Option("--device", metavar="auto|cpu|cuda", help="Where repros run their models.")]
 Runner = Annotated[str | None, Option("--runner", metavar="local|ray://HOST", help="Where repros run.")]
+Llm = Annotated[str | None, Option("--llm", metavar="hf:MODEL|URL", help="A language model to assist.")]
+Trackers = Annotated[
+    list[str] | None, Option("--tracker", metavar="OWNER/REPO", help="An indexed tracker to search for the crash.")
+]
 Fresh = Annotated[bool | None, Option("--fresh", help="Ignore cached results.")]
 Offline = Annotated[bool | None, Option("--offline", help="Use no network.")]
 Yes = Annotated[bool | None, Option("--yes", "-y", help="Don't ask before a large download.")]

@@ -1,0 +1,148 @@
+"""Fitting a verified fix to the reporter's own script."""
+
+import ast
+import io
+import re
+import tokenize
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from triage.kb import edits
+from triage.kb.schema import Edit
+from triage.llm.model import Prompt
+from triage.llm.scripts import EDIT_FORM, edits_in, parsed, scripts_in
+from triage.report import Report
+
+_MOST_EDITS = 4
+_RULES = f"""A fix was tested on another script. Make the same change to this one, with its own variable names.
+Change nothing else and add no comments. Reply only with edits in this form:
+{EDIT_FORM}"""
+_EXAMPLE = (
+    """<report>
+rows = load("a.csv")
+feed = DataLoader(rows, batch_size=8)
+</report>
+
+The fix: Drop the last batch
+- loader = DataLoader(dataset)
++ loader = DataLoader(dataset, drop_last=True)""",
+    """<<<<<<< SEARCH
+feed = DataLoader(rows, batch_size=8)
+=======
+feed = DataLoader(rows, batch_size=8, drop_last=True)
+>>>>>>> REPLACE""",
+)
+
+
+@dataclass(frozen=True)
+class Task:
+    title: str
+    diff: str
+    repro: str
+    fixed: str
+    """The repro with the fix."""
+    script: str
+    """The reporter's."""
+
+
+def task_for(report: Report, title: str, repro: str, fix: Sequence[Edit]) -> Task | None:
+    """None when the fix edits no code, or the report has no script that shares a name with the repro."""
+    diff = edits.diff(repro, fix)
+
+    def kinship(script: str) -> tuple[int, int]:
+        return len(_words(script) & _words(diff)), len(_words(script) & _words(repro))
+
+    script = max(scripts_in(report.text), key=kinship, default=None)
+    if not fix or script is None or not any(kinship(script)):
+        return None
+    return Task(title, diff, repro, edits.apply(repro, fix), script)
+
+
+def prompt(task: Task) -> Prompt:
+    question = f"The fix: {task.title}\n{task.diff}"
+    return Prompt(_RULES, task.script.rstrip("\n"), question, most_tokens=300, example=_EXAMPLE)
+
+
+def read(reply: str, task: Task) -> str | None:
+    """The diff, if it applies to the reporter's lines, parses, and makes the verified change and no other."""
+    proposed = edits_in(reply)
+    if not 0 < len(proposed) <= _MOST_EDITS:
+        return None
+    script = f"\n{task.script}"
+    for edit in proposed:
+        if script.count(f"\n{edit.before}") != 1:
+            return None
+        script = script.replace(f"\n{edit.before}", f"\n{edit.after}")
+    if parsed(script) is None or not _same_change(task, script):
+        return None
+    return "\n".join(edits.diff(None, [edit]) for edit in proposed)
+
+
+def _same_change(task: Task, adapted: str) -> bool:
+    """Only variables may differ from the verified change, so no reply can bring in a call, a string or a comment."""
+    (added, removed), (to_add, to_remove) = _change(task.script, adapted), _change(task.repro, task.fixed)
+    theirs, ours = _variables(task.script), _variables(task.repro) | _variables(task.fixed)
+    required = {token for token in to_add if token not in ours and not token.startswith("#")}
+    # An import line that is rewritten, or a default that the reporter spelt out, may take other words with it.
+    replaceable = _tokens("\n".join(line[1:] for line in task.diff.split("\n") if line.startswith("-")))
+    return (
+        bool(added or removed)
+        and all(token in to_add or token in theirs for token in added)
+        and all(token in _tokens(adapted) for token in required)
+        and added.total() <= to_add.total() + 2
+        and removed.total() <= replaceable.total()
+        and all(token in removed for token in to_remove if token.isidentifier() and token not in ours)
+        and _calls(adapted) - _calls(task.script) <= _calls(task.fixed)
+        and not _undefined(adapted, added) & _variables(task.repro)
+    )
+
+
+def _change(before: str, after: str) -> tuple[Counter[str], Counter[str]]:
+    old, new = _tokens(before), _tokens(after)
+    return new - old, old - new
+
+
+def _tokens(source: str) -> Counter[str]:
+    """Names, numbers, strings and comments. A fragment gives those before the point where it stops making sense."""
+    found: Counter[str] = Counter()
+    try:
+        for token in tokenize.generate_tokens(io.StringIO(source).readline):
+            if token.type != tokenize.OP and token.string.strip():
+                found[token.string.replace("'", '"')] += 1
+    except (tokenize.TokenError, SyntaxError):
+        pass
+    return found
+
+
+def _nodes(source: str) -> list[ast.AST]:
+    tree = parsed(source)
+    return list(ast.walk(tree)) if tree else []
+
+
+def _variables(source: str) -> set[str]:
+    """Names that hold a value, as opposed to those that are imported or called."""
+    nodes = _nodes(source)
+    imported = {(node.asname or node.name).partition(".")[0] for node in nodes if isinstance(node, ast.alias)}
+    return {node.id for node in nodes if isinstance(node, ast.Name)} - imported - _calls(source) | _assigned(nodes)
+
+
+def _assigned(nodes: list[ast.AST]) -> set[str]:
+    return {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+
+
+def _calls(source: str) -> set[str]:
+    callees = [node.func for node in _nodes(source) if isinstance(node, ast.Call)]
+    return {getattr(callee, "id", None) or getattr(callee, "attr", "?") for callee in callees}
+
+
+def _undefined(adapted: str, added: Counter[str]) -> set[str]:
+    """Names that only the new lines use and that nothing sets: the repro's, copied where the reporter's belong."""
+    nodes = _nodes(adapted)
+    tokens = _tokens(adapted)
+    used = {node.id for node in nodes if isinstance(node, ast.Name)} - _assigned(nodes)
+    return {name for name in used if added[name] == tokens[name]}
+
+
+def _words(source: str) -> set[str]:
+    return set(re.findall(r"[A-Za-z_]\w{3,}", source)) - {"import", "from", "True", "False", "None", "print"}

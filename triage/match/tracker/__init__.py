@@ -1,0 +1,1 @@
+"""A tracker's own history: the earlier issues that had the same crash, or one close to it."""

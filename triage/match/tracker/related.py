@@ -1,0 +1,56 @@
+"""What is kept of an issue, and how it relates to a report."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Crash:
+    """The parts of a failure that are compared."""
+
+    fingerprint: str
+    type: str
+    words: str
+    """The message, without what differs from run to run."""
+    path: tuple[str, ...]
+    """The innermost calls, as `package/file function`."""
+    own: str
+    """The line of the reporter's code that led to it."""
+
+
+@dataclass(frozen=True)
+class Issue:
+    """Its texts are redacted, but are still other people's."""
+
+    number: int
+    updated: str
+    title: str
+    state: str
+    crash: Crash | None = None
+    fixed_by: int | None = None
+    """The merged pull request that closed it."""
+    reply: str | None = None
+    """The start of a maintainer's last reply."""
+    reply_id: int | None = None
+
+
+@dataclass(frozen=True)
+class Related:
+    repository: str
+    site: str
+    """Such as `https://github.com`. Addresses are made from it and from numbers, never from anyone's text."""
+    issue: Issue
+    score: float
+    same: bool
+    """The same crash, and not just a close one."""
+
+    @property
+    def url(self) -> str:
+        return f"{self.site}/{self.repository}/issues/{self.issue.number}"
+
+    @property
+    def fix_url(self) -> str | None:
+        return f"{self.site}/{self.repository}/pull/{self.issue.fixed_by}" if self.issue.fixed_by else None
+
+    @property
+    def reply_url(self) -> str | None:
+        return f"{self.url}#issuecomment-{self.issue.reply_id}" if self.issue.reply_id else None
