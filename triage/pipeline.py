@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from triage import logs
+from triage.answer.api import api_match
 from triage.answer.model import Answer, Match
 from triage.errors import TriageError
 from triage.kb.load import KnowledgeBase, content_hash, entry_folders
@@ -17,7 +18,8 @@ from triage.match.conditions import Facts, facts_of
 from triage.match.evidence import Candidate
 from triage.match.matcher import Matcher
 from triage.match.verdict import leaders
-from triage.releases import versions_of
+from triage.releases import Versions, versions_of
+from triage.releases.api import api_of
 from triage.report import Report
 from triage.settings import Settings
 from triage.verify.observer import SILENT, Observer
@@ -64,7 +66,10 @@ class Pipeline:
         matches = tuple(self._match(candidate, facts) for candidate in leaders(considered))
         related, unsearched = self.history.related(report.failure, issue) if self.settings.trackers else ([], [])
         notes = (*report.notes, *self.matcher.notes, *unsearched)
-        return Answer(source, report, versions, matches, tuple(considered), notes, issue, tuple(related))
+        api = api_of(report, versions, self.settings.cache_dir)
+        if api and api.explains and not matches and api.id not in self.settings.muted:
+            matches = (api_match(api, versions.get(api.package, Versions()), self.settings),)
+        return Answer(source, report, versions, matches, tuple(considered), notes, issue, tuple(related), api=api)
 
     def verify(self, answer: Answer, observer: Observer = SILENT) -> Answer:
         if not (self.settings.verify and answer.plans):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from triage.answer.api import history_blocks
 from triage.answer.blocks import Block, Code, paragraph, quoted, shortened
 from triage.answer.model import Answer
 from triage.releases import Versions
@@ -35,6 +36,7 @@ def context(answer: Answer) -> Iterator[Block]:
     """Versions, other crashes and the fingerprint."""
     assert answer.failure
     in_frames = {frame.package for error in answer.failure.errors for frame in error.frames}
+    in_frames.add(answer.api.package if answer.api else None)
     relevant = {name: found for name, found in answer.versions.items() if name in in_frames or name in _CORE}
     listed = [_versions(name, found) for name, found in relevant.items() if found.candidates][:_MOST_LISTED]
     platform = {"Python": answer.report.python, "CUDA": answer.report.cuda, "GPU": ", ".join(answer.report.gpus)}
@@ -45,6 +47,8 @@ def context(answer: Answer) -> Iterator[Block]:
         if found.disagree:
             text = f"The report states {name} {quoted(found.stated or '')}, but its line numbers fit {_span(found)}."
             yield paragraph("Versions disagree:", f"{text} The job probably ran in another environment.", "warning")
+    if not any(match.id.startswith("api:") for match in answer.matches):
+        yield from history_blocks(answer.api, matched=bool(answer.matches))
     for other in answer.report.others:
         yield paragraph("Another crash:", quoted(_line(other)))
     yield paragraph("Fingerprint:", quoted(answer.failure.fingerprint), "quiet")
@@ -63,7 +67,8 @@ def _frame(frame: Frame) -> str:
 def _versions(name: str, found: Versions) -> str:
     if found.stated and not found.disagree:
         return quoted(f"{name} {found.stated}", 60)
-    return f"{quoted(f'{name} {_span(found)}', 60)} (from line numbers)"
+    how = "near, by line numbers in a checkout" if found.near else "from line numbers"
+    return f"{quoted(f'{name} {_span(found)}', 60)} ({how})"
 
 
 def _span(found: Versions) -> str:

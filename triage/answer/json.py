@@ -5,6 +5,7 @@ from typing import Any
 from triage.answer import leads
 from triage.answer.model import Answer, Match, OfferedFix
 from triage.match.evidence import Candidate
+from triage.releases.api import Api
 from triage.report import Error, Failure, Frame
 from triage.verify.result import Result
 
@@ -31,7 +32,7 @@ def render(answer: Answer, why: bool = False) -> dict[str, Any]:
             "models": list(report.models),
         },
         "matches": [_match(match) for match in answer.matches],
-        "api": None,
+        "api": _api(answer.api) if answer.api and answer.api.spans else None,
         **leads.as_json(answer),
         "missing": list(answer.missing),
         "notes": list(answer.notes),
@@ -44,6 +45,10 @@ def render(answer: Answer, why: bool = False) -> dict[str, Any]:
 def render_error(source: str, message: str) -> dict[str, Any]:
     """The line for a file that could not be read."""
     return {"schema": SCHEMA, "source": source, "error": message}
+
+
+def _api(api: Api) -> dict[str, Any]:
+    return {key: getattr(api, key) for key in ("package", "name", "first", "last", "moved_to", "asked_by")}
 
 
 def _error(error: Error) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from triage.match.advice import Advice
 from triage.match.evidence import Candidate
 from triage.match.verdict import Verdict, verdict_for
 from triage.releases import Versions
+from triage.releases.api import Api
 from triage.report import Failure, Report
 from triage.verify.plan import Plan
 from triage.verify.result import FixOutcome, FixStatus, Result, TrapOutcome
@@ -90,6 +91,7 @@ class Answer:
     related: tuple["Related", ...] = ()
     """From the trackers' history: the same crash, or else up to three close ones."""
     assistance: "Assistance | None" = None
+    api: Api | None = None
 
     @property
     def same_crash(self) -> "Related | None":

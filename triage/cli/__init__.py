@@ -6,14 +6,16 @@ from typing import Annotated
 
 import typer
 
-from triage.cli import cache, doctor, explain, index, kb, run
+from triage.cli import cache, doctor, explain, index, kb, releases, run
 from triage.cli.console import complain
 from triage.errors import TriageError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(explain.explain)
 app.command(context_settings={"allow_interspersed_args": False})(run.run)
+app.command()(releases.when)
 app.command()(doctor.doctor)
+index.app.command()(releases.releases)
 app.add_typer(cache.app, name="cache")
 app.add_typer(kb.app, name="kb")
 app.add_typer(index.app, name="index")

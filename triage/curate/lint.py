@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from triage.answer.blocks import Paragraph
 from triage.answer.model import Answer
 from triage.answer.view import view_of
+from triage.curate.ranges import range_problems
 from triage.errors import TriageError
 from triage.kb import edits
 from triage.kb.load import ENTRY_FILE, content_hash
@@ -32,6 +33,7 @@ def lint_entry(entry_id: str, pipeline: Pipeline) -> list[str]:
     except TriageError as error:
         return [str(error)]
     problems = [*_prose(entry), *_patterns(entry), *_repros(entry), *_examples(entry, pipeline)]
+    problems += range_problems(entry, pipeline.settings.cache_dir)
     return [f"{folder / ENTRY_FILE}: {problem}" for problem in problems]
 
 

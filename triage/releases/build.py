@@ -7,6 +7,7 @@ import time
 import zipfile
 import zlib
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,9 +17,8 @@ from pypi_simple import DigestMismatchError, DistributionPackage
 from pypi_simple.util import DigestChecker
 
 from triage.errors import TriageError
-from triage.releases import registry
+from triage.releases import registry, store
 from triage.releases.draft import Draft
-from triage.releases.store import SUFFIX
 
 SINCE = datetime.date(2022, 1, 1)
 _CHECKPOINT_SECONDS = 180
@@ -39,19 +39,24 @@ class Built:
 
 
 def build(package: str, folder: Path, base: Path | None = None, progress: Callable[[str], None] = print) -> Built:
-    """Add the releases that `folder`'s index lacks, starting from `base` if there is none. Stopping loses little."""
+    """Add the releases that `folder`'s index lacks, starting from `base` if that is fuller. Stopping loses little."""
     package = registry.normalise(package)
     listed = registry.wheels(package, registry.configured_sources())
     if not listed:
         raise TriageError(f"The package index has no final release of {package} with a wheel.")
-    path = folder / f"{package}{SUFFIX}"
+    path = folder / f"{package}{store.SUFFIX}"
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(folder / f".{package}.lock", timeout=0):
-            start = next((file for file in (path, base) if file and file.exists()), None)
+            start = max((file for file in (path, base) if file and file.exists()), key=_release_count, default=None)
             return _extend(Draft(start), listed, path, progress)
     except Timeout:
         raise TriageError(f"Another `triage index releases` is writing {path}.") from None
+
+
+def _release_count(path: Path) -> int:
+    with closing(store.connect(path)) as database:
+        return len(store.read_releases(database))
 
 
 def _extend(

@@ -18,6 +18,7 @@ from triage.verify.gpus import gpus_for, visible_gpus
 from triage.verify.judge import judge_fix, judge_repro, judge_trap, tail
 from triage.verify.observer import SILENT, Observer
 from triage.verify.plan import Plan
+from triage.verify.probe import probe_entry
 from triage.verify.resolutions import resolve_stack
 from triage.verify.result import FixOutcome, NoGpu, NotRun, Result, TrapOutcome
 from triage.verify.rig import Rig
@@ -31,7 +32,7 @@ _STRICT_LOAD_DATE = datetime.date(2025, 1, 29)
 def run_plan(plan: Plan, kb: KnowledgeBase, settings: Settings, observer: Observer = SILENT) -> Result:
     """Whatever keeps the repro from running is a `not-run` result with the reason."""
     try:
-        entry, repro = _own_copy(plan, kb)
+        entry, repro = _own_copy(plan, kb, settings)
         return _Trial(plan, entry, repro, settings, observer).result()
     except NotRun as reason:
         return Result(entry=plan.entry, status="not-run", detail=str(reason), no_gpu=isinstance(reason, NoGpu))
@@ -39,10 +40,10 @@ def run_plan(plan: Plan, kb: KnowledgeBase, settings: Settings, observer: Observ
         return Result(entry=plan.entry, status="not-run", detail=f"The runner's system refused: {error.strerror}.")
 
 
-def _own_copy(plan: Plan, kb: KnowledgeBase) -> tuple[Entry, Repro]:
+def _own_copy(plan: Plan, kb: KnowledgeBase, settings: Settings) -> tuple[Entry, Repro]:
     """The code that runs comes from this runner's knowledge base, never from the plan."""
     try:
-        entry = kb.entry(plan.entry)
+        entry = probe_entry(plan.entry, plan.probe, settings.cache_dir) if plan.probe else kb.entry(plan.entry)
     except TriageError as error:
         raise NotRun(f"The runner cannot load the entry: {error}") from None
     repro = entry.repro(plan.script)

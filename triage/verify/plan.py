@@ -11,12 +11,20 @@ from triage.kb.schema import Entry, Frozen, PackageName, ScriptName
 from triage.match.advice import Advice, whole_advice
 from triage.settings import Device
 
+_INDEXED_NAME = r"[A-Za-z0-9_.()=-]{1,300}"
 ReleaseNumber = Annotated[str, Field(pattern=r"^[0-9]{1,8}(\.[0-9]{1,8}){0,4}(\.post[0-9]{1,4})?$")]
+
+
+class Probe(Frozen):
+    """The fixes to try for an `api:` entry. The runner looks each up in its own release index."""
+
+    pin: ReleaseNumber
+    moved_to: Annotated[str, Field(pattern=f"^{_INDEXED_NAME}$")] | None = None
 
 
 class Plan(Frozen):
     format: Literal[1] = 1
-    entry: Annotated[str, Field(pattern=f"^{ID_PATTERN}$")]
+    entry: Annotated[str, Field(pattern=f"^({ID_PATTERN}|api:{_INDEXED_NAME})$")]
     hash: Annotated[str, Field(pattern=r"^[0-9a-f]+$")]
     script: ScriptName
     reported: dict[PackageName, ReleaseNumber] = {}
@@ -24,6 +32,7 @@ class Plan(Frozen):
     fixes: tuple[NonNegativeInt, ...] = ()
     traps: tuple[NonNegativeInt, ...] = ()
     device: Device = "auto"
+    probe: Probe | None = None
 
 
 def plan_for(entry: Entry, advice: Advice, versions: Mapping[str, Sequence[str]], device: Device) -> Plan | None:
