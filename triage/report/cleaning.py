@@ -7,10 +7,6 @@ import re
 from triage.report import limits
 from triage.report.redaction import printable, redact
 
-PROGRESS = re.compile(
-    r"\d%\||\d ?(?:it/s|s/it|examples/s)|\bloss['\"]?(?: ?[=:] ?| )\d|\b(?:[Ss]tep|[Ii]ter)[ :=]{1,2}\d"
-)
-
 # A colour code whose escape character was dropped, replaced or spelled out on its way into the report.
 _DAMAGED_COLOUR = re.compile(
     r"(?:\^\[|[\ufffd\u241b\u2190]|\\(?:x1b|u001b|033|e)|#033)?\[\d{1,3}(?:;\d{1,3}){0,9}m(?![\]s])"
@@ -31,7 +27,8 @@ _ESCAPED_UNDERSCORE = re.compile(r"(?m)^(?!.*:\\).*\\_.*$")
 _JSON_LINE = re.compile(r'(?m)^[\[,]?(\{ ?".*\}),?$')
 _JSON_TEXT_KEYS = ("log", "message", "msg", "MESSAGE", "textPayload", "text", "data", "event", "line")
 _JSON_TRACE_KEYS = ("exc_info", "exception", "stack_trace", "traceback", "stack", "error")
-_ESCAPED_TRACEBACK = re.compile(r"(?m)^.*most recent call last\):?(?:\\r)?\\+n.*$")
+_ESCAPED_TRACEBACK = re.compile(r"(?m)^.*most recent call last\):?(?:\\r)?\\{1,4}n.*$")
+_CLOSING_REPR = re.compile(r"\\n[\"'][\]})]{0,4}$")
 _ESCAPED_CHARACTER = re.compile(r"\\([n\"'\\t])")
 
 
@@ -110,4 +107,5 @@ def _json_log_line(match: re.Match[str]) -> str:
 
 def _unescape(match: re.Match[str]) -> str:
     """A traceback that was printed inside a string's repr."""
-    return _ESCAPED_CHARACTER.sub(lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), match[0])
+    text = _CLOSING_REPR.sub("", match[0])
+    return _ESCAPED_CHARACTER.sub(lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), text)

@@ -40,21 +40,24 @@ class Line(NamedTuple):
     fenced: bool
     """Whether it stands in a Markdown code block."""
 
+    flattened: bool = False
+    """Whether it was cut out of a longer line that had lost its newlines."""
+
     def saying(self, text: str) -> "Line":
-        return Line(self.number, text, self.prefix, self.fenced)
+        return Line(self.number, text, self.prefix, self.fenced, self.flattened)
 
 
 def split_lines(text: str, start: int, source: Prefix) -> list[Line]:
     """`start` numbers the first line. `source` is what is known of the file that holds the text."""
     lines: list[Line] = []
     fenced = False
-    for prefix, piece in _pieces(strip_all(text.split("\n"))):
+    for prefix, piece, flattened in _pieces(strip_all(text.split("\n"))):
         fenced ^= piece == FENCE
         if source != NO_PREFIX:
             prefix = Prefix(
                 source.origin + prefix.origin, source.rank if prefix.rank is None else prefix.rank, prefix.level
             )
-        lines.append(Line(start + len(lines), piece.rstrip(), prefix, fenced))
+        lines.append(Line(start + len(lines), piece.rstrip(), prefix, fenced, flattened))
     return lines
 
 
@@ -66,15 +69,16 @@ def by_origin(lines: Iterable[Line]) -> list[list[Line]]:
     return list(streams.values())
 
 
-def _pieces(stripped: list[tuple[Prefix, str]]) -> Iterator[tuple[Prefix, str]]:
+def _pieces(stripped: list[tuple[Prefix, str]]) -> Iterator[tuple[Prefix, str, bool]]:
     for prefix, text in _rejoin_frames(stripped):
         first, *glued = _RANK.split(text) if "]:" in text else [text]
         for owner, part in ((prefix, first), *map(strip_known, glued)):
             for index, between_fences in enumerate(_FENCE.split(part) if "``" in part or "~~~" in part else [part]):
                 if index:
-                    yield owner, FENCE
+                    yield owner, FENCE, False
                 if between_fences or not part:
-                    yield from ((owner, piece) for piece in _unglue(between_fences))
+                    pieces = _unglue(between_fences)
+                    yield from ((owner, piece, len(pieces) > 1) for piece in pieces)
 
 
 def _rejoin_frames(stripped: list[tuple[Prefix, str]]) -> Iterator[tuple[Prefix, str]]:

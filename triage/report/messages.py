@@ -3,13 +3,14 @@
 import re
 
 from triage.report import limits
-from triage.report.cleaning import PROGRESS
-from triage.report.lines import Line
+from triage.report.lines import FENCE, Line
+from triage.report.progress import STEP
 from triage.report.syntax import EXCEPTION_LINE, FRAME_LINE, HEADER_LINE, LINK_LINE, is_error_name
 
 _NOT_MESSAGE = re.compile(
     r"```|`$|\"\"\"|'''|#{1,6} |\*\*|<!--|!\[|<img|\+-{4}|[╭╰│]|\.\.\.$|…$|\[\.\.\.\]|-{20}|_{20}|\*{20}"
-    r"|\[?(?:DEBUG|INFO|WARN|WARNING|ERROR|CRITICAL)\b|\[[IWEF]\d{0,4} |\[?\d{4}-\d\d-\d\d|\[[\w-]{1,40}(?:\[bot\])?\]$"
+    r"|\[?(?:DEBUG|INFO|WARN|WARNING|ERROR|CRITICAL)\b|\[[IWEF]\d{0,4} |\[?\d{4}-\d\d-\d\d"
+    r"|\[(?!redacted)[\w-]{1,40}(?:\[bot\])?\]$"
     r"|wandb:|srun:|slurmstepd|mpirun |Killing subprocess|Killed|Aborted|Segmentation fault"
     r"|terminate called|make(?:\[\d\])?: "
     r"|Set the environment variable HYDRA|Exception (?:ignored|in )|Error in (?:sys\.excepthook"
@@ -43,6 +44,8 @@ _KNOWN = re.compile(
     r"(?:at index|indices))"
     r"|\(\d\) |Set TORCH|You can suppress|from user code|Did you mean|HINT:|DETAIL:|-- Process \d|[45]\d\d [A-Z]"
 )
+_NOTE = re.compile(r"(?:while|when|during|in|at|expected|got|caused by|note:|hint:) ")
+_RULE = "=" * 20
 _FURTHEST = 100
 _WRAPPED_FROM = 60
 
@@ -55,13 +58,17 @@ def read_message(first: str, lines: list[Line], index: int, *, cautious: bool) -
     head = lines[index]
     parts = [first]
     end = index + 1
+    rules = 0
     for position in range(index + 1, min(len(lines), index + 1 + 2 * limits.MESSAGE_LINES)):
         line = lines[position]
         if line.number - lines[position - 1].number > _FURTHEST:
             break
         if not line.text:
             continue
-        if not _continues(head, parts[-1], line, after_gap=position > end, cautious=cautious):
+        in_summary = rules % 2 and not _starts_something_else(line.text) and line.text != FENCE
+        if line.text.startswith(_RULE) and "ChildFailedError" in head.text and rules < 2:
+            rules += 1  # torchrun's summary of its ranks stands between two rules.
+        elif not (in_summary or _continues(head, parts[-1], line, after_gap=position > end, cautious=cautious)):
             break
         parts += [""] * (position > end) + [line.text]
         end = position + 1
@@ -76,11 +83,11 @@ def tidy(message: str) -> str:
 
 def _continues(head: Line, previous: str, line: Line, *, after_gap: bool, cautious: bool) -> bool:
     text = line.text.lstrip()
-    if _starts_something_else(line.text) or line.prefix.level != head.prefix.level:
+    if _starts_something_else(line.text) or line.prefix != head.prefix:
         return False
     if _KNOWN.match(text):
         return True
-    if cautious or _NOT_MESSAGE.match(text) or PROGRESS.search(text) or _PERSON.search(text[:400]):
+    if cautious or _NOT_MESSAGE.match(text) or STEP.search(text) or _PERSON.search(text[:400]):
         return False
     introduced = previous.endswith((":", ",")) or (
         not previous and (line.fenced or not after_gap or head.text[-1] == ":")
@@ -91,7 +98,7 @@ def _continues(head: Line, previous: str, line: Line, *, after_gap: bool, cautio
         return line.fenced and not line.prefix.level
     if not previous:
         return False
-    if text[0].islower():
+    if text[0].islower() and not _NOTE.match(text):
         return line.fenced or len(previous) >= _WRAPPED_FROM or bool(line.prefix.origin)
     return line.fenced or not text.endswith("?")
 

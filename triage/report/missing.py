@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 
-from triage.report.cleaning import PROGRESS
+from triage.report.finder import Finder
 from triage.report.model import Failure
+from triage.report.progress import Progress
 from triage.report.wrappers import is_victim, is_wrapper
 
 REQUESTS: Mapping[str, str] = MappingProxyType(
     {
         "versions": "Please add your package versions: the output of `transformers env` or `pip list`.",
         "traceback": "Please paste the whole traceback, from `Traceback (most recent call last)` to its last line.",
-        "worker-traceback": "This error only says that another process failed: please paste that process's own "
-        "traceback, which is usually further up in the log or in another rank's log.",
+        "worker-traceback": "This error only says that another process failed or stalled: please paste that "
+        "process's own traceback, which is usually further up in the log or in another rank's log.",
         "text": "Please paste the error as text instead of a screenshot.",
         "launch-blocking": "CUDA reports errors late, so please rerun with `CUDA_LAUNCH_BLOCKING=1` and paste "
         "that traceback.",
@@ -22,45 +23,46 @@ REQUESTS: Mapping[str, str] = MappingProxyType(
     }
 )
 
-_IMAGE = re.compile(r"!\[[^\]\n]{0,200}\]\(|<img |(?i:screenshot)|截图")
-_LATE_CUDA_ERROR = re.compile(
-    r"device-side assert|illegal memory access|launch failure|CUBLAS_STATUS_(?:EXECUTION|INTERNAL)"
+_IMAGE = ("![", "<img ", "screenshot", "截图")
+_LATE_CUDA_ERROR = re.compile(r"device-side assert |illegal memory access|launch failure|CUBLAS_STATUS_EXECUTION")
+_OFTEN_SILENT = (
+    "AssertionError",
+    "NotImplementedError",
+    "StopIteration",
+    "KeyboardInterrupt",
+    "MemoryError",
+    "EOFError",
 )
-_FINISHED = re.compile(r"100%|(?i:train_runtime|complete|finished|\bdone\b|saved)")
+_NOT_RAISED = ("SIG", "Slurm", "NCCLTimeout", "UsageError")
 
 
-def find_missing(failure: Failure | None, stated: Mapping[str, str], text: str) -> tuple[str, ...]:
-    return tuple(_for_failure(failure, stated, text) if failure else _for_no_failure(text))
+def find_missing(
+    failure: Failure | None, stated: Mapping[str, str], finder: Finder, progress: Progress
+) -> tuple[str, ...]:
+    if failure:
+        return tuple(_for_failure(failure, stated, finder))
+    if finder.has(_IMAGE):
+        return ("text",)
+    return ("sacct",) if progress.stops_short else ()
 
 
-def _for_no_failure(text: str) -> Iterator[str]:
-    last_lines = text[-2000:].strip().split("\n")[-3:]
-    if _IMAGE.search(text):
-        yield "text"
-    elif PROGRESS.search(last_lines[-1]) and not _FINISHED.search("\n".join(last_lines[-2:])):
-        yield "sacct"
-
-
-def _for_failure(failure: Failure, stated: Mapping[str, str], text: str) -> Iterator[str]:
+def _for_failure(failure: Failure, stated: Mapping[str, str], finder: Finder) -> Iterator[str]:
     has_frames = any(error.frames for error in failure.errors)
-    raised = not failure.type.startswith(("SIG", "Slurm", "NCCLTimeout", "UsageError"))
+    is_cut = not failure.type or (not failure.message and failure.type not in _OFTEN_SILENT)
     if is_wrapper(failure) or (is_victim(failure) and failure.type != "KeyboardInterrupt"):
         yield "worker-traceback"
-    elif raised and not has_frames:
-        yield "text" if _IMAGE.search(text) else "traceback"
-    elif raised and not failure.type:
-        yield "traceback"
-    if _LATE_CUDA_ERROR.search(failure.message) and not _ran_blocking(failure, text):
+    elif not failure.type.startswith(_NOT_RAISED) and (is_cut or not has_frames):
+        yield "text" if finder.has(_IMAGE) and not has_frames else "traceback"
+    if _LATE_CUDA_ERROR.search(failure.message) and not _ran_blocking(finder):
         yield "launch-blocking"
     if failure.type == "SIGTERM":
         yield "sacct"
     library = failure.library_frame
-    is_stated = library.package in stated if library and library.package != "transformers-modules" else False
-    if not (is_stated or {"torch", "transformers"} & set(stated)) and not failure.type.startswith("Slurm"):
+    wanted = {"torch", "transformers", library.package if library else None}
+    if wanted.isdisjoint(stated) and not failure.type.startswith("Slurm"):
         yield "versions"
 
 
-def _ran_blocking(failure: Failure, text: str) -> bool:
-    """torch's own advice names the variable too."""
-    mentions = text.count("CUDA_LAUNCH_BLOCKING")
-    return mentions > text.count("passing CUDA_LAUNCH_BLOCKING") and "CUDA_LAUNCH_BLOCKING" not in failure.message
+def _ran_blocking(finder: Finder) -> bool:
+    """torch's own advice names the variable too, and is left out once it is set."""
+    return finder.has(["cuda_launch_blocking"]) and not finder.has(["passing cuda_launch_blocking"])

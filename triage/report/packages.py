@@ -32,6 +32,12 @@ WELL_KNOWN = frozenset(_WELL_KNOWN.split())
 # Projects often have folders of their own with these names, so a checkout needs more proof than the name.
 _ORDINARY_WORDS = frozenset({"datasets", "evaluate", "lightning", "tokenizers", "optimum", "ray", "triton", "wandb"})
 _NOT_PACKAGE_CODE = frozenset({"examples", "example", "scripts", "tests", "test", "recipes", "benchmarks", "docs"})
+# Folders and files under a library's name that only the library itself has.
+_LIBRARY_ONLY = """
+    torch/nn torch/autograd torch/distributed transformers/models transformers/generation transformers/trainer.py
+    transformers/modeling_utils.py transformers/tokenization_utils_base.py trl/trainer peft/tuners peft/peft_model.py
+    vllm/engine vllm/v1 vllm/worker vllm/model_executor vllm/entrypoints
+"""
 _SCRIPTS = {
     "accelerate": "accelerate",
     "deepspeed": "deepspeed",
@@ -43,9 +49,9 @@ _SCRIPTS = {
 
 _INSTALLED = re.compile(r"(?:site|dist)-packages/(?:[^/]{1,200}\.egg/)?")
 _STANDARD = re.compile(
-    r"(?:/lib(?:64)?/python[23]\.\d{1,2}t?|/Lib|[Pp]ython\d{0,3}/lib|envs/[^/]{1,80}/lib|conda3?/lib)/"
+    r"(?:/lib(?:64)?/python[23]\.\d{1,2}t?"
+    r"|(?:[Pp]ython[\d._]{0,8}(?:embedd?ed)?|cpython-[^/]{1,60}|envs/[^/]{1,80}|(?:conda|forge)3?)/[Ll]ib)/"
 )
-_DUNDER = re.compile(r"(?<![^/])(init|main)\.py$")
 
 
 def normalise(name: str) -> str:
@@ -73,10 +79,10 @@ def locate(path: str) -> tuple[str | None, str]:
 
 
 def repair_path(path: str) -> str:
-    """Markdown shows `__init__.py` as `init.py`. Only `main.py` is ever a file's real name."""
-    match = _DUNDER.search(path.replace("\\", "/"))
-    if match and match[1] == "init" and locate(path)[0] and not path.replace("\\", "/").endswith("nn/init.py"):
-        return f"{path[: match.start()]}__init__.py"
+    """Markdown shows `__init__.py` as `init.py`, which in a library is hardly ever a file's real name."""
+    slashed = path.replace("\\", "/")
+    if slashed.endswith("/init.py") and not slashed.endswith("nn/init.py") and locate(path)[0]:
+        return path.removesuffix("init.py") + "__init__.py"
     return path
 
 
@@ -95,29 +101,9 @@ def _in_checkout(parts: list[str]) -> tuple[str | None, str]:
         grandparent = parts[index - 2].lower() if index > 1 else ""
         in_own_repository = normalise(name) in normalise(grandparent if parent in ("src", "python") else parent)
         shortened = parent.endswith(("...", "…", "packages"))
-        distinctive = name not in _ORDINARY_WORDS and (parent == "src" or index == 0 or _is_deep(parts[index:]))
+        distinctive = name not in _ORDINARY_WORDS and (
+            parent == "src" or index == 0 or "/".join(parts[index : index + 2]) in _LIBRARY_ONLY.split()
+        )
         if in_own_repository or shortened or distinctive:
             return _distribution("/".join(parts[index:]))
     return None, ""
-
-
-def _is_deep(parts: list[str]) -> bool:
-    """Whether the folders under a library's name are ones that only the library itself has."""
-    return tuple(parts[:2]) in {
-        ("torch", "nn"),
-        ("torch", "autograd"),
-        ("torch", "distributed"),
-        ("transformers", "models"),
-        ("transformers", "generation"),
-        ("transformers", "trainer.py"),
-        ("transformers", "modeling_utils.py"),
-        ("transformers", "tokenization_utils_base.py"),
-        ("trl", "trainer"),
-        ("peft", "tuners"),
-        ("peft", "peft_model.py"),
-        ("vllm", "engine"),
-        ("vllm", "v1"),
-        ("vllm", "worker"),
-        ("vllm", "model_executor"),
-        ("vllm", "entrypoints"),
-    }

@@ -9,13 +9,14 @@ _DATE = r"(?:\d{4}[-/]\d\d[-/]\d\d|\d\d[-/]\d\d(?:[-/]\d{4})?|[A-Z][a-z]{2} [ \d
 _CLOCK = r"\d{1,2}:\d\d:\d\d(?:[.,:-]\d{1,9})?(?:Z|[+-]\d\d:?\d\d| [AP]M| UTC)?"
 _TIME = rf"(?:{_DATE}[T _:-])?{_CLOCK}"
 _LEVEL = r"(?:DEBUG|INFO|WARNING|WARN|ERROR|CRITICAL|FATAL)"
-_SOURCE = r"(?:\[[\w./-]{1,80}:\d{1,6}\]|[\w./-]{1,80}:\d{1,6}\])"
+_SOURCE = r"(?:\[[\w./-]{1,80}+:\d{1,6}\]|[\w./-]{1,300}+:\d{1,6}\])"
 
 _PREFIX = re.compile(
     "|".join(
         (
-            r" {0,3}\[(?:rank|default|Rank )(?P<rank>\d{1,6})\]:? ?",  # torch.distributed, torchrun --tee
-            r"\[\d{1,4},(?P<mpi>\d{1,6})\]<std(?:out|err)>: ?",  # mpirun --tag-output
+            r" {0,3}\[rank(?P<rank>\d{1,6})\]:? ?",  # torch.distributed
+            r"\[default(?P<tee>\d{1,6})\]:",  # torchrun --tee
+            r"\[\d{1,4},(?P<mpi>\d{1,6})\]<std(?:out|err)>:",  # mpirun --tag-output
             r"(?P<process>\((?:[\w.:-]{0,60} ?){1,3}?pid=\d{0,9}[^()]{0,80}\)|\(raylet[^()]{0,40}\)) ?",  # Ray, vLLM
             r"(?P<pod>\[pod/[^\]\s]{1,200}\]) ?",  # kubectl logs --prefix
             r"(?P<service>[A-Za-z][\w.-]{0,60}[-_.]\d{1,3}) {1,30}\|(?: |$)",  # Docker Compose, foreman
@@ -65,7 +66,7 @@ def _extend(prefix: Prefix, kind: str | None, value: str) -> Prefix:
     match kind:
         case None:
             return prefix
-        case "rank" | "mpi":
+        case "rank" | "tee" | "mpi":
             return Prefix(f"{origin} {value}", int(value), level)
         case "vllm" | "glog":
             return Prefix(origin, rank, _GLOG_LEVELS.get(value, value))

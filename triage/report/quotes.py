@@ -5,55 +5,32 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from triage.report import limits
+from triage.report.finder import Finder
 from triage.report.lines import FENCE, Line
 from triage.report.messages import read_message, tidy
 from triage.report.model import Error
-from triage.report.syntax import ERROR_NAME
+from triage.report.syntax import ERROR_NAME, is_metric
+from triage.report.wordings import ERROR_WORDS, QUOTE_WORDS, WISH_WORDS, sounds_like_a_machine, unmistakable_start
 
 _COMMON = "Type|Value|Key|Index|Import|Runtime|Attribute|Name|Assertion|ModuleNotFound|FileNotFound|OS|OutOfMemory"
 _CANONICAL = {f"{name}error".lower(): f"{name}Error" for name in _COMMON.split("|")}
 _TYPED = re.compile(
-    rf"(?:(?<![A-Za-z0-9_])(?P<type>{ERROR_NAME}|(?i:(?:{_COMMON}) ?error))"
-    r"(?:[*`]{0,2} ?[:\uff1a](?!:)[*`]{0,2}\s*+(?=\S)|(?P<call>\((?=[\"'])))?)"
+    rf"(?<![A-Za-z0-9_])(?P<type>{ERROR_NAME}|(?i:(?:{_COMMON})error)|(?:{_COMMON}) [Ee]rror(?=:))"
+    r"(?:[*`]{0,2} ?[:\uff1a](?!:)[*`]{0,2}\s*+(?=\S)|\((?P<quote>[\"']))?"
 )
 _GLUED = re.compile(r"(?<=[a-z])(?=(?:Import|ModuleNotFound)Error: )")
-_SOURCE_CODE = re.compile(
-    r"\b(?:raise|except|class|import|raises|assertRaises|isinstance)[ (]{1,2}(?:[\w.]{1,60}, )*+[\w.]*+$"
-)
+_SOURCE_CODE = re.compile(r"\b(?:raise|except|class|import|raises|assertRaises)[ (]{1,2}(?:[\w.]{1,60}, )*+[\w.]*+$")
 _ANNOUNCED = re.compile(r"!!! Exception during processing ?!!! *+|Error occurred when executing [^:]{1,80}:$")
-# Wordings that only an exception has.
-_UNMISTAKABLE = re.compile(
-    r"cannot import name ['\"`\u2018]?\w|No module named ['\"`\u2018]?\w|name '\w{1,80}' is not defined"
-    r"|(?:module |type object )?(?<![\w.'])['\"]?[\w.]{1,80}+['\"]?(?: object)? has no attribute ['\"`]?\w"
-    r"|(?<![\w.])(?:[\w.]{1,80}+\(\) )?(?:got an unexpected keyword argument|got multiple values for"
-    r"|takes (?:from \d+ to )?\d+ positional arguments? but|missing \d+ required)"
-    r"|'\w{1,80}' object (?:is not (?:subscriptable|callable|iterable)|does not support|cannot be)"
-    r"|CUDA (?:error: \w|out of memory)|size mismatch for \w|Error\(s\) in loading state_dict|undefined symbol: "
-    r"|Expected all tensors to be on the same device|The size of tensor a \(|Torch not compiled with CUDA"
-    r"|\S{1,120}\.cu:\d{1,6}: .{0,300}?Assertion `|The server socket has failed to (?:listen|bind)|\[Errno \d"
-    r"|\"\w{1,80}\" not implemented for '|CUDA Setup failed despite|element \d+ of tensors does not require grad"
-)
-# Wordings that a person may use too. They count only in quotation marks or a title, where an error is reported.
-_MACHINE_WORDING = re.compile(
-    r"(?i)\b(?:can ?not|could not|couldn't|unable to|failed to|must|expected|invalid|unrecognized|unsupported|unknown"
-    r"|not (?:found|supported|implemented|available|defined|set|allowed|enough)|no longer|no such"
-    r"|requires|attempting to"
-    r"|(?:does|did|do) not|out of (?:memory|range|bounds)|is larger than|mismatch|too (?:many|large)|already in use"
-    r"|no kernel image|contains either|should be|is set to|only be|only once|size changed|load failed|ordinal)\b"
-)
-_REPORTED = re.compile(
-    r"(?i)error|exception|crash|fail|\bdie[sd]\b|\bthrows?\b|\braise[sd]\b|traceback|\babort|\bstops\b|\bbreaks\b"
-    r"|报错|错误|出错|失败|报的是|エラー|오류|에러|ошибк"
+_LABELLED = re.compile(
+    r"(?:\*\*)?(?:\[?ERROR\]?|[Ee]rror(?: message)?|报错)(?:\*\*)? ?[:\uff1a-](?:\*\*)? *+(?=\S.{14})"
 )
 _WARNING = re.compile(r"(?i)warn|警告|deprecat")
-_WISH = re.compile(r"(?i)feature request|\[feature|\bproposal\b|would be (?:nice|great|useful)|\benhancement\b|\[RFC\]")
-_SPAN = re.compile(r"`([^`]{15,1000})`|\"([^\"]{15,1000})\"|“([^“”]{15,1000})”|\*\*([^*]{15,1000})\*\*")
-_LOGGED_ERROR = re.compile(
-    r"(?:\*\*)?(?:\[?ERROR\]?|Error|error|Error message|报错)(?:\*\*)? ?[:\uff1a-](?:\*\*)? *+(?=\S.{14})"
-)
+_SPAN = re.compile(r"`([^`]{15,1000}+)`|\"([^\"]{15,1000}+)\"|“([^“”]{15,1000}+)”|\*\*([^*]{15,1000}+)\*\*")
 _CLOSERS = {"`": "`", '"': '"', "“": "”", "*": "**"}
-_TAG = re.compile(r"\s*+(?:\[[^\]]{1,30}\]:?\s*+)*+")
+_TAGS = re.compile(r"^\s*+(?:\[[^\]]{1,30}\]:?\s*+)*+")
 _SENTENCE_END = re.compile(r" ?[\u3000-\u30ff\u4e00-\u9fff\uff0c]|(?<=[.'\")]) (?=I |I'|Any |How |What |Why |Thanks)")
+_MOST_LINES = 2000
+"""How many lines are examined at each end of a log that talks of errors throughout."""
 
 
 @dataclass(frozen=True)
@@ -64,108 +41,99 @@ class Quote:
     """False where the words might be the reporter's own."""
 
 
-def find_quotes(lines: list[Line], title: Line | None, text: str) -> Iterator[Quote]:
-    """`lines` are those outside any traceback."""
-    reported = bool(_REPORTED.search(text)) and not _WISH.search(text)
-    for index, line in enumerate(lines):
-        if len(line.text) < 8:
-            continue
-        typed = _typed(lines, index)
-        if typed and typed.message:
-            yield Quote(line, typed)
-            continue
-        if _WARNING.search(line.text) or line.prefix.level.startswith("WARN"):
-            continue
-        if message := _unmistakable(lines, index):
-            yield Quote(line, Error(typed.type if typed else "", message))
-        elif reported and (message := _introduced(lines, index) or (line is title and _in_title(line.text)) or ""):
-            yield Quote(line, Error(typed.type if typed else "", message), certain=False)
-        elif reported and typed and not line.fenced and not line.prefix.level:
-            yield Quote(line, typed, certain=False)
+def find_quotes(lines: list[Line], finder: Finder, in_tracebacks: set[int]) -> Iterator[Quote]:
+    reported = finder.has(ERROR_WORDS) and not finder.has(WISH_WORDS)
+    numbers = [number for number in dict.fromkeys([0, *finder.numbers(QUOTE_WORDS)]) if number not in in_tracebacks]
+    del numbers[_MOST_LINES:-_MOST_LINES]
+    for line in (lines[number] for number in numbers if lines):
+        quote = _quote(lines, line, reported=reported)
+        if quote:
+            yield quote
 
 
-def _typed(lines: list[Line], index: int) -> Error | None:
-    text = lines[index].text
-    if not re.search(r"rror|xception|Invalid|NotFound|Interrupt", text):
+def _quote(lines: list[Line], line: Line, *, reported: bool) -> Quote | None:
+    typed = _typed(lines, line)
+    if typed and typed.message:
+        return Quote(line, typed)
+    if _WARNING.search(line.text) or line.prefix.level.startswith(("WARN", "INFO", "DEBUG")):
         return None
+    name = typed.type if typed else ""
+    if message := _unmistakable(lines, line):
+        return Quote(line, Error(name, message))
+    if not reported:
+        return None
+    message = _introduced(lines, line) or (_in_title(line.text) if line.number == 0 else "")
+    is_named = name and not line.prefix.level and (not line.fenced or line.text.endswith(name))
+    return Quote(line, Error(name, message), certain=False) if message or is_named else None
+
+
+def _typed(lines: list[Line], line: Line) -> Error | None:
+    """The first exception that the line names with a message, or else without one."""
+    text = line.text[: limits.MESSAGE_CHARS]
     text = _GLUED.sub(" ", text) if "import " in text else text
     named = None
-    for match in _TYPED.finditer(text, 0, limits.MESSAGE_CHARS):
+    for match in _TYPED.finditer(text):
         before = text[max(0, match.start() - 100) : match.start()]
         name = _CANONICAL.get(match["type"].lower().replace(" ", ""), match["type"])
-        if _SOURCE_CODE.search(before) or name.startswith(("Mean", "RootMean")) or "Warning: " in before:
+        if _SOURCE_CODE.search(before) or is_metric(name) or "Warning: " in before:
             continue
-        if match["call"]:
-            return Error(name, text[match.end() + 1 :].partition(text[match.end()] + ")")[0])
+        if quote := match["quote"]:
+            message = text[match.end() :].partition(f"{quote})")[0]
+            return Error(name, f"{quote}{message}{quote}" if name == "KeyError" else message)
         if match.end() > match.end("type"):
-            return Error(name, _message_from(lines, index, text, match.end(), before))
-        if " " not in match["type"] and name.endswith("Error"):
+            return Error(name, _message(lines, line, before, text[match.end() :]))
+        if name.endswith("Error"):
             named = named or Error(name, "")
     return named
 
 
-def _message_from(lines: list[Line], index: int, text: str, start: int, before: str) -> str:
-    """The quoted message that starts at `start`: up to the closing mark if there is one, else as far as it goes on."""
-    rest = text[start:]
-    opener = re.sub(r"[\w.]+$", "", before).rstrip()[-1:]
+def _message(lines: list[Line], line: Line, before: str, rest: str) -> str:
+    """A quoted message runs to its closing mark if it has one, and otherwise as far as it reads like a message."""
+    opener = re.sub(r"[\w.]++$", "", before).rstrip()[-1:]
     closer = _CLOSERS.get(opener)
     if closer and closer in rest:
-        inside = rest.count(closer) > 1 and closer != "**"
-        return tidy(rest[: rest.rindex(closer) if inside and rest.count(closer) % 2 else rest.index(closer)])
+        holds_pairs = closer != "**" and rest.count(closer) % 2
+        return tidy(rest[: rest.rindex(closer) if holds_pairs else rest.index(closer)])
     if end := _SENTENCE_END.search(rest, 1):
         return tidy(rest[: end.start()])
-    is_title = lines[index].number == 0
-    return tidy(rest) if is_title else read_message(rest, lines, index, cautious=not lines[index].fenced)[0]
+    cautious = not (line.fenced or rest.endswith(":"))
+    return read_message(rest, lines, line.number, cautious=cautious)[0] if line.number else tidy(rest)
 
 
-def _unmistakable(lines: list[Line], index: int) -> str:
-    text = lines[index].text[: limits.MESSAGE_CHARS]
+def _unmistakable(lines: list[Line], line: Line) -> str:
+    text = line.text[: limits.MESSAGE_CHARS]
     if announced := _ANNOUNCED.search(text):
-        if text[announced.end() :]:
+        following = _next_line(lines, line)
+        if text[announced.end() :] or not following:
             return text[announced.end() :]
-        following = _next_text(lines, index)
-        return read_message(lines[following].text, lines, following, cautious=False)[0] if following else ""
-    match = _UNMISTAKABLE.search(text) if _has_telling_word(text) else None
-    return _message_from(lines, index, text, match.start(), text[: match.start()][-100:]) if match else ""
+        return read_message(following.text, lines, following.number, cautious=False)[0]
+    start = unmistakable_start(text)
+    return "" if start is None else _message(lines, line, text[max(0, start - 100) : start], text[start:])
 
 
-def _has_telling_word(text: str) -> bool:
-    return bool(
-        re.search(
-            r"name|attribute|argument|values|required|object|CUDA|ismatch|state_dict|symbol|tensor|Assert"
-            r"|socket|Errno|implemented",
-            text,
-        )
-    )
-
-
-def _introduced(lines: list[Line], index: int) -> str:
+def _introduced(lines: list[Line], line: Line) -> str:
     """A machine's words, set off from a sentence that calls them an error."""
-    line = lines[index]
-    if (logged := _LOGGED_ERROR.match(line.text)) and _MACHINE_WORDING.search(line.text):
-        return tidy(line.text[logged.end() :])
-    if line.fenced or line.prefix.level or not _REPORTED.search(line.text):
+    text = line.text[: limits.MESSAGE_CHARS]
+    if (label := _LABELLED.match(text)) and sounds_like_a_machine(text):
+        return tidy(text[label.end() :])
+    if line.fenced or line.prefix.level or not any(word in text.lower() for word in ERROR_WORDS):
         return ""
-    candidates = [span[span.lastindex or 0] for span in _SPAN.finditer(line.text)]
-    following = _next_text(lines, index)
-    if following and (line.text.endswith((":", "\uff1a")) or lines[following].fenced):
-        candidates.append(lines[following].text.strip("`* "))
-    return next((text for text in candidates if _sounds_like_a_machine(text) and not _WARNING.search(text)), "")
+    candidates = _spans(text)
+    following = _next_line(lines, line)
+    if following and (text.endswith((":", "\uff1a")) or following.fenced):
+        candidates.append(following.text.strip("`* "))
+    return next((words for words in candidates if sounds_like_a_machine(words) and not _WARNING.search(words)), "")
 
 
 def _in_title(title: str) -> str:
-    tag = _TAG.match(title)
-    text = title[tag.end() if tag else 0 :]
-    span = _SPAN.search(text)
-    candidates = (span[span.lastindex or 0] if span else "", text.partition(": ")[2], text)
-    return next(filter(_sounds_like_a_machine, candidates), "")
+    text = _TAGS.sub("", title[:300])
+    return next(filter(sounds_like_a_machine, (*_spans(text), text.partition(": ")[2], text)), "")
 
 
-def _sounds_like_a_machine(text: str) -> bool:
-    return text.count(" ") >= 2 and bool(_MACHINE_WORDING.search(text)) and not re.search(r"\bI\b|\b[Mm]y\b|\?$", text)
+def _spans(text: str) -> list[str]:
+    return [span[span.lastindex or 0] for span in _SPAN.finditer(text)]
 
 
-def _next_text(lines: list[Line], index: int) -> int | None:
-    following = range(index + 1, min(index + 5, len(lines)))
-    near = (at for at in following if lines[at].number - lines[index].number < 5)
-    return next((at for at in near if lines[at].text not in ("", FENCE, "`")), None)
+def _next_line(lines: list[Line], line: Line) -> Line | None:
+    following = lines[line.number + 1 : line.number + 5]
+    return next((later for later in following if later.text not in ("", FENCE, "`")), None)

@@ -1,23 +1,25 @@
 """Text to Report: clean it, find every suspect, blame one, and note what the report states and lacks."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from triage.report import environment, limits
-from triage.report.blame import blame
-from triage.report.cleaning import PROGRESS, clean
-from triage.report.clues import find_clues, telling_lines
+from triage.report.blame import blame, reconsider
+from triage.report.cleaning import clean
+from triage.report.clues import find_clues
+from triage.report.finder import Finder
 from triage.report.fingerprint import fingerprint
 from triage.report.layouts import as_cpython
 from triage.report.lines import Line, by_origin, split_lines
 from triage.report.missing import find_missing
 from triage.report.model import Error, Failure, Report
 from triage.report.prefixes import Prefix
+from triage.report.progress import Progress, find_progress
 from triage.report.quotes import find_quotes
+from triage.report.retellings import join_retellings
 from triage.report.signals import find_deaths
 from triage.report.suspects import Suspect, from_death, from_quote, from_trace
-from triage.report.tracebacks import read_traces
+from triage.report.tracebacks import Trace, read_traces
 from triage.report.versions import stated_versions
 
 
@@ -28,67 +30,69 @@ class Part(NamedTuple):
     rank: int | None = None
 
 
-def read(parts: Sequence[Part], title: str, notes: Sequence[str]) -> Report:
-    notes = list(notes)
-    texts: list[str] = []
-    lines: list[Line] = []
+def read(parts: Sequence[Part], title: str, earlier_notes: Sequence[str]) -> Report:
+    notes = list(earlier_notes)
     if title.strip():
         parts = [Part(" ".join(title.split())), *parts]
+    text, lines = _cleaned(parts, notes)
+    finder = Finder([line.text for line in lines])
+    progress = find_progress(lines, finder)
+    suspects, in_errors = _find_suspects(lines, finder, progress)
+    crashes = blame(suspects, progress)
+    if suspects and not crashes:
+        notes.append(f"The job finished after logging an error: {suspects[0].error.type or 'see the log'}.")
+    if len(crashes) > limits.OTHERS + 1:
+        notes.append(f"Only the first {limits.OTHERS} other crashes are listed.")
+    failures = [
+        _failure(crash, find_clues(crash, lines, finder, suspects), notes) for crash in crashes[: limits.OTHERS + 1]
+    ]
+    failure = failures[0] if failures else None
+    stated = stated_versions(lines, in_errors)
+    return Report(
+        failure=failure,
+        others=tuple(failures[1:]),
+        stated=stated,
+        python=environment.python_version(finder),
+        cuda=environment.cuda_version(finder),
+        gpus=environment.gpu_names(finder),
+        models=environment.model_names(finder),
+        text=text,
+        missing=find_missing(failure, stated, finder, progress),
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+def _cleaned(parts: Sequence[Part], notes: list[str]) -> tuple[str, list[Line]]:
+    texts: list[str] = []
+    lines: list[Line] = []
     for index, part in enumerate(parts):
         text, trimmed = clean(part.text)
         texts.append(text)
         notes += trimmed
         lines += split_lines(text, len(lines), Prefix(f"{index}:" if index else "", part.rank))
-    text = "\n\n".join(texts)
-
-    suspects, in_errors = _find_suspects(lines, text)
-    crashes = blame(suspects)
-    if len(crashes) > limits.OTHERS + 1:
-        notes.append(f"Only the first {limits.OTHERS} other crashes are listed.")
-    telling = telling_lines(lines) if crashes else []
-    failures = [
-        _failure(crash, find_clues(crash, lines, telling, suspects), notes) for crash in crashes[: limits.OTHERS + 1]
-    ]
-    failure = failures[0] if failures else None
-    stated = stated_versions(lines, in_errors, text)
-    return Report(
-        failure=failure,
-        others=tuple(failures[1:]),
-        stated=stated,
-        python=environment.python_version(text),
-        cuda=environment.cuda_version(text),
-        gpus=environment.gpu_names(text),
-        models=environment.model_names(text),
-        text=text,
-        missing=find_missing(failure, stated, text),
-        notes=tuple(dict.fromkeys(notes)),
-    )
+    return "\n\n".join(texts), lines
 
 
-def _find_suspects(lines: list[Line], text: str) -> tuple[list[Suspect], set[int]]:
-    """The suspects, and the numbers of the lines that are part of an exception."""
-    progress = [line.number for line in lines if PROGRESS.search(line.text)]
-    suspects: list[Suspect] = []
+def _find_suspects(lines: list[Line], finder: Finder, progress: Progress) -> tuple[list[Suspect], set[int]]:
+    """The suspects, and the numbers of the lines that are part of a traceback."""
+    deaths = find_deaths(lines, finder)
+    suspects = list(map(from_death, deaths))
+    dumped = any(death.error.frames for death in deaths)
     in_errors: set[int] = set()
     for stream in by_origin(lines):
-        deaths = list(find_deaths(stream))
-        suspects += map(from_death, deaths)
-        traces = read_traces(as_cpython(stream))
-        dumped = any(death.error.frames for death in deaths)
-        for trace in traces:
-            if (
-                trace.errors[-1].type
-                or trace.headed
-                or (len(trace.errors[-1].frames) > 1 and not dumped)
-                or len(trace.errors) > 1
-            ):
-                suspects.append(from_trace(trace, progress))
-        spans = {number for trace in traces for number in range(trace.first.number, trace.last.number + 1)}
-        in_errors |= {line.number for line in stream if line.number in spans}
-    outside = [line for line in lines if line.number not in in_errors]
-    quotes = list(find_quotes(outside, lines[0] if lines else None, text))
-    suspects += (from_quote(quote, progress) for quote in quotes)
-    return suspects, in_errors
+        traces = [trace for trace in read_traces(as_cpython(stream)) if _is_a_crash(trace, dumped=dumped)]
+        suspects += (from_trace(trace, progress) for trace in traces)
+        in_errors.update(number for trace in traces for number in trace.numbers)
+    suspects += (from_quote(quote, progress) for quote in find_quotes(lines, finder, in_errors))
+    return reconsider(join_retellings(suspects), progress), in_errors
+
+
+def _is_a_crash(trace: Trace, *, dumped: bool) -> bool:
+    """Frames alone may be a faulthandler dump, a warning's stack, or a reporter pointing at a line."""
+    last = trace.errors[-1]
+    if last.type or trace.headed or len(trace.errors) > 1:
+        return True
+    return not dumped and not trace.is_stack and (len(last.frames) > 1 or any(frame.code for frame in last.frames))
 
 
 def _failure(crash: Suspect, clues: tuple[str, ...], notes: list[str]) -> Failure:
@@ -107,4 +111,4 @@ def _within_limits(error: Error, notes: list[str]) -> Error:
     if len(frames) > limits.FRAMES:
         notes.append(f"A traceback of more than {limits.FRAMES} frames lost its middle.")
         frames = frames[: limits.FRAMES // 2] + frames[-limits.FRAMES // 2 :]
-    return replace(error, message=message, frames=frames)
+    return Error(error.type, message, frames)

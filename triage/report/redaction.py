@@ -15,15 +15,18 @@ _CONTROL = re.compile(
     "\ufff9-\ufffb\U000e0000-\U000e007f]"
 )
 
+# The second line finds a token that a narrow terminal cropped or wrapped.
 _TOKEN = re.compile(
     r"hf_(?:oauth_)?[A-Za-z0-9]{30,}+|api_org_[A-Za-z0-9]{30,}+"
+    r"|(?:hf|gh[pousr])_(?=[a-z0-9]{0,20}+[A-Z]{1,20}+[a-z0-9])[A-Za-z0-9]{16,29}+(?![\w(])(?:\n[A-Za-z0-9]{4,30}+$)?"
     r"|gh[pousr]_[A-Za-z0-9]{30,}+|github_pat_\w{22,}+|glpat-[\w-]{20,}+"
     r"|A[KS]IA[A-Z0-9]{16}|AIza[\w-]{35}"
     r"|wandb_v1_[\w-]{30,}+|local-[0-9a-f]{40}"
     r"|xox[a-z]-[A-Za-z0-9-]{10,}+|xapp-[A-Za-z0-9-]{10,}+"
     r"|sk-(?<![A-Za-z0-9]sk-)[\w-]{20,}+"
     r"|eyJ(?<![\w-]eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}+"
-    r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[A-Za-z0-9+/=\s]*+"
+    r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[A-Za-z0-9+/=\s]*+",
+    re.MULTILINE,
 )
 # Each rule keeps its first group, and runs only on text that holds one of its words, which is much faster.
 _NAMED_SECRETS = (

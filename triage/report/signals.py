@@ -1,18 +1,20 @@
 """Crashes that raise no exception: signals, schedulers, watchdogs and argument parsers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 
+from triage.report.finder import Finder
 from triage.report.lines import Line
 from triage.report.model import Error, Frame
+from triage.report.repairs import make_frame
 from triage.report.syntax import FRAME_LINE
-from triage.report.tracebacks import make_frame
 
 # Linux's numbers, whatever system reads the report.
 _NUMBERS = {1: "SIGHUP", 2: "SIGINT", 4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 9: "SIGKILL"}
 _NUMBERS |= {11: "SIGSEGV", 15: "SIGTERM"}
-_SHELL = r"(?:^|: line \d{1,6}: {1,8}\d{1,9} |^\[\d{1,3}\][+-]? {1,8}(?:\d{1,9} )?|^zsh: |: tasks? [\d,-]{1,40}: |\])"
+_SHELL = r"(?:^|: line \d{1,6}: {1,8}\d{1,9} |^\[\d{1,3}\][+-]? {1,8}(?:\d{1,9} )?|^zsh: |: tasks? [\d,-]{1,40}: |\] ?)"
 _END = r"(?: \(core dumped\)|: \d{1,2})?(?:$|  )"
 _RULES = tuple(
     (name, re.compile(pattern))
@@ -54,11 +56,21 @@ _BY_NUMBER = re.compile(
     r"(?P<signal>SIG[A-Z]{3,4}|\d{1,2})",
     re.IGNORECASE,
 )
-# Every rule needs one of these in the lower-cased line. Looking for them first spares most lines the rules.
-_WORDS = re.compile(
-    r"due to|node fail|oom|memory|watchdog|worknccl|error: |kill|已杀死|segmentation|violation|bus error|illegal|abort"
-    r"|floating|terminate|exit|return ?code|signal"
+# A line that any rule matches holds one of these.
+_WORDS: tuple[str, ...] = (
+    "due to",
+    "node fail",
+    "oom",
+    "memory",
+    "watchdog",
+    "worknccl",
+    ": error: ",
+    "error: unrec",
+    "kill",
+    "已杀死",
 )
+_WORDS += ("segmentation", "violation", "bus error", "illegal", "abort", "floating", "terminate", "exit", "return code")
+_WORDS += ("returncode", "signal")
 _RANK = re.compile(
     r"local_rank: (\d{1,6})|\[Rank (\d{1,6})\]|process (?:rank )?(\d{1,4}) (?:terminated|with PID)|task (\d{1,6}):"
 )
@@ -76,20 +88,26 @@ class Death:
     rank: int | None
 
 
-def find_deaths(lines: list[Line]) -> Iterator[Death]:
-    for index, line in enumerate(lines):
-        found = _classify(line.text.strip()) if _WORDS.search(line.text.lower()) else None
-        if not found:
-            continue
-        name, message = found
-        if message.startswith("terminate called"):
-            reasons = (_WHAT.match(later.text) for later in lines[index + 1 : index + 4])
-            message = "\n".join([message, *(reason[1] for reason in reasons if reason)])
-        is_dump = "Python error" in message or "fatal exception" in message
-        frames = _dumped_frames(lines[index + 1 : index + _DUMP_LINES]) if is_dump else ()
-        named = _RANK.search(message)
-        rank = int(named[named.lastindex or 0]) if named else line.prefix.rank
-        yield Death(line, Error(name, message, frames), rank)
+def find_deaths(lines: list[Line], finder: Finder) -> list[Death]:
+    deaths = (_death(lines, lines[number]) for number in finder.numbers(_WORDS))
+    return [death for death in deaths if death]
+
+
+def _death(lines: list[Line], line: Line) -> Death | None:
+    found = _classify(line.text.strip())
+    if not found:
+        return None
+    name, message = found
+    nearby = (lines[number] for number in range(line.number + 1, min(len(lines), line.number + _DUMP_LINES)))
+    following = (later for later in nearby if later.prefix.origin == line.prefix.origin)
+    if message.startswith("terminate called"):
+        reasons = (_WHAT.match(later.text) for later in islice(following, 3))
+        message = "\n".join([message, *(reason[1] for reason in reasons if reason)])
+    is_dump = "Python error" in message or "fatal exception" in message
+    frames = _dumped_frames(following) if is_dump else ()
+    named = _RANK.search(message)
+    rank = int(named[named.lastindex or 0]) if named else line.prefix.rank
+    return Death(line, Error(name, message, frames), rank)
 
 
 def _classify(text: str) -> tuple[str, str] | None:
@@ -109,10 +127,10 @@ def _around(text: str, match: re.Match[str]) -> str:
     for boundary in ("it/s]", "s/it]", "examples/s]", "    "):
         at = text.rfind(boundary, start, match.start() + 1)
         start = at + len(boundary) if at >= 0 else start
-    return text[start : start + _LONGEST].strip("` ")
+    return text[min(start, match.start()) : start + _LONGEST].lstrip("]").strip("` ")
 
 
-def _dumped_frames(lines: list[Line]) -> tuple[Frame, ...]:
+def _dumped_frames(lines: Iterable[Line]) -> tuple[Frame, ...]:
     """faulthandler lists each thread's frames, innermost first. The thread that crashed is the current one."""
     stacks: list[list[Frame]] = []
     current = 0

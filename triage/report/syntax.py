@@ -37,5 +37,10 @@ def is_error_name(name: str) -> bool:
     return bool(_ERROR_NAME.fullmatch(name))
 
 
+def is_metric(name: str) -> bool:
+    """Training logs print `MeanSquaredError: 0.25`."""
+    return name.startswith(("Mean", "RootMean"))
+
+
 def frame_text(path: str, line: int | str | None, function: str) -> str:
     return f'  File "{path}", line {line or 0}, in {function or "<module>"}'

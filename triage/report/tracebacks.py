@@ -1,6 +1,5 @@
 """Reads the tracebacks in one process's lines, which are in CPython's layout but may be damaged or cut."""
 
-import keyword
 import re
 from dataclasses import dataclass, field, replace
 
@@ -8,7 +7,7 @@ from triage.report.layouts.groups import FIRST_MEMBER, NEXT_MEMBER
 from triage.report.lines import FENCE, Line
 from triage.report.messages import read_message
 from triage.report.model import Error, Frame
-from triage.report.packages import locate, repair_path
+from triage.report.repairs import make_frame, single_copy, untangle
 from triage.report.syntax import (
     CARETS,
     EXCEPTION_LINE,
@@ -17,16 +16,16 @@ from triage.report.syntax import (
     HEADER_LINE,
     LINK_LINE,
     is_error_name,
+    is_metric,
 )
 from triage.report.wrappers import holds_a_traceback
 
-_DUNDERS = {"init", "call", "getitem", "setitem", "getattr", "getattribute", "setattr", "delattr", "iter", "next"}
-_DUNDERS |= {"enter", "exit", "new", "len", "post_init", "del"}
 _CLASS_NAME = re.compile(
     r"_?[A-Z][a-z0-9]*+[A-Z]++[a-z]\w*+|[A-Z]{2,}+[a-z]{2}\w*+|Error|error|Empty|Full|Abort|Failed"
 )
-_METRIC = re.compile(r"(?:Mean|Root)\w+Error")
+_ELISION = re.compile(r"\s*+[\[(]?(?:\.{3,}+|…)[\])]?$")
 _RAISE = re.compile(r"raise (?:\w+\.)*([A-Z]\w+)\(")
+_FOLDED_LINES = 50
 _STRAY_LINES = 25
 """How many foreign lines may interrupt a traceback before it counts as cut off."""
 
@@ -45,23 +44,18 @@ class Trace:
     siblings_from: int | None = None
     """Where, in `errors`, the second member of an exception group starts."""
     before: str = ""
-    """The lines that its process printed just before it."""
+    """The line that its process printed just before it."""
+    numbers: list[int] = field(default_factory=list)
+    """The numbers of its lines."""
+
+    @property
+    def is_stack(self) -> bool:
+        """Whether it says where a warning or a log record came from."""
+        return self.before.rstrip().endswith(("Call stack:", "call first):", "Stack (most recent call last):"))
 
 
 def read_traces(lines: list[Line]) -> list[Trace]:
     return _Parser(lines).run()
-
-
-def make_frame(match: re.Match[str]) -> Frame:
-    path = repair_path(match["path"] or match["tail"])
-    function, code = match["function"] or "", match["rest"].strip()
-    if keyword.iskeyword(function) or match["rest"].startswith(("(", " = ", ", ")):
-        function, code = "", f"{function}{match['rest']}".strip()  # Markdown took `<module>` for a tag.
-    package, module = locate(path)
-    if package and function in _DUNDERS and package not in ("wandb", "ray"):
-        function = f"__{function}__"
-    function = function or ("<module>" if match["named"] else "")
-    return Frame(path, int(match["line"]) or None, function, package, module, code.strip("^~ "))
 
 
 class _Parser:
@@ -110,9 +104,15 @@ class _Parser:
         line = self.lines[index]
         if not self.open and not (self.joins_last and self.traces):
             before = [earlier.text for earlier in self.lines[max(0, index - 4) : index] if earlier.text]
-            self.traces.append(Trace(line, line, before="\n".join(before[-2:])))
-        self.traces[-1].last = line
+            self.traces.append(Trace(line, line, before=before[-1] if before else ""))
+        self._extend_to(index)
         self.open, self.joins_last = True, False
+
+    def _extend_to(self, index: int) -> None:
+        """Take in every line up to this one. Lines that a layout folded into these, such as source, come too."""
+        trace, line = self.traces[-1], self.lines[index]
+        trace.numbers += range(max(trace.last.number, line.number - _FOLDED_LINES), line.number + 1)
+        trace.last = line
 
     def _header(self, index: int, header: re.Match[str]) -> None:
         announced = header["type"] if header["type"] and not header.string[header.end() :].startswith(":") else ""
@@ -132,7 +132,7 @@ class _Parser:
 
     def _exception(self, text: str, awaited_code: bool) -> re.Match[str] | None:
         stripped = text.lstrip(" \t`" if self.open else " \t")
-        match = EXCEPTION_LINE.match(stripped)
+        match = EXCEPTION_LINE.match(single_copy(stripped))
         if match and self._is_exception(match, indented=len(text) - len(stripped) > 2, awaited_code=awaited_code):
             return match
         is_source = text.startswith("    ") and not stripped.startswith(("^", "~"))
@@ -146,7 +146,7 @@ class _Parser:
         if is_error_name(name):
             if self.open or self.joins_last:
                 return has_message or not (indented and awaited_code)
-            return has_message and not _METRIC.fullmatch(name)
+            return has_message and not is_metric(name)
         if not self.frames or self.strays or indented or self.announced_type:
             return False
         if match["module"]:
@@ -160,10 +160,16 @@ class _Parser:
         message, end = read_message(raised["message"] or "", self.lines, index, cautious=cautious)
         name = f"{raised['type']}({raised['inner']})" if raised["inner"] else raised["type"]
         error = self._close(name, message)
+        trace.numbers += (line.number for line in self.lines[index:end])
         trace.last, trace.cut = self.lines[end - 1], False
         trace.interleaved |= cautious
-        self.joins_last = holds_a_traceback(error)
+        self.joins_last = holds_a_traceback(error) or self._goes_on_after_elision(end)
         return end
+
+    def _goes_on_after_elision(self, index: int) -> bool:
+        """Reporters cut the middle of a chain out, link and all, and leave its last line."""
+        following = [line.text for line in self.lines[index : index + 5] if line.text]
+        return len(following) > 1 and bool(_ELISION.match(following[0]) and GLUED_EXCEPTION.match(following[1]))
 
     def _close_as_cut(self) -> None:
         if not self.open:
@@ -173,22 +179,8 @@ class _Parser:
         self.traces[-1].cut = True
 
     def _close(self, name: str, message: str) -> Error:
-        frames = _untangle(self.frames, self.copies) if self.copies > 1 else self.frames
+        frames = untangle(self.frames, self.copies) if self.copies > 1 else self.frames
         error = Error(name, message, tuple(frames))
         self.traces[-1].errors.append(error)
         self.frames, self.open, self.announced_type, self.copies, self.strays = [], False, "", 0, 0
         return error
-
-
-def _untangle(mixed: list[Frame], copies: int) -> list[Frame]:
-    """One copy of a traceback that several ranks printed at once. Its source lines may be anyone's, and go."""
-    frames: list[Frame] = []
-    positions = [0] * min(copies, 64)
-    for frame in (replace(frame, code="") for frame in mixed):
-        behind = [rank for rank, at in enumerate(positions) if at < len(frames) and frames[at] == frame]
-        if behind:
-            positions[behind[0]] += 1
-        else:
-            frames.append(frame)
-            positions[positions.index(max(positions))] = len(frames)
-    return frames

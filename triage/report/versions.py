@@ -19,6 +19,8 @@ _ALIASES = {
     "huggingface-transformers": "transformers",
     "hf-hub": "huggingface-hub",
     "huggingfacehub": "huggingface-hub",
+    "llm-engine": "vllm",
+    "deepspeed-info": "deepspeed",
     "bnb": "bitsandbytes",
     "flash-attention": "flash-attn",
     "flashattention": "flash-attn",
@@ -28,21 +30,12 @@ _ALIASES = {
 }
 _MORE = "protobuf httpx jinja2 openai langchain pillow scikit-learn ms-swift autoawq onnxruntime torchmetrics flax mlx"
 _KNOWN = {normalise(name) for name in WELL_KNOWN} | set(_ALIASES) | set(_MORE.split())
-_NOT_PACKAGES = {
-    "python",
-    "cuda",
-    "cudnn",
-    "os",
-    "ubuntu",
-    "driver",
-    "gcc",
-    "clang",
-    "cmake",
-    "libc",
-    "nccl",
-    "version",
-}
-_NOT_PACKAGES |= {"runtime", "platform", "kernel", "macos", "windows", "rocm", "hip", "miopen", "nvidia", "the", "api"}
+_STEMS = {name.split("-")[0] for name in _KNOWN}
+_SYSTEM = """
+    python cuda cudnn os ubuntu driver gcc clang cmake libc nccl version runtime platform kernel macos windows rocm hip
+    miopen nvidia the api
+"""
+_NOT_PACKAGES = frozenset(_SYSTEM.split())
 
 # pip list, conda list, pip freeze and their echoes in `collect_env` and Markdown tables.
 _LISTED = re.compile(
@@ -59,7 +52,7 @@ _NAME_BEFORE = re.compile(
     r"(?<![a-z0-9_/-])(?P<name>(?:(?:huggingface|flash|pytorch|sentence|llama) )?[a-z][a-z0-9_-]{1,40}?)"
     r"(?:[\s`*'\":=(,@\uff1a\uff08-]|\b(?:versions?|ver|is|was|at|to|of|library|package|api server"
     r"|installed|currently)\b"
-    r"|v(?=$)|的|版本|是|为|用|[换升降更][到级新成至]{1,2}了?){0,12}$"
+    r"|v(?=$)|from [\d.]{3,12} (?=to)|的|版本|是|为|用|[换升降更][到级新成至]{1,2}了?){0,12}$"
 )
 _NAME_AFTER = re.compile(r" (?:version )?of (?:the )?`?([A-Za-z][\w-]{1,40})")
 _NOT_IN_USE_BEFORE = re.compile(
@@ -71,24 +64,34 @@ _NOT_IN_USE_BEFORE = re.compile(
 _NOT_IN_USE_AFTER = re.compile(
     r"[`'\"]?(?:\+| or (?:later|newer|higher|above|lower|earlier)| and (?:above|later|up)|, we changed| ?以[上下])"
 )
-_WORKED = re.compile(r"\bworks?\b|\bworked\b|\bfine\b|downgrad|roll(?:ed|ing)? back|\bfix(?:e[sd])?\b")
+_WORKED = re.compile(
+    r"(?<!not )(?<!n't )\bworks?\b|\bworked\b|\bfine\b|downgrad|roll(?:ed|ing)? back|\bfix(?:e[sd])?\b"
+)
 _FOUND = re.compile(rf"(?:but found|you have|Found existing installation:) {_NAME}(?:==| ){_VERSION}")
 _INSTALLED = re.compile(rf"(?<= )(?P<name>[A-Za-z][\w.-]{{0,60}}?)-{_VERSION}(?= |$)")
 _SATISFIED = re.compile(rf"Requirement already satisfied: {_NAME}.{{0,600}}\({_VERSION}\)$")
 _EGG = re.compile(rf"[/\\](?P<name>[A-Za-z]\w{{0,60}}+)-{_VERSION}-py\d")
 _SHOWN = re.compile(rf"(?m)^\s{{0,8}}Name: {_NAME}\s++Version: {_VERSION}")
-_HAS_VERSION = re.compile(r"\d\.\d")
+_ENGINE = re.compile(rf"(?P<name>LLM engine|DeepSpeed info)(?: \(v|: version=){_VERSION}")
+_METRIC = re.compile(r"(?i)loss|norm|epoch|step|rate|acc|score|time|reward|mean|eval|train|lr$|f1")
+_CLAUSE_END = re.compile(r"\b(?:but|however|while|whereas)\b|[.;,] ")
+_HAS_VERSION = re.compile(r"\.(?<=\d\.)\d")
+_LONGEST = 20_000
 _ADVICE = re.compile(r"Warning|WARNING|[Dd]eprecat|[Pp]lease (?:run|install|upgrade|update)")
 
 _LISTING, _LABEL, _PIN, _PROSE, _REMEDY = range(5)
 
 
-def stated_versions(lines: list[Line], in_errors: set[int], text: str) -> dict[str, str]:
+def stated_versions(lines: list[Line], in_errors: set[int]) -> dict[str, str]:
     """A listing outranks a sentence, and among equals the first mention wins. `in_errors` numbers tracebacks' lines."""
-    found = [(_LISTING, match["name"], match["version"]) for match in _SHOWN.finditer(text)] if "Name: " in text else []
+    found: list[tuple[int, str, str]] = []
     for line in lines:
-        if _HAS_VERSION.search(line.text):
-            found += _in_line(line.text[:4000], is_error=line.number in in_errors)
+        if "." not in line.text or not _HAS_VERSION.search(line.text):
+            continue
+        text = line.text[:_LONGEST]
+        if text.lstrip().startswith("Version: ") and line.number:
+            found += _all(_LISTING, _SHOWN, f"{lines[line.number - 1].text}\n{text}")
+        found += _in_line(text, is_error=line.number in in_errors)
     stated: dict[str, str] = {}
     for _, name, version in sorted(found, key=lambda item: item[0]):
         name = normalise(name.replace(" ", "-"))
@@ -102,6 +105,8 @@ def _in_line(text: str, *, is_error: bool) -> Iterator[tuple[int, str, str]]:
         yield from _all(_PROSE, _EGG, text)
     if "found" in text or "you have" in text:
         yield from _all(_PROSE, _FOUND, text)
+    if "LLM engine" in text or "DeepSpeed info" in text:
+        yield from _all(_LABEL, _ENGINE, text)
     if is_error or _ADVICE.search(text):
         return
     if "Successfully installed" in text:
@@ -125,12 +130,13 @@ def _written(text: str) -> Iterator[tuple[int, str, str]]:
         yield from _all(_LABEL, _LABELLED, text)
     if "==" in text:
         yield from (found for found in _all(_PIN, _PINNED, text) if found[2].count(".") > 1 or _is_known(found[1]))
-    lowered = text.lower()
-    if _MENTION.search(lowered):
-        yield from _in_prose(text, _REMEDY if _WORKED.search(lowered) else _PROSE)
+    if _mentions_a_package(text.lower()):
+        for clause in _CLAUSE_END.split(text):
+            yield from _in_prose(clause, _REMEDY if _WORKED.search(clause.lower()) else _PROSE)
 
 
-_MENTION = re.compile("|".join(sorted({name.split("-")[0] for name in _KNOWN})))
+def _mentions_a_package(lowered: str) -> bool:
+    return any(stem in lowered for stem in _STEMS)
 
 
 def _is_known(name: str) -> bool:
@@ -139,13 +145,15 @@ def _is_known(name: str) -> bool:
 
 def _is_package(listed: re.Match[str]) -> bool:
     """`loss 0.53` has the shape of a listing too."""
-    in_columns = len(listed["gap"]) > 1 and not listed["version"].startswith("0.")
+    in_columns = len(listed["gap"]) > 1 and not _METRIC.search(listed["name"])
     return _is_known(listed["name"]) or listed["version"].count(".") > 1 or listed["gap"] == "==" or in_columns
 
 
 def _in_prose(text: str, rank: int) -> Iterator[tuple[int, str, str]]:
     for match in _ANY_VERSION.finditer(text):
         before = text[max(0, match.start() - 70) : match.start()].lower()
+        if not _mentions_a_package(before) and not text.startswith((" of", " version of"), match.end()):
+            continue
         if _NOT_IN_USE_BEFORE.search(before) or _NOT_IN_USE_AFTER.match(text, match.end()):
             continue
         if name := _name_before(before):

@@ -59,6 +59,11 @@ def _location(text: str) -> dict[str, str | None] | None:
     return next((match.groupdict() for match in matches if match), None)
 
 
+def _own_source(code: str, number: int, *, flattened: bool) -> str:
+    """In a paste without newlines, the numbers of the next lines show where this one ends."""
+    return f"{code} ".partition(f" {number + 1} ")[0].strip() if flattened else code.strip()
+
+
 def _frame(line: Line, location: dict[str, str | None], arrow: re.Match[str] | None) -> Iterator[Line]:
     # IPython 8 qualifies the function with its class, and CPython does not.
     function = location.get("function") or ""
@@ -66,4 +71,4 @@ def _frame(line: Line, location: dict[str, str | None], arrow: re.Match[str] | N
     number = location.get("line") or (arrow[1] if arrow else None)
     yield line.saying(frame_text(location["path"] or "", number, function))
     if arrow and arrow[2]:
-        yield line.saying(f"    {arrow[2].strip()}")
+        yield line.saying(f"    {_own_source(arrow[2], int(arrow[1]), flattened=line.flattened)}")

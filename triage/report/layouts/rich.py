@@ -11,6 +11,7 @@ _TOP = re.compile(r"\s*+[╭┌+][─-]++ ?Traceback \(most recent call last\)")
 _BOTTOM = re.compile(r"\s*+[╰└+][─-]{4,}+[╯┘+]?$")
 _ROW = re.compile(r"\s*+[│|] ?(.*)")
 _LOCATION = re.compile(r"(?P<path>\S.{0,1000}?):(?P<line>\d{1,9}) ?in ?(?P<function>[\w.<>]{0,200})$")
+_CELL = re.compile(r"in <(?:cell line: \d{1,9}|module)>:(\d{1,9})$")
 _POINTER = re.compile(r"\s*+[❱>] ++\d{1,9}(.*)")
 _NOT_A_LOCATION = re.compile(r"\s|[❱>╭│╰┌└|+]|$")
 _MOST_WRAPS = 12
@@ -47,7 +48,9 @@ def _frames(rows: list[Line]) -> Iterator[Line]:
     wrapped: list[str] = []
     for index, row in enumerate(rows):
         text = _inside(row)
-        if not _NOT_A_LOCATION.match(text):
+        if cell := _CELL.match(text):
+            yield row.saying(frame_text("<cell>", cell[1], ""))
+        elif not _NOT_A_LOCATION.match(text):
             wrapped = [*wrapped[-_MOST_WRAPS:], text]
             location = _LOCATION.match("".join(wrapped))
             function_wrapped = text.endswith(" in") or text == "in"
@@ -66,8 +69,12 @@ def _inside(row: Line) -> str:
     return match[1].rstrip("│|").rstrip() if match else ""
 
 
+def _ends_its_line(last: str, following: str, width: int) -> bool:
+    """A line was wrapped if the next word would not have fitted on it. Wide characters make that an estimate."""
+    return len(last) + 1 + len(following.split()[0]) < width - 2
+
+
 def _unwrap_message(lines: list[Line], start: int, width: int) -> tuple[list[Line], int]:
-    """A line was wrapped if the next line's first word would not have fitted on it."""
     if start >= len(lines) or not EXCEPTION_LINE.match(lines[start].text.lstrip()):
         return [], start
     parts = [lines[start].text.lstrip()]
@@ -76,7 +83,7 @@ def _unwrap_message(lines: list[Line], start: int, width: int) -> tuple[list[Lin
         last, text = lines[end - 1].text.strip(), lines[end].text.strip()
         if not text or text == FENCE or _TOP.match(text) or LINK_LINE.match(text) or max(len(text), len(last)) > width:
             break
-        parts.append((" " if len(last) + 1 + len(text.split()[0]) >= width else "\n") + text)
+        parts.append(("\n" if _ends_its_line(last, text, width) else " ") + text)
         if len(last) == width and " " not in last:
             parts[-1] = text
         end += 1

@@ -1,0 +1,3 @@
+import argparse
+
+argparse.ArgumentParser().parse_args(["--local-rank=0"])

@@ -1,0 +1,5 @@
+import steps
+
+
+def test_run():
+    steps.run()

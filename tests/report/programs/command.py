@@ -1,0 +1,6 @@
+import steps
+import typer
+
+app = typer.Typer()
+app.command()(steps.run)
+app()
