@@ -29,9 +29,10 @@ def history_blocks(answer: Answer) -> Iterator[Block]:
     for item in answer.related:
         issue = item.issue
         label = f"{'Same failure as' if item.same else 'Close to'} `{_reference(item, issue.number, answer)}`"
-        outcome = f", fixed by `{_reference(item, issue.fixed_by, answer)}`" if issue.fixed_by else f" ({issue.state})"
+        fix = _reference(item, issue.fixed_by, answer) if issue.fixed_by else (issue.commit or "")[:10]
+        outcome = f", fixed by {quoted(fix)}" if fix else f" ({issue.state})"
         replied = f" A maintainer replied: {quoted(issue.reply)}" if issue.reply and item.same else ""
-        yield paragraph(f"{label}{outcome}:", quoted(issue.title, 100) + ("" if issue.fixed_by else replied))
+        yield paragraph(f"{label}{outcome}:", quoted(issue.title, 100) + replied)
     urls = [url for item in answer.related for url in (item.url, item.fix_url or item.reply_url) if url]
     if urls:
         yield Links("In the tracker:", tuple(urls))

@@ -2,7 +2,10 @@
 
 import typer
 
+from triage.cli.tracker import tracker
+
 app = typer.Typer(no_args_is_help=True, help="Build the indexes that answers are looked up in.")
+app.command()(tracker)
 
 
 @app.command()

@@ -54,9 +54,9 @@ class Issue:
 
 def fetch_issue(client: Client, ref: IssueRef) -> Issue:
     try:
-        return _issue(client.request("GET", ref.path), ref.repository)
+        return issue_from(client.request("GET", ref.path), ref.repository)
     except GitHubError as error:
-        raise _named(error, str(ref), client) from None
+        raise named(error, str(ref), client) from None
     except (KeyError, TypeError):
         raise GitHubError(f"{client.server} did not answer as GitHub does", 200) from None
 
@@ -79,9 +79,9 @@ def list_issues(
     try:
         for data in client.pages(f"/repos/{repository}/issues", query):
             if "pull_request" not in data:
-                yield _issue(data, repository)
+                yield issue_from(data, repository)
     except GitHubError as error:
-        raise _named(error, repository, client) from None
+        raise named(error, repository, client) from None
 
 
 def comment_from(data: dict[str, Any]) -> Comment:
@@ -89,7 +89,7 @@ def comment_from(data: dict[str, Any]) -> Comment:
     return Comment(data["id"], data["html_url"], _author(data), data.get("body") or "", created)
 
 
-def _issue(data: dict[str, Any], repository: str) -> Issue:
+def issue_from(data: dict[str, Any], repository: str) -> Issue:
     updated = datetime.fromisoformat(data["updated_at"])
     closed = datetime.fromisoformat(data["closed_at"]) if data["closed_at"] else updated
     return Issue(
@@ -114,7 +114,7 @@ def _author(data: dict[str, Any]) -> Author:
     return Author(user["login"], user["type"] == "Bot", data.get("author_association") in _MAINTAINERS)
 
 
-def _named(error: GitHubError, name: str, client: Client) -> GitHubError:
+def named(error: GitHubError, name: str, client: Client) -> GitHubError:
     if error.status == 410:
         return GitHubError(f"{name} was deleted, or issues are switched off there", 410)
     if error.status == 404:

@@ -28,8 +28,10 @@ class Issue:
     crash: Crash | None = None
     fixed_by: int | None = None
     """The merged pull request that closed it."""
+    commit: str | None = None
+    """Or the commit that did."""
     reply: str | None = None
-    """The start of a maintainer's last reply."""
+    """Or else the start of a maintainer's reply."""
     reply_id: int | None = None
 
 
@@ -49,7 +51,9 @@ class Related:
 
     @property
     def fix_url(self) -> str | None:
-        return f"{self.site}/{self.repository}/pull/{self.issue.fixed_by}" if self.issue.fixed_by else None
+        if self.issue.fixed_by:
+            return f"{self.site}/{self.repository}/pull/{self.issue.fixed_by}"
+        return f"{self.site}/{self.repository}/commit/{self.issue.commit}" if self.issue.commit else None
 
     @property
     def reply_url(self) -> str | None:

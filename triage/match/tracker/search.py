@@ -1,6 +1,5 @@
 """Finding a report's crash among the indexed issues of some trackers."""
 
-import sqlite3
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -71,14 +70,13 @@ def _merit(item: Related) -> tuple[bool, float, bool, bool, float, int]:
     """Among reports of one crash, the best is the one that was solved, and then the first."""
     issue = item.issue
     score = 1 if item.same else round(item.score, 2)
-    return item.same, score, bool(issue.fixed_by), bool(issue.reply), round(item.score, 2), -issue.number
+    return item.same, score, bool(item.fix_url), bool(issue.reply), round(item.score, 2), -issue.number
 
 
 class _Index:
     def __init__(self, path: Path, stamp: object, model: str) -> None:
         self.stamp = stamp
-        # A published file is replaced, never changed.
-        self.database = sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True, check_same_thread=False)
+        self.database = store.open_published(path)
         try:
             self.about = store.read_about(self.database, model)
             self.vectors = store.read_vectors(self.database)

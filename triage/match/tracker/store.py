@@ -46,6 +46,11 @@ def path_of(repository: str, settings: Settings) -> Path:
     return settings.cache_dir / "trackers" / f"{repository.lower()}.sqlite"
 
 
+def open_published(path: Path) -> sqlite3.Connection:
+    """A published file is replaced, never changed, so reading it takes no locks."""
+    return sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True, check_same_thread=False)
+
+
 @contextlib.contextmanager
 def noticing_damage() -> Iterator[None]:
     try:

@@ -53,17 +53,27 @@ class Update:
         self._describe(replace(self.about, since=since))
         self.database.commit()
 
-    def publish(self) -> int:
-        """Replace the index in one step, and say how many issues it holds."""
+    def count(self) -> int:
+        return int(self.database.execute("SELECT count(*) FROM issues").fetchone()[0])
+
+    def behind(self) -> bool:
+        """A rebuild that has not yet caught up with the index that it is to replace."""
+        with (
+            contextlib.suppress(TriageError, sqlite3.Error),
+            contextlib.closing(store.open_published(self.path)) as published,
+        ):
+            return (self.about.since or "") < (store.read_about(published, self.about.model).since or "")
+        return False
+
+    def publish(self) -> None:
+        """Replace the index in one step."""
         with self.database:
             self._merge_vectors()
         self.database.execute("VACUUM")
-        [(count,)] = self.database.execute("SELECT count(*) FROM issues")
         self.database.close()
         with self.copy.open("rb+") as file:
             os.fsync(file.fileno())
         self.copy.replace(self.path)
-        return int(count)
 
     def _continue_from(self, source: Path, wanted: About) -> bool:
         if source != self.copy:
