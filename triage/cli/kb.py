@@ -8,6 +8,7 @@ import typer
 
 from triage.cli import options
 from triage.cli.console import complain, console, watching
+from triage.cli.draft import draft
 from triage.errors import TriageError
 
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from triage.pipeline import Pipeline
 
 app = typer.Typer(no_args_is_help=True, help="Read, write and test the entries of the knowledge base.")
+app.command()(draft)
 
 Ids = Annotated[
     list[str] | None, typer.Argument(metavar="[ID]...", help="Default: the entries of --kb if given, else all.")

@@ -54,33 +54,40 @@ def scaffold(answer: Answer, root: Path, entry_id: str | None) -> Path:
     failure = answer.failure
     if failure is None:
         raise TriageError(f"{answer.source}: no crash found, so there is nothing to start an entry from")
+    folder = new_folder(root, entry_id, failure)
+    fields = {"todo": UNWRITTEN, "kind": failure.type or "RuntimeError"}
+    entry = _ENTRY.format(
+        **fields, sign=sign_toml(failure), example=example_toml(failure), packages=_packages(answer, failure)
+    )
+    write_atomically(folder / "repro.py", _REPRO.format(**fields))
+    write_atomically(folder / ENTRY_FILE, entry)
+    return folder
+
+
+def new_folder(root: Path, entry_id: str | None, failure: Failure) -> Path:
     entry_id = entry_id or "-".join(re.findall("[a-z]+", (failure.message or failure.type).lower())[:5]) or "new-entry"
     if not re.fullmatch(ID_PATTERN, entry_id):
         raise TriageError(f"{entry_id!r}: an id is lower-case words joined by hyphens")
     folder = root / entry_id
     if folder.exists():
         raise TriageError(f"{folder} exists already; choose another name with --id")
-    fields = {"todo": UNWRITTEN, "kind": failure.type or "RuntimeError"}
-    entry = _ENTRY.format(**fields, sign=_sign(failure), example=_example(failure), packages=_packages(answer, failure))
-    write_atomically(folder / "repro.py", _REPRO.format(**fields))
-    write_atomically(folder / ENTRY_FILE, entry)
     return folder
 
 
-def _sign(failure: Failure) -> str:
+def sign_toml(failure: Failure) -> str:
     """The message's first words, with any number in place of each of its numbers."""
     opening = " ".join(plain(failure.message).split()[:12])
     pattern = re.sub(r"\d+", r"\\d+", re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", opening))
     fields = {"type": failure.type, "message": pattern}
-    return "\n".join(f"{name} = {_string(value)}" for name, value in fields.items() if value)
+    return "\n".join(f"{name} = {toml_string(value)}" for name, value in fields.items() if value)
 
 
-def _example(failure: Failure) -> str:
+def example_toml(failure: Failure) -> str:
     lines = ["Traceback (most recent call last):"]
     for frame in failure.frames[-3:]:
         path = f"site-packages/{frame.module}" if frame.module else "train.py"
         lines += [f'  File "{path}", line {frame.line or 1}, in {frame.function or "<module>"}', f"    {frame.code}"]
-    return _string("\n".join([*lines, f"{failure.type}: {failure.message}", ""]))
+    return toml_string("\n".join([*lines, f"{failure.type}: {failure.message}", ""]))
 
 
 def _packages(answer: Answer, failure: Failure) -> str:
@@ -94,7 +101,7 @@ def _packages(answer: Answer, failure: Failure) -> str:
     return "\n".join(lines)
 
 
-def _string(text: str) -> str:
+def toml_string(text: str) -> str:
     """A TOML string, literal where it can be so that backslashes stay readable."""
     if "'''" in text or text.endswith("'"):
         return json.dumps(text, ensure_ascii=False)

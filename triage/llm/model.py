@@ -36,8 +36,8 @@ class Model:
         self.settings = settings
         self.backend = _backend(settings)
 
-    def deadline(self) -> Deadline:
-        return Deadline.after(self.settings.llm_timeout)
+    def deadline(self, times: float = 1) -> Deadline:
+        return Deadline.after(self.settings.llm_timeout * times)
 
     def name(self, deadline: Deadline) -> str:
         if self.settings.offline and not _on_this_machine(self.settings.llm or ""):

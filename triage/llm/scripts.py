@@ -49,11 +49,6 @@ def edits_in(reply: str) -> list[Edit]:
     return [Edit(before=before, after=after) for before, after in _EDIT.findall(reply) if before.strip()]
 
 
-def written(edit: Edit) -> str:
-    before, after = (part.strip("\n") for part in (edit.before, edit.after))
-    return f"<<<<<<< SEARCH\n{before}\n=======\n{after}\n>>>>>>> REPLACE"
-
-
 def _bare(text: str) -> str:
     """The longest run of paragraphs that parses."""
     start = _FIRST_IMPORT.search(text)
