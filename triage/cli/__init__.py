@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from triage.cli import cache, doctor, explain, index, kb, releases, run
+from triage.cli import cache, doctor, explain, github, index, kb, releases, run
 from triage.cli.console import complain
 from triage.errors import TriageError
 
@@ -14,6 +14,8 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(explain.explain)
 app.command(context_settings={"allow_interspersed_args": False})(run.run)
 app.command()(releases.when)
+app.command()(github.replay)
+app.command(hidden=True)(github.action)
 app.command()(doctor.doctor)
 index.app.command()(releases.releases)
 app.add_typer(cache.app, name="cache")

@@ -9,17 +9,21 @@ import typer
 
 from triage.cli import options
 from triage.cli.console import complain, console, watching
+from triage.cli.github import read_issue
 from triage.errors import TriageError
+from triage.github.addresses import is_url
 
 if TYPE_CHECKING:
     from triage.answer.model import Answer
     from triage.pipeline import Pipeline
     from triage.report import Report
+    from triage.settings import Settings
 
 
 def explain(
     sources: Annotated[
-        list[str], typer.Argument(metavar="FILE...", help="Logs, notebooks, a folder of rank logs, or - for stdin.")
+        list[str],
+        typer.Argument(metavar="FILE...", help="Logs, notebooks, a folder of rank logs, an issue URL, or - for stdin."),
     ],
     as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON per file.")] = False,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown to paste into an issue.")] = False,
@@ -61,14 +65,14 @@ def explain(
     for group in groups:
         source = " ".join(group)
         try:
-            report = _read(group)
+            report, issue = _read(group, settings)
         except TriageError as error:
             complain(error)
             unreadable = True
             if as_json:
                 print(json.dumps(render_error(source, str(error))), flush=True)
             continue
-        answer = checked(pipeline, pipeline.diagnose(report, source), quiet=as_json)
+        answer = checked(pipeline, pipeline.diagnose(report, source, issue), quiet=as_json)
         if as_json:
             _print_json(answer, why)
         else:
@@ -114,9 +118,14 @@ def _print_json(answer: "Answer", why: bool) -> None:
     print(json.dumps(render(answer, why)), flush=True)
 
 
-def _read(group: list[str]) -> "Report":
+def _read(group: list[str], settings: "Settings") -> tuple["Report", str | None]:
+    """The report, and the issue that it came from, if any."""
     from triage.report import read_paths, read_stream
 
+    if any(map(is_url, group)):
+        if len(group) > 1:
+            raise TriageError("--together takes files; an issue is read with its own attachments")
+        return read_issue(group[0], settings)
     if group == ["-"]:
-        return read_stream(sys.stdin.buffer, "standard input")
-    return read_paths([Path(source) for source in group])
+        return read_stream(sys.stdin.buffer, "standard input"), None
+    return read_paths([Path(source) for source in group]), None

@@ -5,6 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import requests
@@ -39,6 +40,15 @@ class RateLimited(GitHubError):
         self.seconds = seconds
 
 
+@dataclass(frozen=True)
+class _Request:
+    verb: str
+    path: str
+    body: object = None
+    query: dict[str, Any] | None = None
+    repeatable: bool = True
+
+
 class Client:
     """Threads may share one. `patience` is the longest that one request waits for rate limits, in seconds."""
 
@@ -66,13 +76,15 @@ class Client:
             seconds_between_writes=None,
         ).requester
 
-    def request(self, verb: str, path: str, body: object = None, query: Mapping[str, Any] | None = None) -> Any:
-        """The reply's JSON. A POST is repeated only after a rate limit, since that stores nothing."""
-        return self._retried(verb, path, body, query)[1]
+    def request(
+        self, verb: str, path: str, body: object = None, query: dict[str, Any] | None = None, repeatable: bool = False
+    ) -> Any:
+        """The reply's JSON. A POST that is not `repeatable` is resent only after a limit, which stores nothing."""
+        return self._retried(_Request(verb, path, body, query, repeatable or verb != "POST"))[1]
 
     def pages(self, path: str, query: Mapping[str, Any] | None = None) -> Iterator[Any]:
         """Every item of a list. A page is fetched when it is reached."""
-        headers, items = self._retried("GET", path, None, {**(query or {}), "per_page": _PAGE})
+        headers, items = self._retried(_Request("GET", path, query={**(query or {}), "per_page": _PAGE}))
         while True:
             if not isinstance(items, list):
                 raise GitHubError(f"{api_url(self.server)}{path} did not answer as GitHub does", 200)
@@ -81,32 +93,32 @@ class Client:
             following = next((link["url"] for link in links if link.get("rel") == "next"), None)
             if following is None:
                 return
-            headers, items = self._retried("GET", following.removeprefix(api_url(self.server)), None, None)
+            headers, items = self._retried(_Request("GET", following.removeprefix(api_url(self.server))))
 
-    def _retried(self, verb: str, path: str, body: object, query: Mapping[str, Any] | None) -> tuple[Any, Any]:
+    def _retried(self, request: _Request) -> tuple[Any, Any]:
         waited = 0.0
         for attempt in range(ATTEMPTS - 1):
             try:
-                return self._send(verb, path, body, query, attempt)
+                return self._send(request, attempt)
             except RateLimited as limit:
                 waited += limit.seconds
                 if waited > self._patience:
                     raise
                 self.sleep(limit.seconds)
             except GitHubError as error:
-                if verb == "POST" or not error.transient:
+                if not (request.repeatable and error.transient):
                     raise
                 self.sleep(2**attempt / 2)
-        return self._send(verb, path, body, query, ATTEMPTS - 1)
+        return self._send(request, ATTEMPTS - 1)
 
-    def _send(
-        self, verb: str, path: str, body: object, query: Mapping[str, Any] | None, attempt: int
-    ) -> tuple[Any, Any]:
-        if not path.startswith("/"):
-            raise GitHubError(f"GitHub pointed to {path}, which is not under {api_url(self.server)}", 200)
+    def _send(self, request: _Request, attempt: int) -> tuple[Any, Any]:
+        if not request.path.startswith("/"):
+            raise GitHubError(f"GitHub pointed to {request.path}, which is not under {api_url(self.server)}", 200)
         try:
             with self._lock:
-                return self._requester.requestJsonAndCheck(verb, path, dict(query or {}), input=body)
+                return self._requester.requestJsonAndCheck(
+                    request.verb, request.path, request.query, input=request.body
+                )
         except GithubException as error:
             raise self._refusal(error, attempt) from None
         except (requests.RequestException, json.JSONDecodeError) as error:

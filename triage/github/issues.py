@@ -1,5 +1,6 @@
 """Issues and comments as frozen values. Their text is as written: untrusted, and not yet redacted."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,6 +10,7 @@ from triage.github.addresses import IssueRef
 from triage.github.client import Client, GitHubError
 
 _MAINTAINERS = ("OWNER", "MEMBER", "COLLABORATOR")
+_COMMAND = re.compile(r"\s*/triage(?!\S)(?:[ \t]+(wrong)\b)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -28,9 +30,9 @@ class Comment:
 
     @property
     def command(self) -> str | None:
-        """What follows `/triage` on the first line; None for an ordinary comment."""
-        words = self.body.strip().partition("\n")[0].lower().split()
-        return " ".join(words[1:]) if words[:1] == ["/triage"] else None
+        """`wrong` for `/triage wrong`, empty for any other `/triage`, and None for an ordinary comment."""
+        found = _COMMAND.match(self.body)
+        return (found[1] or "").lower() if found else None
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,96 @@
+"""Bringing our one comment, and the labels that go with it, in line with a case."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from triage.errors import TriageError
+from triage.github.cases import Case
+from triage.github.client import GitHubError, RateLimited
+from triage.github.drafts import OBSOLETE, WITHDRAWN, Draft, draft_for, reason_for_silence
+from triage.github.inputs import Inputs
+from triage.github.issues import fetch_issue
+from triage.github.own_code import Place
+from triage.github.posting import Poster
+
+
+@dataclass(frozen=True)
+class Change:
+    kind: Literal["posted", "updated", "withdrawn", "unchanged", "silent"]
+    draft: Draft | None = None
+    reason: str = ""
+    url: str = ""
+
+
+def decide(case: Case, inputs: Inputs, place: Place | None) -> Change:
+    posted = case.posted
+    url = posted.comment.url if posted else ""
+    if case.withdrawn and posted and posted.mark.state != "withdrawn":
+        return Change("withdrawn", WITHDRAWN, case.barred or "", url)
+    if case.barred:
+        return Change("unchanged" if posted else "silent", None, case.barred, url)
+    if reason := _reason_to_let_stand(case):
+        return Change("unchanged", None, reason, url)
+    draft = draft_for(case.answer, inputs, place)
+    draft = draft and _with_memory(draft, case, inputs)
+    reason = "" if draft else reason_for_silence(case.answer, inputs)
+    if posted is None:
+        return Change("posted" if draft else "silent", draft, reason)
+    draft = draft or OBSOLETE
+    if draft.body.split() == posted.comment.body.split():
+        return Change("unchanged", None, reason or "the answer is the same", url)
+    return Change("updated", draft, reason, url)
+
+
+def carry_out(change: Change, case: Case, poster: Poster) -> Change:
+    """What really happened, which differs when the issue or our comment went away meanwhile."""
+    try:
+        poster.remove(case.twins)
+        if case.posted and not case.issue.locked and not poster.has_spoken():
+            poster.record_having_spoken()
+        return _write(change, change.draft, case, poster) if change.draft else change
+    except GitHubError as error:
+        if error.status in (404, 410):
+            return Change("silent", reason="the issue or the bot's comment was deleted meanwhile")
+        if error.status != 403 or isinstance(error, RateLimited):
+            raise
+        if fetch_issue(poster.client, poster.ref).locked:
+            return Change("silent", reason="the issue is locked")
+        raise TriageError(f"the token may not write here ({error}); give the job `issues: write`") from None
+
+
+def _write(change: Change, draft: Draft, case: Case, poster: Poster) -> Change:
+    if case.posted:
+        poster.edit(case.posted.comment, draft.body)
+    else:
+        change = replace(change, url=poster.create(draft.body).url)
+        poster.record_having_spoken()
+    before = case.posted.mark.labels if case.posted else ()
+    poster.add_labels([label for label in draft.mark.labels if label not in before])
+    poster.remove_labels([label for label in before if label not in draft.mark.labels])
+    return change
+
+
+def _reason_to_let_stand(case: Case) -> str | None:
+    """A runner or a download that fails today is no evidence against what was verified before."""
+    if case.posted is None:
+        return None
+    mark, answer = case.posted.mark, case.answer
+    if answer.failure is None:
+        return None if case.whole else "an attachment could not be read"
+    same = (mark.state, mark.fingerprint, mark.entries) == ("answer", answer.fingerprint, _ids(case))
+    unrun = any(match.plan and (not match.result or match.result.status == "not-run") for match in answer.matches)
+    return "the crash is the same, and its repro could not be run this time" if same and unrun else None
+
+
+def _with_memory(draft: Draft, case: Case, inputs: Inputs) -> Draft:
+    """Carry over what later runs need: the question's numbers, and which labels are ours."""
+    if draft.mark.state != "answer":
+        return draft
+    earlier = case.posted.mark if case.posted else draft.mark
+    present = {label.lower() for label in case.issue.labels}
+    labels = tuple(label for label in inputs.labels if label in earlier.labels or label.lower() not in present)
+    return replace(draft, mark=replace(draft.mark, asked=earlier.asked, labels=labels))
+
+
+def _ids(case: Case) -> tuple[str, ...]:
+    return tuple(match.id for match in case.answer.matches)
