@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from tests.report.fuzz import WORDS, check
@@ -37,7 +37,7 @@ OTHER_PREFIXES = [
     "2025-01-02 03:04:{second:02},123 - job - ERROR - ",
     "{second}.5s {count} ",
 ]
-quick = settings(derandomize=True, deadline=None, database=None, max_examples=150)
+quick = settings(phases=[Phase.generate], derandomize=True, deadline=None, database=None, max_examples=150)
 
 
 def prefixed(lines, prefix, rank=0):

@@ -16,9 +16,7 @@ def reconsider(suspects: list[Suspect], progress: Progress) -> list[Suspect]:
     stops = [suspect for suspect in suspects if suspect.error.type.startswith("Slurm")]
 
     def judge(suspect: Suspect) -> Suspect:
-        outlived = any(
-            crash.start.prefix.origin == suspect.start.prefix.origin for crash in crashes if _follows(crash, suspect)
-        )
+        outlived = any(crash.origins & suspect.origins for crash in crashes if _follows(crash, suspect))
         if suspect.caught and not suspect.is_title and (titled or outlived):
             return replace(suspect, claim=Claim.LOGGED)
         stopped = any(_follows(suspect, stop) and not _are_apart(stop, suspect, progress) for stop in stops)
@@ -45,7 +43,7 @@ def _precedence(suspect: Suspect) -> tuple[int, bool, int]:
 
 
 def _follows(later: Suspect, earlier: Suspect) -> bool:
-    return later.start.number > earlier.last.number
+    return later.is_title or later.told_at > earlier.told_at
 
 
 def _are_apart(one: Suspect, other: Suspect, progress: Progress) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from functools import lru_cache
 
 from triage.report.model import Error
 
@@ -21,9 +22,12 @@ def gist(error: Error) -> str:
     """The start of the message, without paths, numbers and punctuation."""
     if error.type.startswith(("SIG", "Slurm", "NCCLTimeout")):
         return ""
-    text = error.message.partition("\n")[0][:1000]
-    if error.type == "UsageError":
-        text = text.partition("error: ")[2]
+    text = error.message[:1000].partition("\n")[0]
+    return _plain_words(text.partition("error: ")[2] if error.type == "UsageError" else text)
+
+
+@lru_cache(maxsize=1024)
+def _plain_words(text: str) -> str:
     text = _AFTERWORD.split(text, maxsplit=1)[0]
     for pattern, replacement in _VARYING:
         text = pattern.sub(replacement, text)

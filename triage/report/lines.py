@@ -25,9 +25,8 @@ _STARTS_A_NOTEBOOK_LINE = re.compile(
     r"|(?<= )(?<!File )(?=[~/]\S{1,400}\.py in )|(?<=most recent call last\))(?!:)"
     rf"|(?<= )(?<!except )(?={NAME}{ERROR_NAME}: )"
 )
-_FLAT_NOTEBOOK = re.compile(
-    r"-> \d{1,6} .{0,4000}?(?:Error: |\.py:\d{1,6}, in |\.py in )|call last\) ++(?:Cell|File|Input|[<~/])"
-)
+_ARROW = re.compile(r"-> \d{1,6} |call last\) ++(?=Cell|File|Input|[<~/])")
+_LATER_LINE = re.compile(r"Error: |\.py:\d{1,6}, in |\.py in |-> \d")
 _BROKEN_FRAME = re.compile(r'\s*+File "[^"]*+(?:"(?:,(?: (?:l(?:i(?:ne? ?)?)?)?)?)?)?$')
 _MARGIN = " \t|+>`"
 
@@ -101,7 +100,8 @@ def _rejoin_frames(stripped: list[tuple[Prefix, str]]) -> Iterator[tuple[Prefix,
 
 def _unglue(text: str) -> list[str]:
     """Split a line that holds several: a traceback after a progress bar, or a whole paste without its newlines."""
-    if ("-> " in text or "call last) " in text) and _FLAT_NOTEBOOK.search(text):
+    arrow = _ARROW.search(text) if "-> " in text or "call last) " in text else None
+    if arrow and _LATER_LINE.search(text, arrow.end()):
         pieces = _STARTS_A_NOTEBOOK_LINE.split(text)
         return [part for piece in pieces for part in _split_traceback(piece)]
     return _split_traceback(text)

@@ -17,7 +17,7 @@ _PREFIX = re.compile(
             r" {0,3}\[rank(?P<rank>\d{1,6})\]:? ?",  # torch.distributed
             r"\[default(?P<tee>\d{1,6})\]:",  # torchrun --tee
             r"\[\d{1,4},(?P<mpi>\d{1,6})\]<std(?:out|err)>:",  # mpirun --tag-output
-            r"(?P<process>\((?:[\w.:-]{0,60} ?){1,3}?pid=\d{0,9}[^()]{0,80}\)|\(raylet[^()]{0,40}\)) ?",  # Ray, vLLM
+            r"(?P<process>\([\w.:= -]{0,100}?pid=\d{0,9}[^()]{0,80}\)|\(raylet[^()]{0,40}\)) ?",  # Ray, vLLM
             r"(?P<pod>\[pod/[^\]\s]{1,200}\]) ?",  # kubectl logs --prefix
             r"(?P<service>[A-Za-z][\w.-]{0,60}[-_.]\d{1,3}) {1,30}\|(?: |$)",  # Docker Compose, foreman
             r"(?P<host>\d{1,3}(?:\.\d{1,3}){3}|(?:node|worker|gpu|host)[\w-]{0,20}\d):(?: |$)",  # DeepSpeed's pdsh
@@ -29,8 +29,16 @@ _PREFIX = re.compile(
         )
     )
 )
-_ANCHOR = re.compile(r'Traceback \(most recent call last\):|File "[^"]{1,1000}", line \d')
-_NOT_A_PREFIX = re.compile(r"[\s|+`>^~│]*+$|.*(?:%\||Original $|Exception Group $|File \"|most recent call)")
+# How lines of a traceback start, in each layout. What stands before several of them is a prefix.
+_ANCHOR = re.compile(
+    r"(?:Original |Exception Group |\b\w{1,80}+ {2,80}+)?Traceback \(most recent call last\)"
+    r"|File \"[^\"]{1,1000}+\", line \d"
+    r"|[╭╰]──|File [~/]\S{1,400}?:\d{1,6}, in |Cell In\[|(?<!-)-{1,6}+> \d{1,6}+ |"
+    r"(?<= )[\w./-]{1,400}\.py:\d{1,6}+: ?(?:in \w+)?$"
+)
+_ANCHOR_WORDS = re.compile(r"call last|File |──|Cell In|-> |\.py:")
+_NOT_A_PREFIX = re.compile(r"[\s|+`>^~│]*+$|.*(?:%\||File \")|\s*+│")
+_LAYOUT_MARGIN = re.compile(r" {2,8}[|+]$| ?│$")
 _QUOTE = re.compile(r" {0,3}>(?: ?>(?!>)){0,4}(?: |$|(?=[A-Z\[]))")
 _TASK = re.compile(r" {0,4}(\d{1,5}): ?$")
 _TIMES = re.compile(rf"{_TIME}|\d+\.\d+s?")
@@ -88,24 +96,41 @@ def _unquote(texts: Sequence[str]) -> Iterator[str]:
     """Drop Markdown's quotation marks, but not the lone `>` with which pytest points at a line of source."""
     for index, text in enumerate(texts):
         quote = _QUOTE.match(text)
-        is_pointer = quote and text[quote.end() :].startswith("  ") and not (index and _QUOTE.match(texts[index - 1]))
-        yield text[quote.end() :] if quote and not is_pointer else text
+        if quote and text.startswith("  ", quote.end()):
+            neighbours = (*texts[max(0, index - 1) : index], *texts[index + 1 : index + 2])
+            quote = quote if any(map(_QUOTE.match, neighbours)) else None
+        yield text[quote.end() :] if quote else text
 
 
 def _learn_shapes(texts: Sequence[str]) -> list[re.Pattern[str]]:
+    has_margins = any("+----------------" in text or "╭─" in text for text in texts)
     shapes: Counter[str] = Counter()
     for text in texts:
-        anchor = _ANCHOR.search(text, 0, _LONGEST + 1100)
-        if anchor and anchor.start() <= _LONGEST and not _NOT_A_PREFIX.match(lead := text[: anchor.start()]):
-            shapes[_shape(lead if anchor[0].startswith("T") else lead.removesuffix("  "))] += 1
-    return [re.compile(shape) for shape, count in shapes.most_common(_MOST_SHAPES) if count > 1]
+        anchor = _ANCHOR.search(text, 0, _LONGEST + 1100) if _may_hold_an_anchor(text) else None
+        if not anchor or anchor.start() > _LONGEST:
+            continue
+        lead = text[: anchor.start()].rstrip()
+        lead = _LAYOUT_MARGIN.sub("", lead).rstrip() if has_margins else lead
+        if not _NOT_A_PREFIX.match(lead):
+            shapes[_shape(lead)] += 1
+    return [_with_gap(shape, texts) for shape, count in shapes.most_common(_MOST_SHAPES) if count > 1]
+
+
+def _may_hold_an_anchor(text: str) -> bool:
+    return not text.startswith(("  File ", "│")) and bool(_ANCHOR_WORDS.search(text))
 
 
 def _shape(lead: str) -> str:
     """A pattern for this prefix with any numbers in it, padded in any way."""
-    pieces = re.findall(r" *\d+|\s+|.", lead.rstrip())
-    general = (r" {0,8}+\d{1,20}+" if piece[-1].isdigit() else re.escape(piece) for piece in pieces)
-    return "".join(general) + (r"\s?" if lead[-1:].isspace() else "")
+    pieces = re.findall(r" *\d+|.", lead)
+    return "".join(r" {0,8}+\d{1,20}+" if piece[-1].isdigit() else re.escape(piece) for piece in pieces)
+
+
+def _with_gap(shape: str, texts: Sequence[str]) -> re.Pattern[str]:
+    """A space after the prefix is part of it if every line has one, and not only the indented ones."""
+    spaced = re.compile(rf"{shape}(?:\s|$)")
+    lines = list(filter(re.compile(shape).match, texts))
+    return spaced if all(map(spaced.match, lines)) else re.compile(shape)
 
 
 def _strip_shape(shape: re.Pattern[str], lines: list[tuple[Prefix, str]]) -> list[tuple[Prefix, str]]:

@@ -39,7 +39,8 @@ def _best_copy(copies: list[Suspect]) -> Suspect:
         error = max((copy.error for copy in copies), key=lambda other: len(other.frames))
     ranks = sorted({rank for copy in copies for rank in copy.ranks})
     told_at = next(copy.told_at for copy in copies if copy.claim != Claim.HANDLED or copy is best)
-    return replace(best, error=error, ranks=tuple(ranks), told_at=told_at)
+    origins = frozenset(origin for copy in copies for origin in copy.origins)
+    return replace(best, error=error, ranks=tuple(ranks), origins=origins, told_at=told_at)
 
 
 def _tells(suspect: Suspect, mention: Error) -> bool:

@@ -55,6 +55,8 @@ class Suspect:
     """The number of the line on which the report first tells of it."""
     chain: tuple[Error, ...] = ()
     ranks: tuple[int, ...] = ()
+    origins: frozenset[str] = frozenset()
+    """The processes that printed its traceback."""
     whole: bool = False
     """Whether the traceback runs from the process's entry point, undamaged."""
     caught: bool = False
@@ -82,6 +84,7 @@ def from_trace(trace: Trace, progress: Progress) -> Suspect:
         told_at=trace.last.number,
         chain=tuple(map(bare, chain)),
         ranks=_ranks(trace.last.prefix.rank),
+        origins=frozenset([trace.first.prefix.origin]),
         whole=intact and from_entry,
         caught=intact and not from_entry and claim == Claim.TRACED,
         unfinished=trace.errors[-1] if trace.cut else None,
