@@ -17,7 +17,7 @@ from triage.verify.result import NotRun
 READY = "ready.json"
 SMALL_FILES = ("results", "resolutions")
 # The rest of the limit is for the wheels that uv keeps after their last environment has gone.
-_SHARE_IN_USE = 0.75
+SHARE_IN_USE = 0.75
 _HOUR = 3600
 
 
@@ -91,13 +91,13 @@ def evict(settings: Settings, limit: float | None = None) -> int:
     """Remove what was used longest ago until the cache fits. Returns how many items went."""
     limit = settings.cache_limit_gb * 2**30 if limit is None else limit
     found = [item for kind in ("environments", *SMALL_FILES) for item in items(settings.cache_dir, kind)]
-    excess = sum(item.size for item in found) - limit * _SHARE_IN_USE
+    excess = sum(item.size for item in found) - limit * SHARE_IN_USE
     removed = 0
     for item in sorted(found, key=lambda item: item.used):
         if (excess > 0 or not item.used) and _remove(item.path):
             excess -= item.size
             removed += 1
-    if (removed or not limit) and spare_wheels(settings.cache_dir) > limit * (1 - _SHARE_IN_USE):
+    if (removed or not limit) and spare_wheels(settings.cache_dir) > limit * (1 - SHARE_IN_USE):
         uv.forget([], settings)
     return removed
 

@@ -64,8 +64,8 @@ def _ask(address: str, job: dict[str, Any], reply: "Future[dict[str, str]]") -> 
         reply.set_exception(error)
     except Exception as error:  # Ray's client raises its own, gRPC's and plain exceptions alike.
         _dispatchers.clear()
-        reason = (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
-        reply.set_result({"not_run": f"The Ray cluster at {address} failed: {reason}"})
+        first_line = (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
+        reply.set_result({"not_run": f"The Ray cluster at {address} failed: {first_line}"})
 
 
 def _dispatcher(address: str) -> Any:

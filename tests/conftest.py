@@ -1,0 +1,23 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# The developer's own settings must not reach the tests. The cache is kept between runs, since it holds torch.
+for name in [name for name in os.environ if name.startswith("TRIAGE_") and not name.startswith("TRIAGE_CACHE_")]:
+    del os.environ[name]
+os.environ.setdefault("TRIAGE_CACHE_DIR", str(Path(__file__).parent.parent / ".venv-test" / "cache"))
+os.environ["TRIAGE_CONFIG"] = os.devnull
+os.environ["TRIAGE_BUILDS_PER_HOUR"] = "1000"
+
+
+@pytest.fixture
+def team(tmp_path):
+    """An empty folder for a team's own entries."""
+    folder = tmp_path / "team"
+    folder.mkdir()
+    return folder
