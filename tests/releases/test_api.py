@@ -119,3 +119,15 @@ def test_an_unknown_model_type(tmp_path):
     api = explain_text("transformers==4.44.2\n" + message.format("qwen3"), tmp_path)
     assert (api.id, api.pin.version) == ("api:model_type=qwen3", "4.51.0")
     assert not explain_text(message.format("my_own_net"), tmp_path).explains
+
+
+def test_the_pin_has_everything_that_the_import_asks_for(acme):
+    later = NEW | {"acme/extras.py": "def helper(): ...\ndef late(): ...\n"}
+    plugin = {"plugin/__init__.py": "from acme.extras import (\n    helper,\n    late,\n)\n"}
+    acme.publish("acme", "2.2", later)
+    acme.publish("plugin", "5.0", plugin)
+    acme.index("acme")
+    acme.index("plugin")
+    assert explain(acme, OLD, "from acme.extras import helper", acme="1.0").pin.version == "2.0"
+    assert explain(acme, OLD, "from acme.extras import helper, late", acme="1.0").pin.version == "2.2"
+    assert explain(acme, OLD | plugin, "import plugin", acme="1.0").pin.version == "2.2"

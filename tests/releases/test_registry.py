@@ -58,11 +58,11 @@ def test_unknown_and_invalid_packages(registry):
 
 
 def test_uv_settings_come_before_pips(unconfigured, monkeypatch, tmp_path):
-    assert configured_sources() == Sources()
+    assert configured_sources() == Sources(from_pip=True)
     (tmp_path / "pip.conf").write_text("[global]\nindex_url = https://pip.test/s\nfind-links =\n  /a\n  /b\n")
     monkeypatch.setenv("PIP_CONFIG_FILE", str(tmp_path / "pip.conf"))
     monkeypatch.setenv("PIP_EXTRA_INDEX_URL", "https://extra.test")
-    assert configured_sources() == Sources("https://pip.test/s", ("https://extra.test",), ("/a", "/b"))
+    assert configured_sources() == Sources("https://pip.test/s", ("https://extra.test",), ("/a", "/b"), True)
 
     (tmp_path / "uv.toml").write_text('[[index]]\nurl = "https://uv.test"\ndefault = true\n')
     monkeypatch.setenv("UV_CONFIG_FILE", str(tmp_path / "uv.toml"))

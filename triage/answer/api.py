@@ -50,7 +50,10 @@ def _with_pin(api: Api, pin: Pin, probe: Probe, cache_dir: Path) -> Entry:
     costs = [] if pin.upgrade else [f"You lose what {pin.package} has added and fixed since."]
     if pin.also_moves:
         costs.append(f"pip will also install {', '.join(f'`{item}`' for item in pin.also_moves)}.")
-    costs.append(f"Undo it with `{pin.undo}`." if pin.undo else f"To undo it, first note `pip show {pin.package}`.")
+    if pin.package == "torch":
+        costs.append("Keep your CUDA build's index, and reinstall what was compiled against torch.")
+    unknown = f"Note your version first (`pip show {pin.package}`): installing it again undoes this."
+    costs.append(f"Undo it with `{pin.undo}`." if pin.undo else unknown)
     title = f"Upgrade {pin.package} to {pin.version}" if pin.upgrade else f"Pin {pin.package} to {pin.version}"
     wording: list[dict[str, object]] = [
         {"title": title, "cost": " ".join(costs), "workaround": not pin.upgrade},

@@ -67,7 +67,7 @@ def _frame(frame: Frame) -> str:
 def _versions(name: str, found: Versions) -> str:
     if found.stated and not found.disagree:
         return quoted(f"{name} {found.stated}", 60)
-    how = "near, by line numbers in a checkout" if found.near else "from line numbers"
+    how = "or near it, from line numbers" if found.near else "from line numbers"
     return f"{quoted(f'{name} {_span(found)}', 60)} ({how})"
 
 

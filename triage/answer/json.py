@@ -22,7 +22,7 @@ def render(answer: Answer, why: bool = False) -> dict[str, Any]:
         "failure": _failure(answer.failure) if answer.failure else None,
         "other_failures": [_failure(failure) for failure in report.others],
         "versions": {
-            name: {"stated": versions.stated, "inferred": list(versions.inferred)}
+            name: {"stated": versions.stated, "inferred": list(versions.inferred), "near": versions.near}
             for name, versions in answer.versions.items()
         },
         "platform": {

@@ -12,7 +12,7 @@ from triage.releases.history import History, Kind, history_of
 from triage.releases.index import PackageIndex
 from triage.releases.missing import Missing, missing_from
 from triage.releases.moves import moved_to
-from triage.releases.pin import Pin, limits_on, nearest
+from triage.releases.pin import Pin, limits_on, nearest, with_companions
 from triage.releases.versions import Versions, parse_version
 from triage.report.model import Error, Frame, Report
 
@@ -63,8 +63,9 @@ def api_of(report: Report, versions: Mapping[str, Versions], cache_dir: Path) ->
     for error in _causes(report.failure.errors):
         for missing in missing_from(error, cache_dir):
             if history := _identify(missing, cache_dir):
-                api = _judge(history, missing, error, versions.get(history.index.package, Versions()))
-                return _with_cure(api, history, report, versions, cache_dir) if api.explains else api
+                asker = _asker(error, missing, history.index) if history.kind != "model-type" else None
+                api = _judge(history, asker, versions.get(history.index.package, Versions()))
+                return _with_cure(api, history, asker, report, versions, cache_dir) if api.explains else api
     return None
 
 
@@ -82,10 +83,9 @@ def _identify(missing: Missing, cache_dir: Path) -> History | None:
     return histories[0] if len(histories) == 1 else None
 
 
-def _judge(history: History, missing: Missing, error: Error, known: Versions) -> Api:
+def _judge(history: History, asker: Frame | None, known: Versions) -> Api:
     index = history.index
-    asker = _asker(error, missing, index) if history.kind != "model-type" else None
-    candidates = sum({index.bit(version) for version in known.candidates})
+    candidates = index.bits_of(known.candidates)
     beyond = _beyond(index, known.stated)
     if candidates:
         lacks = bool(candidates & history.absent)
@@ -96,13 +96,15 @@ def _judge(history: History, missing: Missing, error: Error, known: Versions) ->
         lacks = bool(beyond) or _may_lack(history, known.stated)
     # A package that misses a name of its own is half installed, and no other release is the cure for that.
     is_internal = asker is not None and asker.package == index.package
+    # What torch's compiled core holds depends on the build (CPU, CUDA, ROCm) as much as on the release.
+    is_compiled = history.name.startswith("torch._C.")
     return Api(
         index.package,
         history.name,
         history.kind,
         tuple(history.spans),
         (index.oldest.version, index.newest.version),
-        explains=bool(history.present) and lacks and not is_internal,
+        explains=bool(history.present) and lacks and not (is_internal or is_compiled),
         lacking=index.versions(candidates & history.absent),
         beyond_index=beyond,
         asked_by=asker.package if asker else None,
@@ -120,7 +122,9 @@ def _may_lack(history: History, stated: str | None) -> bool:
     return any(index.bit(other) & history.absent for other in beside)
 
 
-def _with_cure(api: Api, history: History, report: Report, versions: Mapping[str, Versions], cache_dir: Path) -> Api:
+def _with_cure(
+    api: Api, history: History, asker: Frame | None, report: Report, versions: Mapping[str, Versions], cache_dir: Path
+) -> Api:
     index = history.index
     frames = [frame for error in report.failure.errors for frame in error.frames] if report.failure else []
     python = python_of(frames) or report.python
@@ -128,10 +132,11 @@ def _with_cure(api: Api, history: History, report: Report, versions: Mapping[str
     allowed = index.everything
     for limit in limits:
         allowed &= limit.releases
-    pin = nearest(history, allowed, versions, python)
+    complete = with_companions(index, asker, versions, cache_dir) if asker else allowed
+    pin = nearest(history, allowed & complete, versions, python) or nearest(history, allowed, versions, python)
     blocking = [limit for limit in limits if not limit.releases & history.present]
     narrowing = [limit for limit in limits if history.present & ~limit.releases]
-    reporters = sum(map(index.bit, api.lacking)) or index.bit(index.newest.version)
+    reporters = index.bits_of(api.lacking) or index.bit(index.newest.version)
     blocked_by = () if pin else tuple(limit.reason for limit in blocking or narrowing)
     return replace(api, moved_to=moved_to(history, reporters), pin=pin, blocked_by=blocked_by)
 

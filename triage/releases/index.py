@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -24,6 +24,7 @@ class SourceFile:
     def __init__(self, path: str, record: Callable[[str], bytes]) -> None:
         self.path = path
         self._record = record
+        self._converted: dict[str, int] = {}
         self.variants = [variant.releases for variant in store.parse_variants(record("variants"))]
         self.releases = sum(self.variants)
 
@@ -38,10 +39,12 @@ class SourceFile:
 
     def about(self, symbol: str) -> list[tuple[list[str], int]]:
         """The words of each description of a symbol, with the releases in which it holds."""
-        return [
-            (text.split(), sum(self.variants[position] for position in bits(int(variants, 16))))
-            for text, variants in self.facts.get(symbol, {}).items()
-        ]
+        return [(text.split(), self._releases(variants)) for text, variants in self.facts.get(symbol, {}).items()]
+
+    def _releases(self, variants: str) -> int:
+        if variants not in self._converted:
+            self._converted[variants] = sum(self.variants[position] for position in bits(int(variants, 16)))
+        return self._converted[variants]
 
 
 class PackageIndex:
@@ -74,6 +77,9 @@ class PackageIndex:
             return 1 << self._positions[Version(Version(version).public)]
         except (InvalidVersion, KeyError):
             return 0
+
+    def bits_of(self, versions: Iterable[str]) -> int:
+        return sum(set(map(self.bit, versions)))
 
     @property
     def oldest(self) -> IndexedRelease:
@@ -113,7 +119,9 @@ class PackageIndex:
         """The files that have ever defined a top-level name."""
         query = "SELECT data FROM homes WHERE first <= ? ORDER BY first DESC LIMIT 1"
         rows = self._database.execute(query, [name]).fetchall()
-        return tuple(json.loads(store.split(rows[0][0])[0]).get(name, ())) if rows else ()
+        page = store.split(rows[0][0])[0] if rows else b""
+        # Most look-ups are for a name that another package defines, and those need no parsing.
+        return tuple(json.loads(page).get(name, ())) if f'"{name}":'.encode() in page else ()
 
     def _running_on(self, python: str) -> int:
         """The releases that install on some patch release of this Python, such as `3.8`."""

@@ -1,5 +1,6 @@
 """Choose the nearest release that has a name, within what the other installed packages allow."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +11,13 @@ from packaging.version import Version
 
 from triage.releases.history import History
 from triage.releases.index import PackageIndex, open_index
+from triage.releases.resolve import releases_of, resolve
 from triage.releases.store import IndexedRelease
 from triage.releases.versions import Versions, parse_version
+from triage.report.model import Frame
+
+_FROM_IMPORT = re.compile(r"from (?P<module>\w[\w.]*) import \(?(?P<names>[\w ,]*)")
+_MOST_COMPANIONS = 12
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,7 @@ def limits_on(
         yield Limit(f"Python {'.'.join(python.split('.')[:2])}", index.running_on(python))
     for package, known in versions.items():
         other = open_index(package, cache_dir) if package != index.package else None
-        installed = other.listed(sum({other.bit(version) for version in known.candidates})) if other else []
+        installed = other.listed(other.bits_of(known.candidates)) if other else []
         wanted = [_requirements(release, python).get(index.package) for release in installed]
         requirements = list(dict.fromkeys(filter(None, wanted)))
         if requirements and None not in wanted:
@@ -64,6 +70,24 @@ def limits_on(
             )
             reason = f"{package} {installed[-1].version} (needs {index.package}{requirements[-1].specifier})"
             yield Limit(reason, sum(1 << position for position in accepted))
+
+
+def with_companions(index: PackageIndex, asker: Frame, versions: Mapping[str, Versions], cache_dir: Path) -> int:
+    """The releases that have everything else that the failing import statement, or its file, takes from that module."""
+    statement = _FROM_IMPORT.match(asker.code)
+    if not statement:
+        return index.everything
+    names = {words[0] for words in map(str.split, statement["names"].split(",")) if words}
+    other = open_index(asker.package, cache_dir) if asker.package else None
+    if other and (file := other.file(asker.module)):
+        installed = other.bits_of(versions.get(other.package, Versions()).candidates)
+        for words, releases in (fact for symbol in file.facts if "." not in symbol for fact in file.about(symbol)):
+            if words[:2] == ["import", statement["module"]] and installed and not installed & ~releases:
+                names.update(words[2:])
+    having = index.everything
+    for name in sorted(names)[:_MOST_COMPANIONS]:
+        having &= releases_of(resolve(index, f"{statement['module']}.{name}")) or index.everything
+    return having
 
 
 def nearest(history: History, allowed: int, versions: Mapping[str, Versions], python: str | None) -> Pin | None:

@@ -115,17 +115,16 @@ def stated(index: PackageIndex, name: str, symbol: str, kind: str) -> list[tuple
 def _global(
     index: PackageIndex, name: str, symbol: str, among: int, depth: int, submodule: int = 0
 ) -> list[Definition]:
+    if not among or depth > _MAX_DEPTH:
+        return []
     found: list[Definition] = []
-    for definition in defined(index, name, symbol, among) if depth <= _MAX_DEPTH else ():
+    for definition in defined(index, name, symbol, among):
         if definition.kind != "import":
             found.append(definition)
         elif definition.words[1:] != (name, symbol):
             found += _imported(index, definition, depth)
     found += _starred(index, name, symbol, among & ~releases_of(found) & ~submodule, depth)
-    found += _scanned(index, name, symbol, among & ~releases_of(found) & ~submodule, depth)
-    lazy = union(releases for _, releases in stated(index, name, symbol, "lazy"))
-    if unexplained := lazy & among & ~releases_of(found) & ~submodule:
-        found.append(Definition(name, symbol, ("foreign",), unexplained))
+    found += _lazily_loaded(index, name, symbol, among & ~releases_of(found) & ~submodule, depth)
     return _merged(found)
 
 
@@ -139,27 +138,38 @@ def _imported(index: PackageIndex, statement: Definition, depth: int) -> list[De
     return [*found, replace(statement, words=("foreign",), releases=unexplained)] if unexplained else found
 
 
+@functools.lru_cache(64)
+def _stars(index: PackageIndex, name: str) -> tuple[Definition, ...]:
+    return tuple(defined(index, name, "*", index.everything))
+
+
 def _starred(index: PackageIndex, name: str, symbol: str, among: int, depth: int) -> Iterator[Definition]:
-    stars = list(defined(index, name, "*", among)) if depth <= _MAX_DEPTH else []
+    stars = [star for star in _stars(index, name) if star.releases & among]
     if len(stars) > _FEW_STARS:
-        homes = [f"{module_of(path)}." for path in index.homes(symbol)]
-        stars = [star for star in stars if any(home.startswith(f"{star.words[1]}.") for home in homes)]
+        homes = [module_of(path).split(".") for path in index.homes(symbol)]
+        on_the_way = {".".join(home[: length + 1]) for home in homes for length in range(len(home))}
+        stars = [star for star in stars if star.words[1] in on_the_way]
     for star in stars:
         source = star.words[1]
         has_list = releases_of(defined(index, source, "__all__", star.releases))
         exported = union(releases for _, releases in stated(index, source, symbol, "exported"))
         is_open = 0 if symbol.startswith("_") else ~has_list
-        if visible := star.releases & (exported | is_open):
+        if visible := among & star.releases & (exported | is_open):
             yield from _global(index, source, symbol, visible, depth + 1)
 
 
-def _scanned(index: PackageIndex, name: str, symbol: str, among: int, depth: int) -> Iterator[Definition]:
-    """transformers finds its models' names by scanning their files, and its stars sometimes leave a model out."""
-    scanning = releases_of(defined(index, name, "define_import_structure", among)) if depth <= _MAX_DEPTH else 0
-    for home in map(module_of, index.homes(symbol) if scanning else ()):
-        if home.startswith(f"{name}.") and ".models." in home:
+def _lazily_loaded(index: PackageIndex, name: str, symbol: str, among: int, depth: int) -> list[Definition]:
+    """Names that a package lists as strings, or that transformers finds by scanning its models' files."""
+    listed = among & union(releases for _, releases in stated(index, name, symbol, "lazy"))
+    scanning = releases_of(defined(index, name, "define_import_structure", among))
+    found: list[Definition] = []
+    for home in map(module_of, index.homes(symbol) if listed | scanning else ()):
+        if home.startswith(f"{name}."):
             exported = union(releases for _, releases in stated(index, home, symbol, "exported"))
-            yield from _global(index, home, symbol, scanning & exported, depth + 1)
+            scanned = scanning & exported if ".models." in home else 0
+            found += _global(index, home, symbol, (listed | scanned) & ~releases_of(found), depth + 1)
+    unexplained = listed & ~releases_of(found)
+    return [*found, Definition(name, symbol, ("foreign",), unexplained)] if unexplained else found
 
 
 def _files(index: PackageIndex, name: str) -> list[SourceFile]:

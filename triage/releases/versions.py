@@ -20,7 +20,7 @@ class Versions:
     inferred: tuple[str, ...] = ()
     """The releases that every frame fits, oldest first. Empty when the frames do not settle it."""
     near: bool = False
-    """The frames lie in a source checkout, which may be a little before or after the inferred releases."""
+    """There is one frame, or the frames lie in a source checkout: an edit could make another release fit by chance."""
 
     @property
     def disagree(self) -> bool:
@@ -56,7 +56,7 @@ def versions_of(report: Report, cache_dir: Path) -> Mapping[str, Versions]:
         if stated and not fitting & index.bit(stated) and len(set(frames)) == 1:
             continue
         if fitting and (fitting != index.everything or len(index.releases) == 1):
-            near = not any(INSTALLED.search(frame.path) for frame in frames)
+            near = len(set(frames)) == 1 or not any(INSTALLED.search(frame.path) for frame in frames)
             found[index.package] = Versions(stated, index.versions(fitting), near)
     return found
 
