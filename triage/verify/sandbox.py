@@ -16,6 +16,8 @@ _SCRATCH_BYTES = 1 << 30
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/hosts", "/etc/ld.so.cache", "/etc/alternatives")
 # torch reads the processor's features here, and CUDA its devices.
 _SYSTEM_INFORMATION = ("/sys/devices/system", "/sys/module", "/sys/bus/pci", "/sys/class")
+# /sys/bus/pci holds links into these, and gloo refuses to start if they dangle.
+_PCI_ROOTS = tuple(Path("/sys/devices").glob("pci*"))
 
 
 @cache
@@ -43,7 +45,7 @@ def _bubblewrap(readable: Sequence[Path], shm_mb: int, gpus: bool) -> list[str]:
     command += ["--hostname", "localhost", "--proc", "/proc", "--dev", "/dev"]
     command += ["--size", str(shm_mb << 20), "--tmpfs", "/dev/shm"]
     command += ["--size", str(_SCRATCH_BYTES), "--tmpfs", _INNER_SCRATCH]
-    folders = sorted({*map(Path, _SYSTEM), *map(Path, _SYSTEM_INFORMATION), *readable})
+    folders = sorted({*map(Path, _SYSTEM), *map(Path, _SYSTEM_INFORMATION), *_PCI_ROOTS, *readable})
     for folder in folders:
         if not any(parent in folders for parent in folder.parents):
             command += ["--ro-bind-try", str(folder), str(folder)]
