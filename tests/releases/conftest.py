@@ -34,11 +34,12 @@ class Registry:
 
     def publish(self, package, version, files, *, date="2024-01-01", yanked=False, requires=(), python=">=3.7"):
         stem = f"{package.replace('-', '_')}-{version}"
-        metadata = [f"Name: {package}", f"Version: {version}", f"Requires-Python: {python}"]
+        metadata = ["Metadata-Version: 2.1", f"Name: {package}", f"Version: {version}", f"Requires-Python: {python}"]
         metadata += [f"Requires-Dist: {line}" for line in requires]
         content = io.BytesIO()
+        records = {"METADATA": "\n".join(metadata), "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true", "RECORD": ""}
         with zipfile.ZipFile(content, "w") as wheel:
-            for path, text in {**files, f"{stem}.dist-info/METADATA": "\n".join(metadata)}.items():
+            for path, text in (files | {f"{stem}.dist-info/{name}": text for name, text in records.items()}).items():
                 wheel.writestr(path, text)
         name = f"{stem}-py3-none-any.whl"
         self.wheels[name] = content.getvalue()
@@ -81,9 +82,13 @@ def handler_for(registry):
                 page = {"meta": {"api-version": "1.1"}, "name": name, "files": registry.listings[name]}
                 body = json.dumps(page).encode()
             self.send_response(200 if body else 404)
+            self.send_header("Content-Length", str(len(body or b"")))
             self.send_header("Content-Type", "application/vnd.pypi.simple.v1+json")
             self.end_headers()
-            self.wfile.write(body or b"")
+            if self.command == "GET":
+                self.wfile.write(body or b"")
+
+        do_HEAD = do_GET
 
         def log_message(self, *arguments):
             pass
