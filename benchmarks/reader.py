@@ -51,9 +51,10 @@ class TrainingLog(io.RawIOBase):
 
 
 def seconds(function, *arguments) -> float:
-    start = time.perf_counter()
+    """Processor time, which other work on the machine disturbs less than it does the clock."""
+    start = time.process_time()
     function(*arguments)
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def read_log(megabytes: int) -> None:
@@ -63,7 +64,7 @@ def read_log(megabytes: int) -> None:
 
 
 def import_seconds() -> float:
-    code = "import time; start = time.perf_counter(); import triage.report; print(time.perf_counter() - start)"
+    code = "import time; start = time.process_time(); import triage.report; print(time.process_time() - start)"
     return float(subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout)
 
 

@@ -88,6 +88,11 @@ PASTES = {
     "two ranks at once": TRACEBACK.replace("ValueError: the", "ValueErrorValueError: : the"),
     "message printed twice": TRACEBACK.replace("heads", "headsValueError: the model has 3 frozen heads"),
     "end in the title": "ValueError: the model has 3 frozen heads\n\n" + TRACEBACK[: TRACEBACK.rindex("ValueError")],
+    "error form": "- **Exception Type:** ValueError\n- **Exception Message:** the model has 3 frozen heads\n"
+    + "## Stack Trace\n```\n"
+    + TRACEBACK[TRACEBACK.index("  File") : TRACEBACK.rindex("ValueError")]
+    + "```",
+    "repeated by ray": each_line("(Worker pid=7) {} [repeated 3x across cluster]"),
     "colab": COLAB,
     "colab rendered": rendered(COLAB),
     "colab on one line": " ".join(COLAB.split()),

@@ -3,6 +3,7 @@
 import html
 import json
 import re
+import unicodedata
 
 from triage.report import limits
 from triage.report.redaction import printable, redact
@@ -28,16 +29,19 @@ _JSON_LINE = re.compile(r'(?m)^[\[,]?(\{ ?".*\}),?$')
 _JSON_TEXT_KEYS = ("log", "message", "msg", "MESSAGE", "textPayload", "text", "data", "event", "line")
 _JSON_TRACE_KEYS = ("exc_info", "exception", "stack_trace", "traceback", "stack", "error")
 _ESCAPED_TRACEBACK = re.compile(r"(?m)^.*most recent call last\):?(?:\\r)?\\{1,4}n.*$")
+_RAY_REPEATS = re.compile(r" \[repeated \d{1,9}x across cluster\](?: \(Ray deduplicates[^\n]{0,300})?")
 _CLOSING_REPR = re.compile(r"\\n[\"'][\]})]{0,4}$")
 _ESCAPED_CHARACTER = re.compile(r"\\([n\"'\\t])")
 
 
 def clean(text: str) -> tuple[str, list[str]]:
     """The text as the program printed it, with secrets redacted, and a note if anything was trimmed."""
-    text = _end_lines(text.replace("\ufeff", ""))
+    text = _end_lines(unicodedata.normalize("NFC", text.replace("\ufeff", "")))
     if '{"' in text or '{ "' in text:
         text = _end_lines(_JSON_LINE.sub(_json_log_line, _drop_colours(text)))
     text = _undo_markup(_drop_colours(text))
+    if "x across cluster]" in text:
+        text = _RAY_REPEATS.sub("", text)
     if "\\n" in text:
         text = _ESCAPED_TRACEBACK.sub(_unescape, text)
     text = redact(printable(text).replace("\xa0", " ").replace('File \\"', 'File "').replace('\\", line', '", line'))

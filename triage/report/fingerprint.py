@@ -14,7 +14,7 @@ _VARYING = (
     (re.compile(r"[\W_]++"), " "),
 )
 # What follows these differs between runs or releases.
-_AFTERWORD = re.compile(r"(?<=out of memory)|\. Did you mean|\(Request ID| \[repeated \d")
+_AFTERWORD = re.compile(r"(?<=out of memory)|\. Did you mean|\(Request ID")
 _WORDS = 24
 
 

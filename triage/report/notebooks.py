@@ -8,7 +8,7 @@ from typing import Any
 def notebook_text(source: str) -> str | None:
     """None if this is not a notebook after all."""
     try:
-        cells = json.loads(source).get("cells")
+        cells = json.loads(source, strict=False).get("cells")
     except (ValueError, RecursionError):
         return None
     if not isinstance(cells, list):

@@ -94,12 +94,12 @@ def strip_all(texts: Sequence[str]) -> list[tuple[Prefix, str]]:
 
 def _unquote(texts: Sequence[str]) -> Iterator[str]:
     """Drop Markdown's quotation marks, but not the lone `>` with which pytest points at a line of source."""
-    for index, text in enumerate(texts):
-        quote = _QUOTE.match(text)
-        if quote and text.startswith("  ", quote.end()):
-            neighbours = (*texts[max(0, index - 1) : index], *texts[index + 1 : index + 2])
-            quote = quote if any(map(_QUOTE.match, neighbours)) else None
-        yield text[quote.end() :] if quote else text
+    ends = [quote.end() if (quote := _QUOTE.match(text)) else 0 for text in texts]
+    for index, (text, end) in enumerate(zip(texts, ends, strict=True)):
+        if end and text.startswith("  ", end):
+            around = max((*ends[max(0, index - 1) : index], *ends[index + 1 : index + 2]), default=0)
+            end = min(end, around + around % 2)  # A blank quoted line has no space after its mark.
+        yield text[end:]
 
 
 def _learn_shapes(texts: Sequence[str]) -> list[re.Pattern[str]]:

@@ -24,6 +24,8 @@ _ANNOUNCED = re.compile(r"!!! Exception during processing ?!!! *+|Error occurred
 _LABELLED = re.compile(
     r"(?:\*\*)?(?:\[?ERROR\]?|[Ee]rror(?: message)?|报错)(?:\*\*)? ?[:\uff1a-](?:\*\*)? *+(?=\S.{14})"
 )
+_TYPE_FIELD = re.compile(r"[\s*-]{0,8}+Exception Type[:*\s]{1,8}+(?:\w{1,80}+\.){0,12}+(\w{1,80}+)")
+_MESSAGE_FIELD = re.compile(r"[\s*-]{0,8}+Exception (?:Message|Value)[:*\s]{1,8}+")
 _WARNING = re.compile(r"(?i)warn|警告|deprecat")
 _SPAN = re.compile(r"`([^`]{15,1000}+)`|\"([^\"]{15,1000}+)\"|“([^“”]{15,1000}+)”|\*\*([^*]{15,1000}+)\*\*")
 _CLOSERS = {"`": "`", '"': '"', "“": "”", "*": "**"}
@@ -52,7 +54,7 @@ def find_quotes(lines: list[Line], finder: Finder, in_tracebacks: set[int]) -> I
 
 
 def _quote(lines: list[Line], line: Line, *, reported: bool) -> Quote | None:
-    typed = _typed(lines, line)
+    typed = _in_a_form(lines, line) or _typed(lines, line)
     if typed and typed.message:
         return Quote(line, typed)
     if _WARNING.search(line.text) or line.prefix.level.startswith(("WARN", "INFO", "DEBUG")):
@@ -65,6 +67,17 @@ def _quote(lines: list[Line], line: Line, *, reported: bool) -> Quote | None:
     message = _introduced(lines, line) or (_in_title(line.text) if line.number == 0 else "")
     is_named = name and not line.prefix.level and (not line.fenced or line.text.endswith(name))
     return Quote(line, Error(name, message), certain=False) if message or is_named else None
+
+
+def _in_a_form(lines: list[Line], line: Line) -> Error | None:
+    """ComfyUI's and Django's error reports give the type and the message a field each."""
+    kind = _TYPE_FIELD.match(line.text)
+    following = _next_line(lines, line) if kind else None
+    label = _MESSAGE_FIELD.match(following.text) if following else None
+    if not (kind and following and label):
+        return None
+    message, _ = read_message(following.text[label.end() :], lines, following.number, cautious=False)
+    return Error(kind[1], message)
 
 
 def _typed(lines: list[Line], line: Line) -> Error | None:

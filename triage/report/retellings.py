@@ -97,6 +97,8 @@ def _complete_cut(suspects: list[Suspect]) -> list[Suspect]:
     error = Error(quote.error.type or unfinished.type, quote.error.message, unfinished.frames)
     chain = tuple(other for other in (*quote.chain, cut.error, *cut.chain) if other != unfinished)
     is_doubtful = is_wrapper(error) or is_victim(error)
-    claim = cut.claim if is_doubtful else min(quote.claim, cut.claim)
-    completed = replace(cut, error=error, claim=claim, chain=chain, unfinished=None)
+    introduces_it = quote.claim in (Claim.PRINTED, Claim.QUOTED) and quote.told_at < cut.told_at
+    claim = cut.claim if is_doubtful else min(Claim.TRACED if introduces_it else quote.claim, cut.claim)
+    told_at = min(cut.told_at, quote.told_at)
+    completed = replace(cut, error=error, claim=claim, chain=chain, told_at=told_at, unfinished=None)
     return [completed if suspect is cut else suspect for suspect in suspects if suspect is not quote]

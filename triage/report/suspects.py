@@ -39,7 +39,9 @@ _MANY_STEPS = 20
 _IGNORED = re.compile(r"Exception ignored|--- Logging error ---|Error in sys\.excepthook|Error in atexit")
 _SURVIVED = re.compile(r"(?i)\bretrying|\bwill retry|\bskipping|\bignoring|falling back|\bcontinuing|non-fatal")
 _LOGGED_WARNING = re.compile(r"\bWARN(?:ING)?\b(?!.{0,200}Sending process)")
-_FATAL = re.compile(r"Error executing job|Original exception was|During handling|The above exception")
+_FATAL = re.compile(
+    r"Error executing job|Exception during processing|Original exception was|During handling|The above exception"
+)
 _ENTRY_POINTS = {"<module>", "_run_module_as_main", "_bootstrap", "_bootstrap_inner", "_wrap"}
 _LAUNCHERS = ("torch/distributed/run.py", "torch/distributed/launch", "accelerate/commands/")
 _CONSEQUENCES = ("SIGABRT", "SIGTERM", "SIGINT", "SIGHUP")

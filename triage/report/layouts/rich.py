@@ -81,7 +81,13 @@ def _unwrap_message(lines: list[Line], start: int, width: int) -> tuple[list[Lin
     end = start + 1
     while end < len(lines) and end - start < 100:
         last, text = lines[end - 1].text.strip(), lines[end].text.strip()
-        if not text or text == FENCE or _TOP.match(text) or LINK_LINE.match(text) or max(len(text), len(last)) > width:
+        if (
+            not text
+            or text == FENCE
+            or _TOP.match(text)
+            or LINK_LINE.match(text)
+            or lines[end].prefix != lines[start].prefix
+        ):
             break
         parts.append(("\n" if _ends_its_line(last, text, width) else " ") + text)
         if len(last) == width and " " not in last:
