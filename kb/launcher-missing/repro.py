@@ -11,7 +11,7 @@ dist.destroy_process_group()
 """)
 
 command = "python worker.py"
-subprocess.run(command.split(), check=True)
+subprocess.run(command.replace("torchrun", "python -m torch.distributed.run").split(), check=True)
 
 
 def check():

@@ -10,7 +10,7 @@ if "LOCAL_RANK" in os.environ:
 else:
     ranks = torch.cuda.device_count() + 1
     command = f"torchrun --standalone --nproc_per_node={ranks} {Path(__file__).name}"
-    subprocess.run(command.split(), check=True)
+    subprocess.run(command.replace("torchrun", "python -m torch.distributed.run").split(), check=True)
 
 
 def check():

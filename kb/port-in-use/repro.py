@@ -9,7 +9,7 @@ os.environ["PET_MASTER_PORT"] = str(first_job.getsockname()[1])
 Path("worker.py").write_text("import os; open('started', 'w').write(os.environ['RANK'])")
 
 command = "torchrun --nproc_per_node=1 worker.py"
-subprocess.run(command.split(), check=True)
+subprocess.run(command.replace("torchrun", "python -m torch.distributed.run").split(), check=True)
 
 
 def check():
