@@ -4,7 +4,7 @@ name: triage
 on:
   issues:
     types: [opened, edited]
-  issue_comment:
+  issue_comment: # zizmor: ignore[dangerous-triggers] No pull request's code or reporter's text is ever run.
     types: [created]
 
 permissions: {}

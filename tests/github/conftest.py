@@ -1,7 +1,11 @@
 import pytest
 
+from tests.github.bot import Bot
+from tests.github.crashes import ENTRIES
 from tests.github.standin import TOKEN, StandIn
 from triage.github.client import Client
+from triage.pipeline import Pipeline
+from triage.settings import Settings
 
 
 @pytest.fixture
@@ -19,3 +23,13 @@ def waits():
 @pytest.fixture
 def client(github, waits):
     return Client(github.url, TOKEN, sleep=waits.append)
+
+
+@pytest.fixture(scope="session")
+def ledger_pipeline(tmp_path_factory):
+    return Pipeline(Settings(kb=ENTRIES, cache_dir=tmp_path_factory.mktemp("cache"), offline=True))
+
+
+@pytest.fixture
+def bot(github, ledger_pipeline, tmp_path, monkeypatch, capsys):
+    return Bot(github, ledger_pipeline, tmp_path, monkeypatch, capsys)

@@ -9,6 +9,7 @@ from triage.github.client import GitHubError, RateLimited
 from triage.github.drafts import OBSOLETE, WITHDRAWN, Draft, draft_for, reason_for_silence
 from triage.github.inputs import Inputs
 from triage.github.issues import fetch_issue
+from triage.github.marks import Mark
 from triage.github.own_code import Place
 from triage.github.posting import Poster
 
@@ -35,6 +36,8 @@ def decide(case: Case, inputs: Inputs, place: Place | None) -> Change:
     reason = "" if draft else reason_for_silence(case.answer, inputs)
     if posted is None:
         return Change("posted" if draft else "silent", draft, reason)
+    if draft is None and _settles_question(case, posted.mark):
+        return Change("unchanged", None, reason, url)
     draft = draft or OBSOLETE
     if draft.body.split() == posted.comment.body.split():
         return Change("unchanged", None, reason or "the answer is the same", url)
@@ -80,6 +83,12 @@ def _reason_to_let_stand(case: Case) -> str | None:
     same = (mark.state, mark.fingerprint, mark.entries) == ("answer", answer.fingerprint, _ids(case))
     unrun = any(match.plan and (not match.result or match.result.status == "not-run") for match in answer.matches)
     return "the crash is the same, and its repro could not be run this time" if same and unrun else None
+
+
+def _settles_question(case: Case, mark: Mark) -> bool:
+    """The question's causes are still right when one of them is chosen and turns out to have no fix to post."""
+    same_crash = mark.state == "question" and mark.fingerprint == case.answer.fingerprint
+    return same_crash and any(entry in mark.asked for entry in _ids(case))
 
 
 def _with_memory(draft: Draft, case: Case, inputs: Inputs) -> Draft:
