@@ -19,7 +19,7 @@ def test_a_verified_fix_is_posted_with_the_proof_folded(github, bot):
     ran = bot.run(issue, labels="known-bug, has fix")
     [comment] = bot.said(issue)
     lead, folded = comment.split("<details>")
-    assert lead.index("The settings lack a ledger") < lead.index("Fix (verified)") < lead.index('+ledgers = {"main"')
+    assert lead.index("The settings lack a ledger") < lead.index("Fix (verified)") < lead.index('+ ledgers = {"main"')
     assert "Fingerprint" in folded
     assert (ran.outcome, ran.outputs["verdict"], ran.outputs["entry"]) == ("posted", "known", "ledger-key-missing")
     assert ran.outputs["fingerprint"] in folded
@@ -49,7 +49,7 @@ def test_a_failed_fix_gives_way_to_one_that_passed(github, bot):
     issue = github.add_issue(KNOWN)
     bot.run(issue, fixes=["failed", "verified"])
     assert "pip install 'transformers<4.44'" in bot.said(issue)[0]
-    assert "+ledgers" not in bot.said(issue)[0]
+    assert "+ ledgers" not in bot.said(issue)[0]
 
 
 @pytest.mark.parametrize(

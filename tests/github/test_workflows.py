@@ -9,6 +9,7 @@ import re
 import shutil
 import subprocess
 import tomllib
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -73,10 +74,11 @@ def act(github, tmp_path):
             stderr=subprocess.STDOUT,
             text=True,
         )
-        logs = {}
+        logs = defaultdict(str)
         for line in done.stdout.splitlines():
             record = json.loads(line) if line.startswith("{") else {"msg": line}
-            logs[record.get("jobID")] = logs.get(record.get("jobID"), "") + record["msg"].rstrip() + "\n"
+            if record.get("level") != "warning":  # act warns at every step that the workspace is no git repository.
+                logs[record.get("jobID")] += record["msg"].rstrip() + "\n"
         print(*logs.values())
         return done.returncode == 0, logs
 
