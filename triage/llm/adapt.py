@@ -15,6 +15,7 @@ from triage.llm.scripts import EDIT_FORM, edits_in, parsed, scripts_in
 from triage.report import Report
 
 _MOST_EDITS = 4
+_SLACK = 2
 _RULES = f"""A fix was tested on another script. Make the same change to this one, with its own variable names.
 Change nothing else and add no comments. Reply only with edits in this form:
 {EDIT_FORM}"""
@@ -83,19 +84,20 @@ def _same_change(task: Task, adapted: str) -> bool:
     """Only variables may differ from the verified change, so no reply can bring in a call, a string or a comment."""
     (added, removed), (to_add, to_remove) = _change(task.script, adapted), _change(task.repro, task.fixed)
     theirs, ours = _variables(task.script), _variables(task.repro) | _variables(task.fixed)
-    required = {token for token in to_add if token not in ours and not token.startswith("#")}
-    # An import line that is rewritten, or a default that the reporter spelt out, may take other words with it.
-    replaceable = _tokens("\n".join(line[1:] for line in task.diff.split("\n") if line.startswith("-")))
-    return (
-        bool(added or removed)
-        and all(token in to_add or token in theirs for token in added)
-        and all(token in _tokens(adapted) for token in required)
-        and added.total() <= to_add.total() + 2
-        and removed.total() <= replaceable.total()
-        and all(token in removed for token in to_remove if token.isidentifier() and token not in ours)
-        and _calls(adapted) - _calls(task.script) <= _calls(task.fixed)
-        and not _undefined(adapted, added) & _variables(task.repro)
+    fixed_words = {token for token in to_add if token not in ours and not token.startswith("#")}
+    # The reporter may give other values to what the fix takes out.
+    replaceable = _tokens("\n".join(line[1:].strip() for line in task.diff.split("\n") if line.startswith("-")))
+    conditions = (
+        bool(added or removed),
+        all(token in to_add or token in theirs for token in added),
+        added.total() <= to_add.total() + _SLACK,
+        removed.total() <= replaceable.total(),
+        fixed_words <= set(_tokens(adapted)),
+        {token for token in to_remove if token.isidentifier()} & set(_tokens(task.script)) - ours <= set(removed),
+        _effects(adapted) - _effects(task.script) <= _effects(task.fixed),
+        not (_used_unset(adapted) - _used_unset(task.script)) & (theirs | ours),
     )
+    return all(conditions)
 
 
 def _change(before: str, after: str) -> tuple[Counter[str], Counter[str]]:
@@ -136,12 +138,17 @@ def _calls(source: str) -> set[str]:
     return {getattr(callee, "id", None) or getattr(callee, "attr", "?") for callee in callees}
 
 
-def _undefined(adapted: str, added: Counter[str]) -> set[str]:
-    """Names that only the new lines use and that nothing sets: the repro's, copied where the reporter's belong."""
-    nodes = _nodes(adapted)
-    tokens = _tokens(adapted)
-    used = {node.id for node in nodes if isinstance(node, ast.Name)} - _assigned(nodes)
-    return {name for name in used if added[name] == tokens[name]}
+def _effects(source: str) -> set[str]:
+    """What is called, and which attributes are assigned to."""
+    stored = (node for node in _nodes(source) if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
+    return _calls(source) | {f"{node.attr} =" for node in stored}
+
+
+def _used_unset(source: str) -> set[str]:
+    """Names that are read before any line sets them: an edit that comes too early, or keeps the repro's names."""
+    names = [node for node in _nodes(source) if isinstance(node, ast.Name)]
+    earliest_last = sorted(names, key=lambda node: (node.lineno, isinstance(node.ctx, ast.Store)), reverse=True)
+    return {name for name, use in {node.id: node.ctx for node in earliest_last}.items() if isinstance(use, ast.Load)}
 
 
 def _words(source: str) -> set[str]:

@@ -39,6 +39,11 @@ class Local:
             raise TooLong
         return str(reply["text"])
 
+    def close(self) -> None:
+        """Frees the model now. Otherwise its process ends with ours."""
+        if self._worker:
+            self._worker.stop()
+
     @contextlib.contextmanager
     def _loaded(self, deadline: Deadline) -> Iterator["_Worker"]:
         """A worker that is still loading at the deadline carries on, to be ready for a later report."""
@@ -65,7 +70,6 @@ class _Worker:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env={**os.environ, **({"HF_HUB_OFFLINE": "1"} if offline else {})},
-            bufsize=0,
         )
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         threading.Thread(target=_forward, args=(self.process.stdout, self._lines), daemon=True).start()
@@ -74,6 +78,7 @@ class _Worker:
         assert self.process.stdin
         with contextlib.suppress(OSError):  # `receive` reports a worker that has died.
             self.process.stdin.write(json.dumps(question).encode() + b"\n")
+            self.process.stdin.flush()
 
     def receive(self, deadline: Deadline) -> dict[str, Any]:
         try:
@@ -88,7 +93,7 @@ class _Worker:
         return reply
 
     def stop(self) -> None:
-        with self.process:
+        with contextlib.suppress(OSError), self.process:
             self.process.kill()
 
 

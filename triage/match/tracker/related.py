@@ -9,12 +9,14 @@ class Crash:
 
     fingerprint: str
     type: str
+    subject: str
+    """The key, attribute, argument or module that the message is about."""
     words: str
     """The message, without what differs from run to run."""
     path: tuple[str, ...]
-    """The innermost calls, as `package/file function`."""
+    """The innermost calls in libraries, as `package function`."""
     own: str
-    """The line of the reporter's code that led to it."""
+    """The words of the reporter's line, if that is where it was raised."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,67 @@
+"""Entries of the tests' own, and a report for each of the three verdicts."""
+
+RIVAL = """format = 1
+title = "{title}"
+cause = "{title}, so no shard can be sealed."
+no_repro = "It needs a cluster."
+signs = [{{ weight = "likely", type = "ShardError", message = "could not seal shard" }}]
+fixes = [{{ title = "Mend it", cost = "None.", steps = "true" }}]
+"""
+TAGS = """format = 1
+title = "A release tag is not a version"
+cause = "The tag has a prefix."
+signs = [{ weight = "certain", type = "InvalidVersion", message = "Invalid version: 'release-" }]
+repros = [{ device = "cpu", proves = "the tag is read", packages.packaging = {} }]
+
+[[fixes]]
+title = "Strip the prefix"
+cost = "None."
+edits = [{ before = "Version(tag)", after = 'Version(tag.removeprefix("release-"))' }]
+"""
+TAGS_REPRO = """from packaging.version import Version
+
+tag = "release-1.2"
+version = Version(tag)
+
+
+def check():
+    assert version.minor == 2
+"""
+FILES = {
+    "disk-full/entry.toml": RIVAL.format(title="The disk is full"),
+    "read-only/entry.toml": RIVAL.format(title="The folder is read-only"),
+    "tag-prefix/entry.toml": TAGS,
+    "tag-prefix/repro.py": TAGS_REPRO,
+}
+
+CLUE = "The output folder is a read-only mount since Monday."
+AMBIGUOUS = f"""{CLUE}
+
+Traceback (most recent call last):
+  File "pack.py", line 9, in <module>
+    writer.seal()
+ShardError: could not seal shard 3
+"""
+KNOWN = """Our release script stops.
+
+```python
+from packaging.version import Version
+
+for name in tags():
+    newest = Version(name)
+```
+
+```
+Traceback (most recent call last):
+  File "publish.py", line 4, in <module>
+    newest = Version(name)
+  File "/env/lib/python3.11/site-packages/packaging/version.py", line 202, in __init__
+    raise InvalidVersion(f"Invalid version: {version!r}")
+packaging.version.InvalidVersion: Invalid version: 'release-7.0'
+```
+"""
+UNKNOWN = """Traceback (most recent call last):
+  File "train.py", line 14, in <module>
+    rate = settings["warmup_share"]
+KeyError: 'warmup_share'
+"""
