@@ -1,6 +1,7 @@
 """Reports as people paste them: damaged by Markdown, cut off, or only quoted."""
 
 import json
+import re
 
 import pytest
 
@@ -80,7 +81,7 @@ PASTES = {
     "one line of a rank": " ".join(each_line("[rank1]: {}").split()),
     "glued to a bar": f" 10%|█    | 1/10 [00:01<00:09]\r 20%|██   | 2/10 [00:02<00:08,  1.0it/s]{TRACEBACK}",
     "start cut off": TRACEBACK[TRACEBACK.index("train.py") :],
-    "narrow terminal": TRACEBACK.replace("transformers/", "transf\normers/"),
+    "narrow terminal": re.sub(r"(.{45})(?=.)", "\\1\n", TRACEBACK),
     "docker json": "\n".join(json.dumps({"log": line + "\n", "stream": "stderr"}) for line in TRACEBACK.splitlines()),
     "json logger": json.dumps({"level": "ERROR", "message": "training failed", "exc_info": TRACEBACK}),
     "inside a repr": f"worker said {{'detail': {TRACEBACK!r}}}",
@@ -161,6 +162,15 @@ def test_an_error_quoted_in_prose_is_a_failure(text, type_, message):
 )
 def test_text_that_reports_no_crash_has_no_failure(text):
     assert read_text(text).failure is None
+
+
+def test_unindented_source_is_not_taken_for_the_exception():
+    failure = read_text(unindented(TRACEBACK.replace("trainer = Trainer(model)", "fire.Fire(main)"))).failure
+    assert (failure.type, failure.frames[0].code) == ("ValueError", "fire.Fire(main)")
+
+
+def test_a_remark_after_a_paste_on_one_line_is_not_part_of_the_message():
+    assert read_text(PASTES["one line"] + " I tried twice.").failure.message == "the model has 3 frozen heads"
 
 
 def test_a_title_is_read_as_part_of_the_report():

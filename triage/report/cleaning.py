@@ -7,6 +7,7 @@ import unicodedata
 
 from triage.report import limits
 from triage.report.redaction import printable, redact
+from triage.report.wrapping import unwrap
 
 # A colour code whose escape character was dropped, replaced or spelled out on its way into the report.
 _DAMAGED_COLOUR = re.compile(
@@ -44,7 +45,8 @@ def clean(text: str) -> tuple[str, list[str]]:
         text = _RAY_REPEATS.sub("", text)
     if "\\n" in text:
         text = _ESCAPED_TRACEBACK.sub(_unescape, text)
-    text = redact(printable(text).replace("\xa0", " ").replace('File \\"', 'File "').replace('\\", line', '", line'))
+    text = printable(text).replace("\xa0", " ").replace('File \\"', 'File "').replace('\\", line', '", line')
+    text = redact(unwrap(text) if 'File "' in text else text)
     lines = text.split("\n")
     if max(map(len, lines)) <= limits.LINE_CHARS:
         return text, []

@@ -37,6 +37,6 @@ def _plain_words(text: str) -> str:
 def fingerprint(error: Error) -> str:
     libraries = [frame for frame in error.frames if frame.package not in (None, "python")]
     frame = next(reversed(libraries or error.frames), None)
-    # Markdown eats underscores, and a reporter's file names are not part of the crash.
-    place = f"{frame.module} {frame.function}".replace("_", "") if frame else ""
+    # Markdown eats underscores and `<module>`, and a reporter's file names are not part of the crash.
+    place = re.sub(r"_|<\w+>", "", f"{frame.module} {frame.function}") if frame else ""
     return hashlib.sha256(f"{error.type}\n{gist(error)}\n{place}".encode()).hexdigest()[:12]

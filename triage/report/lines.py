@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from triage.report.prefixes import NO_PREFIX, Prefix, strip_all, strip_known
-from triage.report.redaction import redact
 from triage.report.syntax import ERROR_NAME, FRAME_LINE, GLUED_EXCEPTION, NAME
 
 FENCE = "```"
@@ -27,7 +26,6 @@ _STARTS_A_NOTEBOOK_LINE = re.compile(
 )
 _ARROW = re.compile(r"-> \d{1,6} |call last\) ++(?=Cell|File|Input|[<~/])")
 _LATER_LINE = re.compile(r"Error: |\.py:\d{1,6}, in |\.py in |-> \d")
-_BROKEN_FRAME = re.compile(r'\s*+File "[^"]*+(?:"(?:,(?: (?:l(?:i(?:ne? ?)?)?)?)?)?)?$')
 _MARGIN = " \t|+>`"
 
 
@@ -69,7 +67,7 @@ def by_origin(lines: Iterable[Line]) -> list[list[Line]]:
 
 
 def _pieces(stripped: list[tuple[Prefix, str]]) -> Iterator[tuple[Prefix, str, bool]]:
-    for prefix, text in _rejoin_frames(stripped):
+    for prefix, text in stripped:
         first, *glued = _RANK.split(text) if "]:" in text else [text]
         for owner, part in ((prefix, first), *map(strip_known, glued)):
             for index, between_fences in enumerate(_FENCE.split(part) if "``" in part or "~~~" in part else [part]):
@@ -78,24 +76,6 @@ def _pieces(stripped: list[tuple[Prefix, str]]) -> Iterator[tuple[Prefix, str, b
                 if between_fences or not part:
                     pieces = _unglue(between_fences)
                     yield from ((owner, piece, len(pieces) > 1) for piece in pieces)
-
-
-def _rejoin_frames(stripped: list[tuple[Prefix, str]]) -> Iterator[tuple[Prefix, str]]:
-    """Mend frames that a narrow terminal wrapped."""
-    index = 0
-    while index < len(stripped):
-        prefix, text = stripped[index]
-        index += 1
-        if 'File "' in text and _BROKEN_FRAME.match(text):
-            joined = text
-            for count, (_, more) in enumerate(stripped[index : index + 3], 1):
-                if 'File "' in more:
-                    break
-                joined = re.sub(r'", ?line ?', '", line ', joined + more)
-                if FRAME_LINE.match(joined):
-                    text, index = redact(joined), index + count
-                    break
-        yield prefix, text
 
 
 def _unglue(text: str) -> list[str]:

@@ -44,6 +44,9 @@ _KNOWN = re.compile(
     r"(?:at index|indices))"
     r"|\(\d\) |Set TORCH|You can suppress|from user code|Did you mean|HINT:|DETAIL:|-- Process \d|[45]\d\d [A-Z]"
 )
+_REMARK = re.compile(
+    r" (?:I(?:'m|'ve)? [a-z]|Any(?:one| idea| help)|How (?:can|do|to) |Thanks|Expected behavio|#{2,4} )"
+)
 _NOTE = re.compile(r"(?:while|when|during|in|at|expected|got|caused by|note:|hint:) ")
 _RULE = "=" * 20
 _FURTHEST = 100
@@ -56,6 +59,8 @@ def read_message(first: str, lines: list[Line], index: int, *, cautious: bool) -
     `cautious` is for logs in which other processes write between the message's lines with no prefix.
     """
     head = lines[index]
+    if head.flattened and (remark := _REMARK.search(first)):
+        return tidy(first[: remark.start()]), index + 1
     parts = [first]
     end = index + 1
     rules = 0

@@ -69,6 +69,8 @@ class _Parser:
         """How many `Traceback` lines the open traceback has: more than one when ranks write over each other."""
         self.joins_last = False
         self.strays = 0
+        self.foreign: set[int] = set()
+        """The numbers of the lines that are no part of any traceback."""
         self.awaits_code = False
 
     def run(self) -> list[Trace]:
@@ -95,6 +97,7 @@ class _Parser:
             self.frames[-1] = replace(self.frames[-1], code="" if CARETS.match(line.text) else line.text.strip())
         elif not line.text[0].isspace() and not CARETS.match(line.text):
             self.strays += 1
+            self.foreign.add(line.number)
             if self.strays > (_STRAY_LINES if self.open else 3):
                 self._close_as_cut()
                 self.joins_last = False
@@ -111,7 +114,8 @@ class _Parser:
     def _extend_to(self, index: int) -> None:
         """Take in every line up to this one. Lines that a layout folded into these, such as source, come too."""
         trace, line = self.traces[-1], self.lines[index]
-        trace.numbers += range(max(trace.last.number, line.number - _FOLDED_LINES), line.number + 1)
+        passed = range(max(trace.last.number, line.number - _FOLDED_LINES), line.number + 1)
+        trace.numbers += (number for number in passed if number not in self.foreign)
         trace.last = line
 
     def _header(self, index: int, header: re.Match[str]) -> None:
@@ -147,11 +151,12 @@ class _Parser:
             if self.open or self.joins_last:
                 return has_message or not (indented and awaited_code)
             return has_message and not is_metric(name)
-        if not self.frames or self.strays or indented or self.announced_type:
+        may_be_source = indented or match["inner"] or (awaited_code and not has_message)
+        if not self.frames or self.strays or self.announced_type or may_be_source:
             return False
         if match["module"]:
             return name[0].isupper() or name in ("error", "timeout", "gaierror", "herror")
-        return bool(_CLASS_NAME.fullmatch(name)) and (has_message or not awaited_code)
+        return bool(_CLASS_NAME.fullmatch(name))
 
     def _finish(self, index: int, raised: re.Match[str]) -> int:
         self._start(index)

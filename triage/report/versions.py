@@ -21,6 +21,7 @@ _ALIASES = {
     "huggingfacehub": "huggingface-hub",
     "llm-engine": "vllm",
     "deepspeed-info": "deepspeed",
+    "torch-version": "torch",
     "bnb": "bitsandbytes",
     "flash-attention": "flash-attn",
     "flashattention": "flash-attn",
@@ -28,7 +29,10 @@ _ALIASES = {
     "fa2": "flash-attn",
     "sklearn": "scikit-learn",
 }
-_MORE = "protobuf httpx jinja2 openai langchain pillow scikit-learn ms-swift autoawq onnxruntime torchmetrics flax mlx"
+_MORE = """
+    autoawq flax httpx jinja2 langchain llama-index mlx mlx-lm modelscope ms-swift onnx onnxruntime openai pillow
+    protobuf scikit-learn sklearn spacy tensorboard torchmetrics urllib3 whisperx
+"""
 _KNOWN = {normalise(name) for name in WELL_KNOWN} | set(_ALIASES) | set(_MORE.split())
 _STEMS = {name.split("-")[0] for name in _KNOWN}
 _SYSTEM = """
@@ -39,7 +43,7 @@ _NOT_PACKAGES = frozenset(_SYSTEM.split())
 
 # pip list, conda list, pip freeze and their echoes in `collect_env` and Markdown tables.
 _LISTED = re.compile(
-    rf"[\s|*+•-]{{0,12}}+(?:\[(?:pip3?|conda)\] )?{_NAME}(?:\[\w{{1,20}}\])?(?P<gap>==|=|[ \t|]{{1,80}}+){_VERSION}"
+    rf"[\s|*+•-]{{0,12}}+(?:\[(?:pip3?|conda)\] )?{_NAME}(?:\[\w{{1,20}}\])?(?P<gap>==|=|:?[ \t|]{{1,80}}+){_VERSION}"
     r"(?P<rest>[\s|]*+$|=\w++$|\s++(?:pypi_0|py\w*+|h[0-9a-f]{7}\w*+|<pip>|[/~]|[A-Z]:\\|#))?"
 )
 _LABELLED = re.compile(
@@ -47,6 +51,7 @@ _LABELLED = re.compile(
     rf"[`*]{{0,2}}\s{{0,40}}[:=\uff1a][\s`*'\"]{{0,40}}v?{_VERSION}"
 )
 _PINNED = re.compile(rf"(?<![\w.-]){_NAME}(?:\[[\w,]{{1,40}}\])? ?== ?{_VERSION}")
+_PAIR = re.compile(rf"(?<![\w./-]){_NAME} {{1,80}}+(?=\d{{1,4}}\.\d{{1,4}}\.\d{{1,4}}(?!\.\d)){_VERSION}(?= |$)")
 _ANY_VERSION = re.compile(rf"(?:(?<![\d.])|(?<=[a-z]\.)){_VERSION}", re.ASCII)
 _NAME_BEFORE = re.compile(
     r"(?<![a-z0-9_/-])(?P<name>(?:(?:huggingface|flash|pytorch|sentence|llama) )?[a-z][a-z0-9_-]{1,40}?)"
@@ -72,12 +77,12 @@ _INSTALLED = re.compile(rf"(?<= )(?P<name>[A-Za-z][\w.-]{{0,60}}?)-{_VERSION}(?=
 _SATISFIED = re.compile(rf"Requirement already satisfied: {_NAME}.{{0,600}}\({_VERSION}\)$")
 _EGG = re.compile(rf"[/\\](?P<name>[A-Za-z]\w{{0,60}}+)-{_VERSION}-py\d")
 _SHOWN = re.compile(rf"(?m)^\s{{0,8}}Name: {_NAME}\s++Version: {_VERSION}")
-_ENGINE = re.compile(rf"(?P<name>LLM engine|DeepSpeed info)(?: \(v|: version=){_VERSION}")
+_ENGINE = re.compile(rf"(?P<name>LLM engine|[Dd]eep[Ss]peed info|torch version)(?: \(v|: version=| \.++ ){_VERSION}")
 _METRIC = re.compile(r"(?i)loss|norm|epoch|step|rate|acc|score|time|reward|mean|eval|train|lr$|f1")
 _CLAUSE_END = re.compile(r"\b(?:but|however|while|whereas)\b|[.;,] ")
 _HAS_VERSION = re.compile(r"\.(?<=\d\.)\d")
 _LONGEST = 20_000
-_ADVICE = re.compile(r"Warning|WARNING|[Dd]eprecat|[Pp]lease (?:run|install|upgrade|update)")
+_ADVICE = re.compile(r"Warning:|WARNING|[Dd]eprecated|[Pp]lease (?:run|install|upgrade|update)")
 
 _LISTING, _LABEL, _PIN, _PROSE, _REMEDY = range(5)
 
@@ -105,7 +110,7 @@ def _in_line(text: str, *, is_error: bool) -> Iterator[tuple[int, str, str]]:
         yield from _all(_PROSE, _EGG, text)
     if "found" in text or "you have" in text:
         yield from _all(_PROSE, _FOUND, text)
-    if "LLM engine" in text or "DeepSpeed info" in text:
+    if "LLM engine" in text or "DeepSpeed info" in text or "....." in text:
         yield from _all(_LABEL, _ENGINE, text)
     if is_error or _ADVICE.search(text):
         return
@@ -126,6 +131,9 @@ def _written(text: str) -> Iterator[tuple[int, str, str]]:
     if listed and listed["rest"] is not None and _is_package(listed):
         yield _LISTING, listed["name"], listed["version"]
         return
+    pairs = list(_all(_PROSE, _PAIR, text)) if text.count(".") > 5 else []
+    if len(pairs) > 2:
+        yield from pairs  # A listing that lost its newlines.
     if "ersion" in text:
         yield from _all(_LABEL, _LABELLED, text)
     if "==" in text:
@@ -145,7 +153,7 @@ def _is_known(name: str) -> bool:
 
 def _is_package(listed: re.Match[str]) -> bool:
     """`loss 0.53` has the shape of a listing too."""
-    in_columns = len(listed["gap"]) > 1 and not _METRIC.search(listed["name"])
+    in_columns = len(listed["gap"].lstrip(":")) > 1 and not _METRIC.search(listed["name"])
     return _is_known(listed["name"]) or listed["version"].count(".") > 1 or listed["gap"] == "==" or in_columns
 
 
