@@ -75,7 +75,7 @@ def test_the_json_names_the_api(acme):
 def test_a_name_that_never_existed_is_not_a_version_problem(acme):
     answer = diagnose(acme, NEW, "from acme import hepler", "2.1")
     assert (answer.verdict, render(answer)["api"]) == ("unknown", None)
-    assert "No release of acme from 1.0 to 3.0" in said(answer)
+    assert "in no release of acme from 1.0 to 3.0" in said(answer)
     assert "newer than the release index" in said(diagnose(acme, NEW, "from acme import hepler", "4.0"))
 
 

@@ -131,3 +131,20 @@ def test_the_pin_has_everything_that_the_import_asks_for(acme):
     assert explain(acme, OLD, "from acme.extras import helper", acme="1.0").pin.version == "2.0"
     assert explain(acme, OLD, "from acme.extras import helper, late", acme="1.0").pin.version == "2.2"
     assert explain(acme, OLD | plugin, "import plugin", acme="1.0").pin.version == "2.2"
+
+
+@pytest.mark.parametrize(
+    ("message", "pinned"),
+    [
+        ("AttributeError: 'LlamaTokenizerFast' object has no attribute 'apply_chat_template'", "4.34.0"),
+        ("AttributeError: 'BertTokenizer' object has no attribute 'encode_plus'", "4.57.6"),
+        ("TypeError: hf_hub_download() got an unexpected keyword argument 'use_auth_token'", "0.36.2"),
+        ("AttributeError: module 'torch.distributed' has no attribute 'tensor'", None),
+        ("AttributeError: 'LlamaModel' object has no attribute 'generate'", None),
+        ("AttributeError: 'GenerationConfig' object has no attribute '_eos_token_tensor'", None),
+        ("AttributeError: 'LlamaTokenizer' object has no attribute 'sp_model'", None),
+    ],
+)
+def test_without_a_version(message, pinned, tmp_path):
+    pin = explain_text(message, tmp_path).pin
+    assert (pin and pin.version) == pinned

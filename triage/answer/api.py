@@ -40,8 +40,10 @@ def history_blocks(api: Api | None, matched: bool) -> Iterator[Block]:
     if api.spans:
         yield paragraph("History:", f"{_subject(api)} is in {_spans(api)}. {_moved(api)}", "quiet")
     elif not matched:
-        text = f"No release of {api.package} from {api.indexed[0]} to {api.indexed[1]} has {_subject(api)}."
-        cure = _beyond(api) or "Another of these releases will not help: check the spelling, or look for a fork."
+        text = (
+            f"The index shows {_subject(api)} in no release of {api.package} from {api.indexed[0]} to {api.indexed[1]}."
+        )
+        cure = _beyond(api) or "So it is not a version problem: look for a typo, a fork, or a folder of the same name."
         yield paragraph("History:", f"{text} {cure}")
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from packaging.version import Version
@@ -13,6 +14,7 @@ from triage.releases.index import PackageIndex
 from triage.releases.missing import Missing, missing_from
 from triage.releases.moves import moved_to
 from triage.releases.pin import Pin, limits_on, nearest, with_companions
+from triage.releases.resolve import defined, releases_of
 from triage.releases.versions import Versions, parse_version
 from triage.report.model import Error, Frame, Report
 
@@ -64,7 +66,7 @@ def api_of(report: Report, versions: Mapping[str, Versions], cache_dir: Path) ->
         for missing in missing_from(error, cache_dir):
             if history := _identify(missing, cache_dir):
                 asker = _asker(error, missing, history.index) if history.kind != "model-type" else None
-                api = _judge(history, asker, versions.get(history.index.package, Versions()))
+                api = _judge(history, missing, asker, versions.get(history.index.package, Versions()))
                 return _with_cure(api, history, asker, report, versions, cache_dir) if api.explains else api
     return None
 
@@ -83,32 +85,53 @@ def _identify(missing: Missing, cache_dir: Path) -> History | None:
     return histories[0] if len(histories) == 1 else None
 
 
-def _judge(history: History, asker: Frame | None, known: Versions) -> Api:
+def _judge(history: History, missing: Missing, asker: Frame | None, known: Versions) -> Api:
     index = history.index
     candidates = index.bits_of(known.candidates)
     beyond = _beyond(index, known.stated)
     if candidates:
         lacks = bool(candidates & history.absent)
-    elif history.kind == "attribute" and any(item.kind == "value" for item in history.definitions):
-        # An attribute that is set at run time can be missing in any release, so only a known version counts.
+    elif not missing.imported and _may_be_unset(history):
         lacks = False
     else:
         lacks = bool(beyond) or _may_lack(history, known.stated)
     # A package that misses a name of its own is half installed, and no other release is the cure for that.
     is_internal = asker is not None and asker.package == index.package
-    # What torch's compiled core holds depends on the build (CPU, CUDA, ROCm) as much as on the release.
-    is_compiled = history.name.startswith("torch._C.")
     return Api(
         index.package,
         history.name,
         history.kind,
         tuple(history.spans),
         (index.oldest.version, index.newest.version),
-        explains=bool(history.present) and lacks and not (is_internal or is_compiled),
+        explains=bool(history.present) and lacks and not (is_internal or _misleads(history, candidates)),
         lacking=index.versions(candidates & history.absent),
         beyond_index=beyond,
         asked_by=asker.package if asker else None,
     )
+
+
+def _may_be_unset(history: History) -> bool:
+    """An instance's attribute, or a submodule that nobody imported, can be missing in a release that has it."""
+    if history.kind == "module":
+        return not history.removed
+    return history.kind == "attribute" and any(item.kind == "value" for item in history.definitions)
+
+
+def _misleads(history: History, candidates: int) -> bool:
+    """Names whose history says little about why they are missing."""
+    # What torch's compiled core holds depends on the build (CPU, CUDA, ROCm) as much as on the release.
+    if history.name.startswith("torch._C."):
+        return True
+    if history.kind != "attribute":
+        return False
+    # A private value is often set from outside its class.
+    is_private = history.name.rpartition(".")[2].startswith("_")
+    if is_private and any(item.kind != "def" for item in history.definitions):
+        return True
+    # If the member lives on in a class that this one no longer extends, the code is probably using the wrong class.
+    lacking = history.absent & (candidates or history.index.everything)
+    elsewhere = (defined(history.index, item.module, item.symbol, lacking) for item in history.definitions)
+    return history.removed and not lacking & ~releases_of(chain.from_iterable(elsewhere)) and bool(lacking)
 
 
 def _may_lack(history: History, stated: str | None) -> bool:

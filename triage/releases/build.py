@@ -12,7 +12,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import requests
-from filelock import FileLock, Timeout
 from pypi_simple import DigestMismatchError, DistributionPackage
 from pypi_simple.util import DigestChecker
 
@@ -45,13 +44,8 @@ def build(package: str, folder: Path, base: Path | None = None, progress: Callab
     if not listed:
         raise TriageError(f"The package index has no final release of {package} with a wheel.")
     path = folder / f"{package}{store.SUFFIX}"
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(folder / f".{package}.lock", timeout=0):
-            start = max((file for file in (path, base) if file and file.exists()), key=_release_count, default=None)
-            return _extend(Draft(start), listed, path, progress)
-    except Timeout:
-        raise TriageError(f"Another `triage index releases` is writing {path}.") from None
+    start = max((file for file in (path, base) if file and file.exists()), key=_release_count, default=None)
+    return _extend(Draft(start), listed, path, progress)
 
 
 def _release_count(path: Path) -> int:

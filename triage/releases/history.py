@@ -25,6 +25,10 @@ _MODEL_TYPE = re.compile(r"[\w.-]+", re.ASCII)
 _LONGEST_NAME = 300
 # A name that is defined in more files than this, such as `forward`, does not identify anything.
 _MOST_HOMES = 12
+# Keywords that no signature shows: a decorator takes them for as long as the function that translates them exists.
+_TRANSLATED = {
+    "use_auth_token": {"@validate_hf_hub_args": "huggingface_hub.utils._validators.smoothly_deprecate_use_auth_token"}
+}
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,12 @@ class History:
     """The releases in which asking for it fails in the way that its kind does. A release can be in neither set."""
     definitions: tuple[Definition, ...] = ()
     """What the name leads to; for a keyword, the functions that might take it."""
+
+    @property
+    def removed(self) -> bool:
+        """Whether it is absent from a release after the last that has it."""
+        known = self.index.versions(self.present | self.absent)
+        return bool(known and self.index.bit(known[-1]) & self.absent)
 
     @property
     def spans(self) -> list[tuple[str, str]]:
@@ -109,6 +119,9 @@ def _keyword(index: PackageIndex, name: str, keyword: str) -> History:
     functions = [item for item in callables if item.kind == "def"]
     functions += [init for item in callables if item.kind == "class" for init in _constructors(index, item, keyword)]
     present = releases_of(function for function in functions if keyword in function.words[1:])
+    for decorator, translator in _TRANSLATED.get(keyword, {}).items():
+        decorated = releases_of(function for function in functions if decorator in function.words)
+        present |= releases_of(resolve.resolve(index, translator, decorated))
     takes_any = releases_of(function for function in functions if "**" in function.words)
     absent = releases_of(functions) & ~present & ~takes_any
     return History(index, f"{name}({keyword}=)", "keyword", present, absent, tuple(functions))

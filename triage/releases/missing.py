@@ -30,6 +30,8 @@ class Missing:
     """What it may be in full. An error that names only a class does not say from which package."""
     exact: bool = True
     """Whether the error itself gave the full name."""
+    imported: bool = True
+    """False for an attribute, which can be missing merely because nothing has set or imported it yet."""
 
 
 def missing_from(error: Error, cache_dir: Path) -> Iterator[Missing]:
@@ -40,9 +42,9 @@ def missing_from(error: Error, cache_dir: Path) -> Iterator[Missing]:
     if (found := _NO_IMPORT.search(message)) and not _shadowed(found[2], found[3]):
         yield Missing(found[1], (f"{found[2]}.{found[1]}",))
     if found := _NO_GLOBAL.search(message):
-        yield Missing(found[2], (f"{found[1]}.{found[2]}",))
+        yield Missing(found[2], (f"{found[1]}.{found[2]}",), imported=False)
     elif found := _NO_MEMBER.search(message):
-        yield Missing(found[2], tuple(in_full(f"{found[1]}.{found[2]}", cache_dir)), exact=False)
+        yield Missing(found[2], tuple(in_full(f"{found[1]}.{found[2]}", cache_dir)), exact=False, imported=False)
     if found := _NO_TOKENIZER.search(message):
         yield Missing(found[1], (f"transformers.{found[1]}",), exact=False)
     if found := _NO_KEYWORD.search(message):

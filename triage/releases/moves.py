@@ -36,7 +36,8 @@ def _moved_name(history: History, among: int) -> str | None:
     """A namesake that lived beside the name for long is something else, unless the name was an alias of it."""
     index = history.index
     name = public_name(index, history.name.rpartition(".")[2], among)
-    if name is None or name == history.name:
+    is_code = any(item.kind in ("def", "class") for item in history.definitions)
+    if name is None or name == history.name or "._" in name or not is_code:
         return None
     known = {item.name for item in history.definitions}
     namesakes = [item for item in resolve.resolve(index, name) if item.name not in known and item.kind != "foreign"]

@@ -102,7 +102,8 @@ def nearest(history: History, allowed: int, versions: Mapping[str, Versions], py
     if current:
         later = [release for release in choices if Version(release.version) > current]
     else:
-        later = choices if history.present & index.bit(index.newest.version) else []
+        since = Version(history.spans[-1][0])
+        later = [] if history.removed else [release for release in choices if Version(release.version) >= since]
     chosen = later[0] if later else choices[-1]
     undo = current.public if current and len(failing) == 1 and not current.is_prerelease else None
     return Pin(index.package, chosen.version, undo, bool(later), _unmet(chosen, versions, python))

@@ -66,7 +66,10 @@ class File:
 
 def split(data: bytes) -> list[bytes]:
     """The records of a page, one for each slot. They stay unparsed, since a query wants only one of them."""
-    return lzma.decompress(data, lzma.FORMAT_RAW, filters=_FILTERS).split(b"\n")
+    try:
+        return lzma.decompress(data, lzma.FORMAT_RAW, filters=_FILTERS).split(b"\n")
+    except lzma.LZMAError as error:
+        raise TriageError("A release index is damaged. Delete it and run `triage index releases`.") from error
 
 
 def _pack(*records: object) -> bytes:

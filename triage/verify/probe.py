@@ -169,8 +169,7 @@ def _nearest_lacking(history: History, pin: str) -> str | None:
     lacking = [release.version for release in history.index.listed(history.absent) if not release.yanked]
     earlier = [version for version in lacking if Version(version) < Version(pin)]
     later = lacking[len(earlier) :]
-    is_current = history.present & history.index.bit(history.index.newest.version)
-    return earlier[-1] if earlier and (is_current or not later) else next(iter(later), None)
+    return earlier[-1] if earlier and not (history.removed and later) else next(iter(later), None)
 
 
 def _may_need_torch(index: PackageIndex) -> bool:
