@@ -81,6 +81,8 @@ def test_a_crash_without_an_exception_is_a_failure(line, type_):
     failure = read_text(f"{handled}{STEPS}{line}\n{LAUNCHER}").failure
     assert failure.type == type_
     assert line[-6:] in failure.message
+    filler = ("x" * 9999 + "\n") * 100
+    assert read_text(f"{filler}{line}\n{filler}").failure.type == type_
 
 
 def test_the_scheduler_explains_the_signal_that_it_sent():
@@ -94,6 +96,17 @@ def test_the_scheduler_explains_the_signal_that_it_sent():
 def test_a_time_out_outranks_the_abort_that_it_causes():
     log = WATCHDOG + "terminate called after throwing an instance of 'c10::DistBackendError'\nfailed (exitcode: -6)\n"
     assert read_text(log + LAUNCHER).failure.type == "NCCLTimeout"
+
+
+def test_a_kill_is_blamed_only_if_it_came_before_the_time_out():
+    killed = "failed (exitcode: -9) local_rank: 1\n"
+    assert read_text(killed + WATCHDOG).failure.type == "SIGKILL"
+    assert read_text(WATCHDOG + killed).failure.type == "NCCLTimeout"
+
+
+def test_an_error_raised_while_the_scheduler_stops_the_job_is_not_blamed():
+    stop = "slurmstepd: error: *** JOB 7 ON n1 CANCELLED AT 2025-01-02T03:04:05 DUE TO TIME LIMIT ***\n"
+    assert read_text(STEPS + stop + REAL).failure.type == "SlurmTimeLimit"
 
 
 def test_an_uncaught_cpp_exception_keeps_its_reason():

@@ -14,11 +14,15 @@ def reconsider(suspects: list[Suspect], progress: Progress) -> list[Suspect]:
     crashes = [suspect for suspect in suspects if suspect.whole and suspect.claim == Claim.TRACED]
     titled = any(suspect.is_title and suspect.claim in (Claim.PRINTED, Claim.QUOTED) for suspect in suspects)
     stops = [suspect for suspect in suspects if suspect.error.type.startswith("Slurm")]
+    time_outs = [suspect for suspect in suspects if suspect.claim == Claim.TIMED_OUT]
 
     def judge(suspect: Suspect) -> Suspect:
         outlived = any(crash.origins & suspect.origins for crash in crashes if _follows(crash, suspect))
         if suspect.caught and not suspect.is_title and (titled or outlived):
             return replace(suspect, claim=Claim.LOGGED)
+        hung_first = any(_follows(suspect, hang) and not _are_apart(hang, suspect, progress) for hang in time_outs)
+        if hung_first and suspect.error.type in ("SIGKILL", "SlurmTimeLimit"):
+            return replace(suspect, claim=Claim.ABORTED)
         stopped = any(_follows(suspect, stop) and not _are_apart(stop, suspect, progress) for stop in stops)
         return replace(suspect, claim=Claim.VICTIM) if stopped and suspect.claim == Claim.TRACED else suspect
 

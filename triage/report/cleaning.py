@@ -107,7 +107,13 @@ def _json_log_line(match: re.Match[str]) -> str:
         record = json.loads(match[1], strict=False)
     except (ValueError, RecursionError):
         return match[0]
-    texts = [record[key] for key in (*_JSON_TEXT_KEYS, *_JSON_TRACE_KEYS) if isinstance(record.get(key), str)]
+    # A row of a dataset may have a `text` too, but no time or level.
+    is_stamped = any("time" in key.lower() or "level" in key.lower() for key in record)
+    texts = [
+        record[key]
+        for key in (*_JSON_TEXT_KEYS, *_JSON_TRACE_KEYS)
+        if isinstance(record.get(key), str) and (is_stamped or key not in ("text", "data", "event", "line"))
+    ]
     return "\n".join(text.removesuffix("\n") for text in texts) if texts else match[0]
 
 

@@ -117,6 +117,8 @@ def _refuse_binary(sample: bytes, name: str) -> None:
     for magic, kind in _FORMATS.items():
         if sample.startswith(magic):
             raise TriageError(f"{name} is {kind}, not text")
+    if sample[4:10] == b'\0\0\0\0{"':
+        raise TriageError(f"{name} is a safetensors file, not text")
     # A network file system leaves runs of zeros in a log that several nodes write, so zeros alone prove nothing.
     content = sample.replace(b"\0", b"")
     odd = len(content) - len(content.translate(None, _NOT_IN_TEXT))

@@ -11,10 +11,15 @@ from triage.report import limits
 GAP = b"\n[...]\n"
 
 _MARKERS = (
-    rb"most recent call|[a-zA-Z](?:Error|Exception)(?:\x1b\[[0-9;]*m)*: |Fatal Python|fatal exception|\.py: error: "
-    rb"|Killed|OOMKilled|Segmentation fault|Bus error|core dumped|terminate called|Watchdog caught|NCCL WARN"
-    rb"|Assertion `|CANCELLED AT|oom[-_]kill|Out Of Memory|memory limit|Node failure"
-    rb"|exit ?code:? +(?:-[0-9]|13[0-9])|return code = -|Signal [0-9]+ \(SIG|Caught signal|exited on signal"
+    # Exceptions
+    rb"most recent call|[a-zA-Z](?:Error|Exception)(?:\x1b\[[0-9;]*m)*: |: error: "
+    # Signals, as shells and launchers report them
+    rb"|Killed|Segmentation fault|[Bb]us error|Illegal instruction|core dumped|terminate called|Fatal Python"
+    rb"|(?:exit|return) ?code[ :=]+(?:-[0-9]|1[34][0-9])|Signal [0-9]+ \(SIG|(?:Caught|on|with) signal"
+    # Schedulers, NCCL and CUDA kernels
+    rb"|CANCELLED AT|oom[-_]kill|Out Of Memory|memory limit|Node failure|[Ww]atchdog (?:caught|got)|NCCL WARN"
+    rb"|Assertion `"
+    # Versions
     rb"|[Vv]ersion: [0-9]|Unsloth 20"
 )
 _BEFORE = 48 * limits.KIB

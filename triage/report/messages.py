@@ -5,48 +5,46 @@ import re
 from triage.report import limits
 from triage.report.lines import FENCE, Line
 from triage.report.progress import STEP
-from triage.report.syntax import EXCEPTION_LINE, FRAME_LINE, HEADER_LINE, LINK_LINE, is_error_name
+from triage.report.syntax import EXCEPTION_LINE, FRAME_LINE, HEADER_LINE, LINK_LINE, any_of, is_error_name
 
-_NOT_MESSAGE = re.compile(
-    r"```|`$|\"\"\"|'''|#{1,6} |\*\*|<!--|!\[|<img|\+-{4}|[╭╰│]|\.\.\.$|…$|\[\.\.\.\]|-{20}|_{20}|\*{20}"
-    r"|\[?(?:DEBUG|INFO|WARN|WARNING|ERROR|CRITICAL)\b|\[[IWEF]\d{0,4} |\[?\d{4}-\d\d-\d\d"
-    r"|\[(?!redacted)[\w-]{1,40}(?:\[bot\])?\]$"
-    r"|wandb:|srun:|slurmstepd|mpirun |Killing subprocess|Killed|Aborted|Segmentation fault"
-    r"|terminate called|make(?:\[\d\])?: "
-    r"|Set the environment variable HYDRA|Exception (?:ignored|in )|Error in (?:sys\.excepthook"
-    r"|atexit)|Original exception was"
-    r"|Process [\w:-]{1,60}:$|Process (?:finished|completed)|Error executing job|Primary job"
-    r"|Prompt executed|Fatal Python"
-    r"|Error: Process completed|Error: Job failed|Press any key|NOTE: If your import"
-    r"|Output is truncated|FAILED |usage: "
-    r"|(?:\([\w.-]{1,40}\) )?(?:\[?[\w.-]{1,40}@[\w.-]{1,60}[: ]|PS [A-Z]:|[A-Z]:\\[^>]{0,200}>)|[$%] |>>>|In \[\d"
-    r"|\S{1,400}:\d{1,6}: (?:\w{0,40}Warning|\w{1,80}: block)|[\w./-]{1,200}:\d{1,6}:\d{1,6} \[\d|={3,} \w"
-    r"|(?:def|class) \w++[(:]|import \w|from [\w.]++ import |[\w.]{1,60} = "
-    r"|(?:Expected (?:behaviou?r|results?)|Environment(?: info)?|Versions?|System [Ii]nfo|Others"
-    r"|Additional context|To Reproduce):?$"
+_NOT_MESSAGE = any_of(
+    # Markdown, elisions and the headings of issue forms
+    r"```|`$|\"\"\"|\'\'\'|#{1,6} |\*\*|<!--|!\[|<img|\+-{4}|[╭╰│]|-{20}|_{20}|\*{20}|={3,} \w|\.\.\.$|…$|\[\.\.\.\]",
+    r"\[(?!redacted)[\w-]{1,40}(?:\[bot\])?\]$",
+    r"(?:Expected (?:behaviou?r|results?)|Environment(?: info)?|Versions?|System [Ii]nfo|Others|To Reproduce):?$",
+    # Log records, warnings and kernels' asserts
+    r"\[?(?:DEBUG|INFO|WARN|WARNING|ERROR|CRITICAL)\b|\[[IWEF]\d{0,4} |\[?\d{4}-\d\d-\d\d",
+    r"\S{1,400}:\d{1,6}: (?:\w{0,40}Warning|\w{1,80}: block)|[\w./-]{1,200}:\d{1,6}:\d{1,6} \[\d",
+    # What the interpreter, launchers and other tools print after a crash
+    r"Exception (?:ignored|in )|Error in (?:sys\.excepthook|atexit)|Original exception was|Fatal Python",
+    r"Killed|Aborted|Segmentation fault|terminate called|Process [\w:-]{1,60}:$|Process (?:finished|completed)",
+    r"wandb:|srun:|slurmstepd|mpirun |Primary job|Killing subprocess|make(?:\[\d\])?: |FAILED |usage: ",
+    r"Set the environment variable HYDRA|Error executing job|Error: (?:Process completed|Job failed)",
+    r"Prompt executed|Press any key|NOTE: If your import|Output is truncated",
+    # Prompts and source code
+    r"(?:\([\w.-]{1,40}\) )?(?:\[?[\w.-]{1,40}@[\w.-]{1,60}[: ]|PS [A-Z]:|[A-Z]:\\[^>]{0,200}>)|[$%] |>>>|In \[\d",
+    r"(?:def|class) \w++[(:]|import \w|from [\w.]++ import |[\w.]{1,60} = ",
 )
-_PERSON = re.compile(
-    r"\b(?:I|I'm|I've|[Mm]y|[Tt]hanks?|[Tt]hx|[Aa]ny(?:one|body)|[Aa]ny (?:ideas?|help|hints?"
-    r"|suggestions?))\b(?![/_.-]\w)"
-    r"|(?:^| )i (?=[a-z]{2})|[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af]"
-    r"|^(?:[Hh]ow|[Ww]hy|[Ww]hat|[Ii]s (?:it|this|there)|[Cc]ould you|[Cc]an you|[Mm]aybe|[Ss]eems"
-    r"|[Ii]t (?:seems|looks|works))\b"
+_PERSON = any_of(
+    r"\b(?:I|[Mm]y|[Tt]hanks?|[Tt]hx|[Aa]ny(?:one|body| ideas?| help| hints?| suggestions?))\b(?![/_.-]\w)",
+    r"(?:^| )i (?=[a-z]{2})",
+    r"^(?i:how|why|what|is (?:it|this|there)|could you|can you|maybe|seems|it (?:seems|looks|works))\b",
+    r"[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af]",
 )
 # Paragraphs that libraries put after a blank line, or that would otherwise read like a person's.
-_KNOWN = re.compile(
-    r"CUDA kernel errors|For debugging consider|Compile with|Search for `cuda|Check the documentation|You can update"
-    r"|Cannot access gated|Access to (?:model|dataset)|(?:Repository|Entry|Revision) Not Found"
-    r"|Invalid (?:username|cred)"
-    r"|Please (?:make sure|file an|note|refer|check|run|install|use|pass)|Make sure|If this (?:call"
-    r"|is a|error)|If you (?:cannot|are try)"
-    r"|More information|IMPORTANT|Importing the numpy|Original error|Model type should be|Last error|nccl[A-Z]\w+:"
-    r"|(?:size mismatch for|Missing key|Unexpected key|WeightsUnpickler|You may consider|Parameter "
-    r"(?:at index|indices))"
-    r"|\(\d\) |Set TORCH|You can suppress|from user code|Did you mean|HINT:|DETAIL:|-- Process \d|[45]\d\d [A-Z]"
+_KNOWN = any_of(
+    # torch
+    r"CUDA kernel errors|For debugging consider|Compile with|Search for `cuda|Last error|nccl[A-Z]\w+:|-- Process \d",
+    r"size mismatch for|Missing key|Unexpected key|WeightsUnpickler|Parameter (?:at index|indices)|\(\d\) ",
+    r"Check the documentation|Set TORCH|You can suppress|from user code",
+    # transformers and the Hub
+    r"You can update|You may consider|Model type should be|Cannot access gated|Access to (?:model|dataset)",
+    r"(?:Repository|Entry|Revision) Not Found|Invalid (?:username|cred)|[45]\d\d [A-Z]",
+    # Advice from any library
+    r"Please (?:make sure|file an|note|refer|check|run|install|use|pass)|Make sure|More information|Did you mean",
+    r"If this (?:call|is a|error)|If you (?:cannot|are try)|IMPORTANT|Importing the numpy|Original error|HINT:|DETAIL:",
 )
-_REMARK = re.compile(
-    r" (?:I(?:'m|'ve)? [a-z]|Any(?:one| idea| help)|How (?:can|do|to) |Thanks|Expected behavio|#{2,4} )"
-)
+_REMARK = re.compile(r" (?:I(?:'m|'ve)? [a-z]|Any(?:one| idea| help)|How (?:can|do|to) |Thanks|Expected beha|#{2,4} )")
 _NOTE = re.compile(r"(?:while|when|during|in|at|expected|got|caused by|note:|hint:) ")
 _RULE = "=" * 20
 _FURTHEST = 100
@@ -94,17 +92,15 @@ def _continues(head: Line, previous: str, line: Line, *, after_gap: bool, cautio
         return True
     if cautious or _NOT_MESSAGE.match(text) or STEP.search(text) or _PERSON.search(text[:400]):
         return False
-    introduced = previous.endswith((":", ",")) or (
-        not previous and (line.fenced or not after_gap or head.text[-1] == ":")
-    )
-    if introduced or line.text[0].isspace():
+    starts_here = not previous and (line.fenced or not after_gap or head.text.endswith(":"))
+    if starts_here or previous.endswith((":", ",")) or line.text[0].isspace():
         return True
     if after_gap:
         return line.fenced and not line.prefix.level
     if not previous:
         return False
     if text[0].islower() and not _NOTE.match(text):
-        return line.fenced or len(previous) >= _WRAPPED_FROM or bool(line.prefix.origin)
+        return line.fenced or len(previous) >= _WRAPPED_FROM
     return line.fenced or not text.endswith("?")
 
 

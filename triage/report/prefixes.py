@@ -5,36 +5,35 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from triage.report.syntax import any_of
+
 _DATE = r"(?:\d{4}[-/]\d\d[-/]\d\d|\d\d[-/]\d\d(?:[-/]\d{4})?|[A-Z][a-z]{2} [ \d]\d)"
 _CLOCK = r"\d{1,2}:\d\d:\d\d(?:[.,:-]\d{1,9})?(?:Z|[+-]\d\d:?\d\d| [AP]M| UTC)?"
 _TIME = rf"(?:{_DATE}[T _:-])?{_CLOCK}"
 _LEVEL = r"(?:DEBUG|INFO|WARNING|WARN|ERROR|CRITICAL|FATAL)"
 _SOURCE = r"(?:\[[\w./-]{1,80}+:\d{1,6}\]|[\w./-]{1,300}+:\d{1,6}\])"
+_STAMP = rf"\[{_TIME}\]:?|{_TIME}(?: std(?:out|err) [FP]| -(?= |$))?"
 
-_PREFIX = re.compile(
-    "|".join(
-        (
-            r" {0,3}\[rank(?P<rank>\d{1,6})\]:? ?",  # torch.distributed
-            r"\[default(?P<tee>\d{1,6})\]:",  # torchrun --tee
-            r"\[\d{1,4},(?P<mpi>\d{1,6})\]<std(?:out|err)>:",  # mpirun --tag-output
-            r"(?P<process>\([\w.:= -]{0,100}?pid=\d{0,9}[^()]{0,80}\)|\(raylet[^()]{0,40}\)) ?",  # Ray, vLLM
-            r"(?P<pod>\[pod/[^\]\s]{1,200}\]) ?",  # kubectl logs --prefix
-            r"(?P<service>[A-Za-z][\w.-]{0,60}[-_.]\d{1,3}) {1,30}\|(?: |$)",  # Docker Compose, foreman
-            r"(?P<host>\d{1,3}(?:\.\d{1,3}){3}|(?:node|worker|gpu|host)[\w-]{0,20}\d):(?: |$)",  # DeepSpeed's pdsh
-            rf"(?P<vllm>{_LEVEL}) {_TIME} {_SOURCE} ?",
-            rf"(?P<glog>[IWEF])\d{{4}} {_CLOCK} {{1,8}}\d{{1,20}} {_SOURCE} ?",
-            rf"(?P<time>(?:[^\t]{{1,80}}\t[^\t]{{1,80}}\t)?(?:\[{_TIME}\]:?|{_TIME}(?: std(?:out|err) [FP]| -"
-            rf"(?= |$))?))(?: |$)",
-            r"##\[(?:error|warning)\]",  # GitHub Actions
-        )
-    )
+_PREFIX = any_of(
+    r" {0,3}\[rank(?P<rank>\d{1,6})\]:? ?",  # torch.distributed
+    r"\[default(?P<tee>\d{1,6})\]:",  # torchrun --tee
+    r"\[\d{1,4},(?P<mpi>\d{1,6})\]<std(?:out|err)>:",  # mpirun --tag-output
+    r"(?P<process>\([\w.:= -]{0,100}?pid=\d{0,9}[^()]{0,80}\)|\(raylet[^()]{0,40}\)) ?",  # Ray, vLLM
+    r"(?P<pod>\[pod/[^\]\s]{1,200}\]) ?",  # kubectl logs --prefix
+    r"(?P<service>[A-Za-z][\w.-]{0,60}[-_.]\d{1,3}) {1,30}\|(?: |$)",  # Docker Compose, foreman
+    r"(?P<host>\d{1,3}(?:\.\d{1,3}){3}|(?:node|worker|gpu|host)[\w-]{0,20}\d):(?: |$)",  # DeepSpeed's pdsh
+    rf"(?P<vllm>{_LEVEL}) {_TIME} {_SOURCE} ?",
+    rf"(?P<glog>[IWEF])\d{{4}} {_CLOCK} {{1,8}}\d{{1,20}} {_SOURCE} ?",
+    rf"(?P<time>(?:[^\t]{{1,80}}\t[^\t]{{1,80}}\t)?(?:{_STAMP}))(?: |$)",  # `gh run view` adds a job and a step
+    r"##\[(?:error|warning)\]",  # GitHub Actions
 )
 # How lines of a traceback start, in each layout. What stands before several of them is a prefix.
-_ANCHOR = re.compile(
-    r"(?:Original |Exception Group |\b\w{1,80}+ {2,80}+)?Traceback \(most recent call last\)"
-    r"|File \"[^\"]{1,1000}+\", line \d"
-    r"|[╭╰]──|File [~/]\S{1,400}?:\d{1,6}, in |Cell In\[|(?<!-)-{1,6}+> \d{1,6}+ |"
-    r"(?<= )[\w./-]{1,400}\.py:\d{1,6}+: ?(?:in \w+)?$"
+_ANCHOR = any_of(
+    r"(?:Original |Exception Group |\b\w{1,80}+ {2,80}+)?Traceback \(most recent call last\)",
+    r"File \"[^\"]{1,1000}+\", line \d",
+    r"File [~/]\S{1,400}?:\d{1,6}, in |Cell In\[|(?<!-)-{1,6}+> \d{1,6}+ ",  # IPython
+    r"[╭╰]──",  # rich
+    r"(?<= )[\w./-]{1,400}\.py:\d{1,6}+: ?(?:in \w+)?$",  # pytest
 )
 _ANCHOR_WORDS = re.compile(r"call last|File |──|Cell In|-> |\.py:")
 _NOT_A_PREFIX = re.compile(r"[\s|+`>^~│]*+$|.*(?:%\||File \")|\s*+│")

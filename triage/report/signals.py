@@ -9,47 +9,36 @@ from triage.report.finder import Finder
 from triage.report.lines import Line
 from triage.report.model import Error, Frame
 from triage.report.repairs import make_frame
-from triage.report.syntax import FRAME_LINE
+from triage.report.syntax import FRAME_LINE, any_of
 
 # Linux's numbers, whatever system reads the report.
 _NUMBERS = {1: "SIGHUP", 2: "SIGINT", 4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 9: "SIGKILL"}
 _NUMBERS |= {11: "SIGSEGV", 15: "SIGTERM"}
 _SHELL = r"(?:^|: line \d{1,6}: {1,8}\d{1,9} |^\[\d{1,3}\][+-]? {1,8}(?:\d{1,9} )?|^zsh: |: tasks? [\d,-]{1,40}: |\] ?)"
 _END = r"(?: \(core dumped\)|: \d{1,2})?(?:$|  )"
-_RULES = tuple(
-    (name, re.compile(pattern))
-    for name, pattern in (
-        ("SlurmTimeLimit", r"CANCELLED AT \S{1,30} DUE TO TIME LIMIT"),
-        ("SlurmPreempted", r"CANCELLED AT \S{1,30} DUE TO PREEMPTION"),
-        ("SlurmNodeFailure", r"DUE TO NODE FAILURE|srun: error: Node failure on"),
-        (
-            "SlurmOutOfMemory",
-            r"Detected \d{1,6} oom[-_]kill event|Exceeded (?:job|step) memory limit|task \d{1,6}: Out Of Memory",
-        ),
-        ("NCCLTimeout", r"Watchdog caught|collective operation timeout: WorkNCCL|watchdog got stuck for"),
-        (
-            "UsageError",
-            r"^`?(?:[\w./\\-]{1,200}\.py|torchrun|accelerate[ \w<>\[\]]{0,30}|deepspeed|[\w-]{1,40}-cli): error: \S",
-        ),
-        (
-            "UsageError",
-            r"\berror: (?:unrecognized arguments|the following arguments are required|argument -|ambiguous option)",
-        ),
-        ("SIGKILL", rf"{_SHELL}(?:Killed|killed|已杀死){_END}|OOMKilled|[Oo]ut of memory: Kill(?:ed)? process"),
-        (
-            "SIGSEGV",
-            rf"{_SHELL}[Ss]egmentation fault{_END}|Segmentation fault \(core|Python error: Segmentation"
-            rf"|fatal exception: access v",
-        ),
-        (
-            "SIGBUS",
-            rf"{_SHELL}[Bb]us error{_END}|Bus error \(core|Python error: Bus error|Unexpected bus error encountered",
-        ),
-        ("SIGILL", rf"{_SHELL}Illegal instruction{_END}|Illegal instruction \(core|Python error: Illegal instruction"),
-        ("SIGFPE", r"Floating point exception ?\(core|Python error: Floating.point exception"),
-        ("SIGABRT", r"Aborted \(core dumped\)|Python error: Aborted|^terminate called |Abort trap: 6"),
-    )
-)
+_RULES = {
+    "SlurmTimeLimit": any_of(r"CANCELLED AT \S{1,30} DUE TO TIME LIMIT"),
+    "SlurmPreempted": any_of(r"CANCELLED AT \S{1,30} DUE TO PREEMPTION"),
+    "SlurmNodeFailure": any_of(r"DUE TO NODE FAILURE", r"srun: error: Node failure on"),
+    "SlurmOutOfMemory": any_of(
+        r"Detected \d{1,6} oom[-_]kill event", r"Exceeded (?:job|step) memory limit", r"task \d{1,6}: Out Of Memory"
+    ),
+    "NCCLTimeout": any_of(r"Watchdog caught", r"collective operation timeout: WorkNCCL", r"watchdog got stuck for"),
+    "UsageError": any_of(
+        r"^`?(?:[\w./\\-]{1,200}\.py|torchrun|accelerate[ \w<>\[\]]{0,30}|deepspeed|[\w-]{1,40}-cli): error: \S",
+        r"\berror: (?:unrecognized arguments|the following arguments are required|argument -|ambiguous option)",
+    ),
+    "SIGKILL": any_of(rf"{_SHELL}(?:[Kk]illed|已杀死){_END}", r"OOMKilled", r"[Oo]ut of memory: Kill(?:ed)? process"),
+    "SIGSEGV": any_of(
+        rf"{_SHELL}[Ss]egmentation fault{_END}",
+        r"Segmentation fault \(core|Python error: Segmentation|fatal exception: access violation",
+    ),
+    "SIGBUS": any_of(rf"{_SHELL}[Bb]us error{_END}", r"Bus error \(core|Python error: Bus|Unexpected bus error"),
+    "SIGILL": any_of(rf"{_SHELL}Illegal instruction{_END}", r"Illegal instruction \(core|Python error: Illegal"),
+    "SIGFPE": any_of(r"Floating point exception ?\(core|Python error: Floating.point"),
+    "SIGABRT": any_of(r"Aborted \(core dumped\)|Python error: Aborted|^terminate called |Abort trap: 6"),
+    "SIGTERM": any_of(r"CANCELLED AT \S{1,30} \*\*\*"),
+}
 _BY_NUMBER = re.compile(
     r"(?:exit ?code|return ?code|exit status|exited with(?: code)?)\s{0,3}[:=]?\s{0,3}(?P<code>-\d{1,2}|1[34]\d)\b"
     r"|(?:died with <Signals\.|terminated with signal |exited on signal |Caught signal |[Ss]ignal (?=\d\d? \(SIG))"
@@ -57,20 +46,21 @@ _BY_NUMBER = re.compile(
     re.IGNORECASE,
 )
 # A line that any rule matches holds one of these.
-_WORDS: tuple[str, ...] = (
-    "due to",
-    "node fail",
-    "oom",
-    "memory",
-    "watchdog",
-    "worknccl",
-    ": error: ",
-    "error: unrec",
-    "kill",
-    "已杀死",
+_WORDS = (
+    *("cancelled", "node fail", "oom", "memory", "watchdog", "worknccl", "error: ", "kill", "已杀死", "segmentation"),
+    *(
+        "violation",
+        "bus error",
+        "illegal",
+        "abort",
+        "floating",
+        "terminate",
+        "exit",
+        "return code",
+        "returncode",
+        "signal",
+    ),
 )
-_WORDS += ("segmentation", "violation", "bus error", "illegal", "abort", "floating", "terminate", "exit", "return code")
-_WORDS += ("returncode", "signal")
 _RANK = re.compile(
     r"local_rank: (\d{1,6})|\[Rank (\d{1,6})\]|process (?:rank )?(\d{1,4}) (?:terminated|with PID)|task (\d{1,6}):"
 )
@@ -111,7 +101,7 @@ def _death(lines: list[Line], line: Line) -> Death | None:
 
 
 def _classify(text: str) -> tuple[str, str] | None:
-    for name, pattern in _RULES:
+    for name, pattern in _RULES.items():
         if match := pattern.search(text):
             return name, _around(text, match)
     if match := _BY_NUMBER.search(text):

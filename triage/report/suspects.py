@@ -107,7 +107,7 @@ def from_quote(quote: Quote, progress: Progress) -> Suspect:
     chain: tuple[Error, ...] = ()
     if is_wrapper(error) and (inner := quoted_inside(error)):
         error, chain = inner, (error,)
-    is_logged = bool(line.prefix.level or line.prefix.origin.strip("0123456789:") or line.text.startswith("["))
+    is_logged = bool(line.prefix.level or line.prefix.rank is not None or line.text.startswith("["))
     if not quote.certain:
         claim = Claim.HEARSAY
     elif is_wrapper(error):

@@ -33,6 +33,10 @@ CARETS = re.compile(r"[\s^~]++$")
 _ERROR_NAME = re.compile(ERROR_NAME)
 
 
+def any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns))
+
+
 def is_error_name(name: str) -> bool:
     return bool(_ERROR_NAME.fullmatch(name))
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from triage.report.lines import Line
 from triage.report.packages import WELL_KNOWN, normalise
+from triage.report.syntax import any_of
 
 _VERSION = (
     r"(?P<version>\d{1,4}(?:\.\d{1,8}){1,4}+(?:\.?(?:a|b|rc|dev|post)\d{0,10}+){0,2}+"
@@ -53,18 +54,21 @@ _LABELLED = re.compile(
 _PINNED = re.compile(rf"(?<![\w.-]){_NAME}(?:\[[\w,]{{1,40}}\])? ?== ?{_VERSION}")
 _PAIR = re.compile(rf"(?<![\w./-]){_NAME} {{1,80}}+(?=\d{{1,4}}\.\d{{1,4}}\.\d{{1,4}}(?!\.\d)){_VERSION}(?= |$)")
 _ANY_VERSION = re.compile(rf"(?:(?<![\d.])|(?<=[a-z]\.)){_VERSION}", re.ASCII)
+# What may stand between a library's name and its version in a sentence, in English and in Chinese.
+_FILLERS = (
+    r"[\s`*'\":=(,@\uff1a\uff08-]|v(?=$)|from [\d.]{3,12} (?=to)",
+    r"\b(?:versions?|ver|is|was|at|to|of|library|package|api server|installed|currently)\b",
+    r"的|版本|是|为|用|[换升降更][到级新成至]{1,2}了?",
+)
 _NAME_BEFORE = re.compile(
     r"(?<![a-z0-9_/-])(?P<name>(?:(?:huggingface|flash|pytorch|sentence|llama) )?[a-z][a-z0-9_-]{1,40}?)"
-    r"(?:[\s`*'\":=(,@\uff1a\uff08-]|\b(?:versions?|ver|is|was|at|to|of|library|package|api server"
-    r"|installed|currently)\b"
-    r"|v(?=$)|from [\d.]{3,12} (?=to)|的|版本|是|为|用|[换升降更][到级新成至]{1,2}了?){0,12}$"
+    rf"(?:{'|'.join(_FILLERS)}){{0,12}}$"
 )
 _NAME_AFTER = re.compile(r" (?:version )?of (?:the )?`?([A-Za-z][\w-]{1,40})")
-_NOT_IN_USE_BEFORE = re.compile(
-    r"(?:\b(?:as of|since|before|until|requires?|required|needs?|at least|removed in|deprecated in"
-    r"|added in|introduced in"
-    r"|fixed in|starting (?:from|with|in)|recommended|minimum|than|supports?|compiled (?:using"
-    r"|with))\b[^.,;]{0,24}|[<>~!]=?\s?)$"
+_NOT_IN_USE_BEFORE = any_of(
+    r"\b(?:as of|since|before|until|starting (?:from|with|in)|(?:removed|deprecated|added|fixed) in)\b[^.,;]{0,24}$",
+    r"\b(?:requires?|required|needs?|at least|recommended|minimum|than|supports?|compiled using)\b[^.,;]{0,24}$",
+    r"[<>~!]=?\s?$",
 )
 _NOT_IN_USE_AFTER = re.compile(
     r"[`'\"]?(?:\+| or (?:later|newer|higher|above|lower|earlier)| and (?:above|later|up)|, we changed| ?以[上下])"
@@ -84,6 +88,7 @@ _HAS_VERSION = re.compile(r"\.(?<=\d\.)\d")
 _LONGEST = 20_000
 _ADVICE = re.compile(r"Warning:|WARNING|[Dd]eprecated|[Pp]lease (?:run|install|upgrade|update)")
 
+# How far each kind of statement is trusted, most first.
 _LISTING, _LABEL, _PIN, _PROSE, _REMEDY = range(5)
 
 
