@@ -230,7 +230,7 @@ def test_a_fault_in_this_repository_is_named_with_a_workaround(github, bot, fram
     lead = bot.said(issue)[0].partition("<details>")[0]
     if ours:
         assert f"**In this repository's own code:** `{ours}:12`" in lead
-        assert "Until it is fixed here (workaround, verified)" in lead
+        assert "Meanwhile (workaround, verified)" in lead
     assert ("Your code:" in lead, "this repository" in lead) == (not ours, bool(ours))
 
 

@@ -53,6 +53,7 @@ def act(github, tmp_path):
         "GITHUB_API_URL": f"{github.url}/api/v3",
         "GITHUB_REPOSITORY": REPOSITORY,
         "TRIAGE_CACHE_DIR": load_settings().cache_dir,
+        "TRIAGE_FRESH": "1",
         "RUNNER_ENVIRONMENT": "self-hosted",
     }
     command = ["act", "--json", "--no-cache-server", "--container-daemon-socket=-", "--action-offline-mode", *replaced]
@@ -77,7 +78,7 @@ def act(github, tmp_path):
         logs = defaultdict(str)
         for line in done.stdout.splitlines():
             record = json.loads(line) if line.startswith("{") else {"msg": line}
-            if record.get("level") != "warning":  # act warns at every step that the workspace is no git repository.
+            if not re.search("unable to get git|not located inside a git", record["msg"]):
                 logs[record.get("jobID")] += record["msg"].rstrip() + "\n"
         print(*logs.values())
         return done.returncode == 0, logs
@@ -102,6 +103,7 @@ def assert_verified_comment(github, issue):
     assert "Your tokenizer has no padding token" in comment["body"]
     assert "Fix (verified)" in comment["body"]
     assert "Reproduced in a small script" in comment["body"]
+    assert "cached from" not in comment["body"]
 
 
 def test_the_one_job_workflow(github, act):

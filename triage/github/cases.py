@@ -37,7 +37,7 @@ def open_case(event: Event, inputs: Inputs, client: Client, pipeline: Pipeline) 
     ours = own_comments(comments, inputs.login)
     posted = ours[0] if ours else None
     withdrawn = policy.is_withdrawn(comments, posted)
-    others = [comment for comment in comments if comment.author.login.lower() != inputs.login.lower()]
+    others = [comment for comment in comments if comment not in {own.comment for own in ours}]
     barred = policy.reason_to_keep_out(issue, others, inputs.skip_labels)
     if withdrawn:
         barred = "a maintainer said `/triage wrong`"

@@ -111,13 +111,14 @@ def _answer_view(answer: Answer, verified_only: bool, place: Place | None) -> Vi
 def _workaround(match: Match, verified_only: bool) -> Iterator[Block]:
     """The reporter cannot change this repository, so a fix that needs no edit serves them best."""
     first, *others = offered_fixes(match, verified_only)
-    label = "Until it is fixed here"
+    label = "Meanwhile"
     if not first.diff:
-        yield paragraph(f"{label}:", "the fix above is one that you can apply yourself.")
+        yield paragraph(f"{label}:", "the fix above needs no change to this repository.")
     elif without_edit := next((offered for offered in others if not offered.diff), None):
         yield from fix_blocks(match, without_edit, label)
     else:
-        yield paragraph(f"{label}:", "make the change above in your copy of the code.")
+        advice = "as a workaround, make the change above in your copy of the code, or set an option that does the same."
+        yield paragraph(f"{label}:", advice)
 
 
 def _leads(answer: Answer) -> Iterator[Block]:

@@ -29,10 +29,11 @@ def python_files(client: Client, repository: str) -> frozenset[str]:
 
 def faulty_place(answer: Answer, repository: str, files: Collection[str]) -> Place | None:
     """The deepest frame above the libraries that raised, if it is this repository's and not the reporter's."""
-    if answer.failure is None:
+    repros = [match.advice.repro for match in answer.matches if match.advice.repro]
+    if answer.failure is None or not repros:  # What has no repro, such as a driver, is no fault of any code here.
         return None
     # A fix changes the code that calls these, so a frame inside one is not at fault, even in its own tracker.
-    called = {name for match in answer.matches if match.advice.repro for name in match.advice.repro.packages}
+    called = {name for repro in repros for name in repro.packages}
     for frame in (frame for error in answer.failure.errors for frame in reversed(error.frames)):
         if frame.package in called or frame.path.startswith("<"):
             continue

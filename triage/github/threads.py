@@ -46,5 +46,5 @@ def _reporters_words(issue: Issue, comments: Sequence[Comment]) -> Iterator[str]
         lines = comment.body.splitlines()
         if comment.author.login != issue.author.login:
             said_by_others.update(line.strip("> \t") for line in lines)
-        elif comment.command is None:
+        else:
             yield "\n".join(line for line in lines if not (line[:1] == ">" and line.strip("> \t") in said_by_others))
