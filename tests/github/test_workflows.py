@@ -38,9 +38,7 @@ Traceback (most recent call last):
 ValueError: Asking to pad but the tokenizer does not have a padding token.
 ```
 """
-every_workflow = pytest.mark.skipif(
-    not os.environ.get("TRIAGE_TEST_EVERY_WORKFLOW"), reason="slow; set TRIAGE_TEST_EVERY_WORKFLOW=1"
-)
+every_workflow = pytest.mark.skipif(not os.environ.get("TEST_EVERY_WORKFLOW"), reason="slow; set TEST_EVERY_WORKFLOW=1")
 
 
 @pytest.fixture
