@@ -58,6 +58,12 @@ class Pipeline:
 
     def diagnose(self, report: Report, source: str, issue: str | None = None) -> Answer:
         """The answer as far as reading can take it. `issue` is the report's own, as `owner/repo#123`: never linked."""
+        answer = self._diagnose(report, source, issue)
+        ids = [match.id for match in answer.matches]
+        logs.event("diagnosed", source=source, verdict=answer.verdict, fingerprint=answer.fingerprint, entries=ids)
+        return answer
+
+    def _diagnose(self, report: Report, source: str, issue: str | None) -> Answer:
         versions = versions_of(report, self.settings.cache_dir)
         if report.failure is None:
             return Answer(source, report, versions, notes=report.notes, issue=issue)

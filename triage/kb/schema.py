@@ -36,7 +36,9 @@ def _expression(text: str) -> str:
     return text
 
 
-_OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+_OneOrMany = BeforeValidator(
+    lambda value: [value] if isinstance(value, str) else value, json_schema_input_type=str | list[str]
+)
 Pattern = Annotated[str, AfterValidator(_pattern)]
 Patterns = Annotated[tuple[Pattern, ...], _OneOrMany]
 Range = Annotated[str, AfterValidator(_range)]

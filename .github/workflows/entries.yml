@@ -1,0 +1,28 @@
+name: Run every entry again
+
+on:
+  schedule:
+    - cron: "43 3 * * 1"
+  workflow_dispatch:
+
+permissions: {}
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v7.0.1
+        with:
+          persist-credentials: false
+      - name: Let bubblewrap make namespaces
+        run: |
+          sudo apt-get update -qq
+          sudo apt-get install -y -qq bubblewrap
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Fail if a repro no longer reproduces or a fix no longer passes
+        env:
+          TRIAGE_CACHE_LIMIT_GB: "8"
+        run: scripts/triage kb check --fresh --jobs 3
