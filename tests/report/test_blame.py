@@ -37,6 +37,7 @@ LOGS = {
     "engine": traceback("ValueError: bad shape", "serve", "(EngineCore_0 pid=7) ")
     + traceback("RuntimeError: Engine core initialization failed. See root cause above."),
     "ray": traceback("ray.exceptions.RayTaskError(ValueError): ray::work() (pid=7)") + REAL.split("\n", 1)[1],
+    "compiler": traceback("torch._dynamo.exc.BackendCompilerFailed: backend='x' raised:\nValueError: bad shape"),
     "replica": traceback("ValueError: Caught ValueError in replica 0 on device 0.") + "Original " + REAL,
     "interrupted clean-up": REAL + DURING + traceback("KeyboardInterrupt"),
     "logged earlier": traceback("OSError: mirror is down", "fetch") + REAL,

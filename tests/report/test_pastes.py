@@ -94,6 +94,9 @@ PASTES = {
     + TRACEBACK[TRACEBACK.index("  File") : TRACEBACK.rindex("ValueError")]
     + "```",
     "repeated by ray": each_line("(Worker pid=7) {} [repeated 3x across cluster]"),
+    "debugger": "Exception has occurred: ValueError\nthe model has 3 frozen heads\n"
+    + "\n".join(TRACEBACK.splitlines()[index] for index in (3, 4, 1, 2)),
+    "bold last line": re.sub("ValueError: .*", r"**\g<0>**", TRACEBACK),
     "colab": COLAB,
     "colab rendered": rendered(COLAB),
     "colab on one line": " ".join(COLAB.split()),
@@ -157,6 +160,7 @@ def test_an_error_quoted_in_prose_is_a_failure(text, type_, message):
         "Is this fine?\n```python\ntry:\n    import apex\nexcept ImportError:\n    raise ValueError('no apex')\n```",
         "epoch 1\nMeanSquaredError: 0.25\nepoch 2\nval MeanAbsoluteError: 0.12\ndone",
         "The dump tool\n\npanic: runtime error: index out of range\n\ngoroutine 1 [running]:",
+        "Some weights could not be used\nword error rate 0.1\ndone",
         "The job exited with code 0 after 139 steps, and I killed the monitor.",
     ],
 )

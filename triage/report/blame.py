@@ -17,7 +17,9 @@ def reconsider(suspects: list[Suspect], progress: Progress) -> list[Suspect]:
     time_outs = [suspect for suspect in suspects if suspect.claim == Claim.TIMED_OUT]
 
     def judge(suspect: Suspect) -> Suspect:
-        outlived = any(crash.origins & suspect.origins for crash in crashes if _follows(crash, suspect))
+        outlived = any(
+            crash.origins & suspect.origins for crash in crashes if crash.is_title or _follows(crash, suspect)
+        )
         if suspect.caught and not suspect.is_title and (titled or outlived):
             return replace(suspect, claim=Claim.LOGGED)
         hung_first = any(_follows(suspect, hang) and not _are_apart(hang, suspect, progress) for hang in time_outs)
@@ -47,7 +49,7 @@ def _precedence(suspect: Suspect) -> tuple[int, bool, int]:
 
 
 def _follows(later: Suspect, earlier: Suspect) -> bool:
-    return later.is_title or later.told_at > earlier.told_at
+    return later.told_at > earlier.told_at
 
 
 def _are_apart(one: Suspect, other: Suspect, progress: Progress) -> bool:

@@ -24,6 +24,8 @@ _WARNING = re.compile(r"Warning: |\bWARN(?:ING)?\b|\bERROR\b|but it is not set y
 _ROUTINE = re.compile(r"Sending process|OMP_NUM_THREADS|destroy_process_group|(?:Future|Deprecation|Resource)Warning")
 _JUST_BEFORE = 6
 _LONGEST = 500
+_ENDING = 60
+"""A line whose ending is in the failure's message is the failure's own line, and adds nothing."""
 
 
 def find_clues(crash: Suspect, lines: list[Line], finder: Finder, suspects: list[Suspect]) -> tuple[str, ...]:
@@ -37,7 +39,7 @@ def find_clues(crash: Suspect, lines: list[Line], finder: Finder, suspects: list
     # A kernel's assert is printed once for each thread.
     distinct: dict[str, str] = {}
     for text in (text.strip()[:_LONGEST] for text in texts):
-        if len(distinct) < limits.CLUES and text not in crash.error.message:
+        if len(distinct) < limits.CLUES and text[-_ENDING:] not in crash.error.message:
             distinct.setdefault(re.sub(r"\d+", "", text), text)
     return tuple(distinct.values())
 

@@ -79,15 +79,20 @@ def read_message(first: str, lines: list[Line], index: int, *, cautious: bool) -
 
 
 def tidy(message: str) -> str:
-    """Drop the end of a Markdown code span that began before the message."""
-    message = message.strip()
+    """Drop the end of a code span or of bold type that began before the message."""
+    message = message.strip().removeprefix(": ")
+    if message.count("**") == 1:
+        message = message.removesuffix("**")
     return message.removesuffix("`").rstrip() if message.count("`") % 2 else message
 
 
 def _continues(head: Line, previous: str, line: Line, *, after_gap: bool, cautious: bool) -> bool:
     text = line.text.lstrip()
-    if _starts_something_else(line.text) or line.prefix != head.prefix:
+    if line.prefix != head.prefix:
         return False
+    if _starts_something_else(line.text):
+        # A wrapper may announce another error's last line, and then quote it.
+        return previous.endswith(":") and not after_gap and not cautious and bool(EXCEPTION_LINE.match(text))
     if _KNOWN.match(text):
         return True
     if cautious or _NOT_MESSAGE.match(text) or STEP.search(text) or _PERSON.search(text[:400]):

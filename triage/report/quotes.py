@@ -64,7 +64,7 @@ def _quote(lines: list[Line], line: Line, *, reported: bool) -> Quote | None:
         return Quote(line, Error(name, message))
     if not reported:
         return None
-    message = _introduced(lines, line) or (_in_title(line.text) if line.number == 0 else "")
+    message = _introduced(lines, line) or (_in_title(line.text) if _is_title(lines, line) else "")
     is_named = name and not line.prefix.level and (not line.fenced or line.text.endswith(name))
     return Quote(line, Error(name, message), certain=False) if message or is_named else None
 
@@ -136,6 +136,11 @@ def _introduced(lines: list[Line], line: Line) -> str:
     if following and (text.endswith((":", "\uff1a")) or following.fenced):
         candidates.append(following.text.strip("`* "))
     return next((words for words in candidates if sounds_like_a_machine(words) and not _WARNING.search(words)), "")
+
+
+def _is_title(lines: list[Line], line: Line) -> bool:
+    """A first line that stands apart, unlike the first line of a log."""
+    return line.number == 0 and all(not after.text or after.prefix != line.prefix for after in lines[1:2])
 
 
 def _in_title(title: str) -> str:

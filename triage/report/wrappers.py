@@ -3,7 +3,7 @@
 import re
 
 from triage.report.model import Error
-from triage.report.syntax import EXCEPTION_LINE, is_error_name
+from triage.report.syntax import EXCEPTION_LINE, GLUED_EXCEPTION, is_error_name
 
 _CARRIER_TYPES = {
     "ProcessRaisedException",
@@ -20,7 +20,14 @@ _CARRIER = re.compile(
 _LAUNCHER_TYPES = {"ChildFailedError", "CalledProcessError", "ProcessExitedException"}
 _WRAPPER_TYPES = {"EngineDeadError", "AsyncEngineDeadError", "MQEngineDeadError", "EngineGenerateError", "RetryError"}
 _WRAPPER_TYPES |= {"DatasetGenerationError", "InstantiationException", "ActorDiedError", "RayActorError"}
-_WRAPPER_TYPES |= {"TrainingFailedError", "WorkerCrashedError", "BrokenProcessPool", "SystemExit", "Exit"}
+_WRAPPER_TYPES |= {
+    "BackendCompilerFailed",
+    "TrainingFailedError",
+    "WorkerCrashedError",
+    "BrokenProcessPool",
+    "SystemExit",
+    "Exit",
+}
 _WRAPPER = re.compile(
     r"Failed to import \S+ because of the following error|Could not import module '"
     r"|Engine (?:core initialization|process) failed|WorkerProc initialization failed|Worker failed with error"
@@ -75,15 +82,15 @@ def quoted_inside(wrapper: Error) -> Error | None:
     message = wrapper.message
     while lazy := _LAZY_IMPORT.match(message):
         message = message[lazy.end() :]
-    if message != wrapper.message:
+    if message != wrapper.message and not GLUED_EXCEPTION.match(message):
         implied = next((name for start, name in _IMPLIED_TYPES if message.startswith(start)), "")
         return Error(implied, message, wrapper.frames)
     if ray := _RAY.match(wrapper.type):
         return Error(ray[1], "", wrapper.frames)
     if caught := re.match(r"Caught (\w+) in ", message):
         return Error(caught[1], "", wrapper.frames)
-    for text in message.split("\n")[1:]:
+    for text in wrapper.message.split("\n")[1:]:
         raised = EXCEPTION_LINE.match(text.strip())
         if raised and raised["message"] and is_error_name(raised["type"]):
-            return Error(raised["type"], raised["message"])
+            return Error(raised["type"], raised["message"], wrapper.frames)
     return None
