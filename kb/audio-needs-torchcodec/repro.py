@@ -6,7 +6,7 @@ from datasets import Audio, Dataset, DatasetInfo, Features
 with wave.open("clip.wav", "wb") as clip:
     clip.setparams((1, 2, 16000, 0, "NONE", ""))
     clip.writeframes((8192).to_bytes(2, "little") * 1600)
-table = pa.table({"audio": [{"bytes": None, "path": "clip.wav"}]})
+table = pa.table({"audio": pa.array([{"path": "clip.wav"}], Audio.pa_type)})
 dataset = Dataset(table, info=DatasetInfo(features=Features({"audio": Audio()})))
 
 samples = dataset[0]["audio"]["array"]
