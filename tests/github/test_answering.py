@@ -4,6 +4,7 @@ import pytest
 
 from tests.github.crashes import AMBIGUOUS, ENTRIES, KNOWN, KNOWN_ERROR, UNKNOWN, UNRUNNABLE, crash
 from tests.github.standin import BOT, MAINTAINER, REPORTER, REPOSITORY
+from tests.llm.scripted import Scripted
 from triage.github.history import index_tracker
 from triage.github.inputs import Inputs
 from triage.pipeline import Pipeline
@@ -242,3 +243,13 @@ def test_the_same_crash_elsewhere_is_reason_enough(github, client, bot, tmp_path
     bot.pipeline = Pipeline(settings)
     assert bot.run(issue).outcome == "posted"
     assert "Same failure as `#1`, fixed by `#2`" in bot.said(issue)[0]
+
+
+@pytest.mark.parametrize("guess", [False, True])
+def test_a_models_guess_is_posted_only_when_switched_on(github, bot, guess):
+    issue = github.add_issue(UNKNOWN)
+    with Scripted() as model:
+        model.replies = ["GUESS: The ledger that `load` reads holds no rows, so its total is nought by then."]
+        bot.pipeline = Pipeline(Inputs(llm=model.url, guess=guess).settings())
+        bot.run(issue)
+    assert ["A model's guess (not checked)" in comment for comment in bot.said(issue)] == [True] * guess

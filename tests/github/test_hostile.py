@@ -16,7 +16,7 @@ HOSTILE = [
     "@everyone",
     "@acme/admins #1 GH-1",
     "<!channel>",
-    "``` ~~~ ```` @everyone",
+    "~~~ @everyone ``` @all ````",
     "` <img src=x> `",
     "</details><script>alert(1)</script>",
     "[click](https://example.invalid) ![x](https://example.invalid/x.png) www.example.invalid",
@@ -59,7 +59,7 @@ def test_hostile_text_stays_text(github, bot, text):
     github.tree = ["train.py"]
     ran = bot.run(issue)
     [comment] = bot.said(issue)
-    assert text.split()[-1][-4:].strip("`") in comment
+    assert max(re.findall(r"[a-z]+", text), key=len) in comment
     assert list(live_parts(comment)) == list(live_parts(ran.summary)) == obeyed(ran.log) == []
     assert re.fullmatch(r"[\w:/.#,{}\[\]\" -]*", " ".join(ran.outputs.values()))
     assert (ran.outputs["verdict"], bot.run(issue).outcome) == ("known", "unchanged")
