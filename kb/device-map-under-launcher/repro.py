@@ -14,7 +14,8 @@ accelerator = Accelerator(cpu=True)
 
 # With little room on the CPU, "auto" splits the model between it and the disk, as it would between two GPUs.
 limits = {"max_memory": {"cpu": "20KB"}, "offload_folder": f"offload-{rank}"}
-model = AutoModelForCausalLM.from_pretrained(tiny.checkpoint(), device_map="auto", **limits)
+model_name = tiny.checkpoint()
+model = AutoModelForCausalLM.from_pretrained(model_name, device_map="auto", **limits)
 model = accelerator.prepare(model)
 
 input_ids = torch.tensor([[4, 6, 8, 10 + rank]])

@@ -4,7 +4,8 @@ from transformers import AutoModelForCausalLM
 import tiny
 
 device = "cuda" if torch.cuda.is_available() else "cpu"
-model = AutoModelForCausalLM.from_pretrained(tiny.checkpoint(), torch_dtype=torch.float16).to(device)
+model_name = tiny.checkpoint()
+model = AutoModelForCausalLM.from_pretrained(model_name, torch_dtype=torch.float16).to(device)
 for name, param in model.named_parameters():
     param.requires_grad = "q_proj" in name
 trained = [param for param in model.parameters() if param.requires_grad]

@@ -8,8 +8,7 @@ import torch.distributed as dist
 # NCCL needs a GPU for each rank. gloo applies the same timeout on a CPU.
 rank = 0 if os.fork() == 0 else 1
 store = dist.FileStore("store", 2)
-timeout = timedelta(seconds=5)
-dist.init_process_group("gloo", store=store, rank=rank, world_size=2, timeout=timeout)
+dist.init_process_group("gloo", store=store, rank=rank, world_size=2, timeout=timedelta(seconds=5))
 
 if rank == 0:
     time.sleep(10)  # Only the main process prepares the dataset.
