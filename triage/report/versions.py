@@ -86,7 +86,7 @@ _METRIC = re.compile(r"(?i)loss|norm|epoch|step|rate|acc|score|time|reward|mean|
 _CLAUSE_END = re.compile(r"\b(?:but|however|while|whereas)\b|[.;,] ")
 _HAS_VERSION = re.compile(r"\.(?<=\d\.)\d")
 _LONGEST = 20_000
-_ADVICE = re.compile(r"Warning:|WARNING|[Dd]eprecated|[Pp]lease (?:run|install|upgrade|update)")
+_ADVICE = re.compile(r"Warning:|WARNING|[Dd]eprecated|cache for model files|[Pp]lease (?:run|install|upgrade|update)")
 
 # How far each kind of statement is trusted, most first.
 _LISTING, _LABEL, _PIN, _PROSE, _REMEDY = range(5)
