@@ -1,5 +1,8 @@
 import torch
-from transformers import AutoModelForCausalLM, CLIPVisionConfig, LlamaConfig, LlavaConfig, LlavaForConditionalGeneration
+from transformers import AutoModelForCausalLM
+from transformers.models.clip import CLIPVisionConfig
+from transformers.models.llama import LlamaConfig
+from transformers.models.llava import LlavaConfig, LlavaForConditionalGeneration
 
 sizes = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
 vision, text = CLIPVisionConfig(image_size=8, patch_size=4, **sizes), LlamaConfig(vocab_size=32, **sizes)
