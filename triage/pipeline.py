@@ -17,10 +17,12 @@ from triage.match.advice import advise
 from triage.match.conditions import Facts, facts_of
 from triage.match.evidence import Candidate
 from triage.match.matcher import Matcher
+from triage.match.pasted import known_wordings
 from triage.match.verdict import leaders
 from triage.releases import Versions, versions_of
 from triage.releases.api import api_of
 from triage.report import Report
+from triage.report.loose import as_failure, loose_lines
 from triage.settings import Settings
 from triage.verify.observer import SILENT, Observer
 from triage.verify.plan import plan_for
@@ -59,6 +61,10 @@ class Pipeline:
     def diagnose(self, report: Report, source: str, issue: str | None = None) -> Answer:
         """The answer as far as reading can take it. `issue` is the report's own, as `owner/repo#123`: never linked."""
         answer = self._diagnose(report, source, issue)
+        if not answer.matches and (lines := list(loose_lines(report))):
+            readings = (replace(report, failure=as_failure(line)) for line in known_wordings(lines, self.matcher))
+            answers = (self._diagnose(reading, source, issue) for reading in readings)
+            answer = next((other for other in answers if other.matches), answer)
         ids = [match.id for match in answer.matches]
         logs.event("diagnosed", source=source, verdict=answer.verdict, fingerprint=answer.fingerprint, entries=ids)
         return answer

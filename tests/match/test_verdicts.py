@@ -78,3 +78,18 @@ def test_values_and_versions_choose_the_fixes_and_an_unsafe_one_comes_last(team,
 
     assert titles(LOG) == ["Use double quotes", "Far", "Old", "Evaluate"]
     assert titles("torch==2.1.0\n" + LOG.replace("column 2", "column 9")) == ["Far", "Use double quotes", "Evaluate"]
+
+
+@pytest.mark.parametrize(
+    ("around", "verdict"),
+    [
+        ("{}", "known"),
+        ("Loading\n\nIt crashes at the start.\n\n```\n{}\n```\nAny ideas", "known"),
+        ("Feature request: a clearer error\n\nToday it prints\n{}", "no-failure"),
+        ("Is this an error?\n\nUserWarning: {}\nIt trains well.", "no-failure"),
+        ("Notes\n\nThe parser has messages like\n{}\nand more.", "no-failure"),
+    ],
+)
+def test_a_known_message_pasted_without_its_type(team, diagnose, around, verdict):
+    write_entry(team)
+    assert diagnose(around.format("Expecting property name enclosed in double quotes")).verdict == verdict

@@ -70,9 +70,11 @@ class Exact:
                 self._by_type.setdefault(kind, []).append(card.id)
         self._patterns.Compile()
 
+    def wording(self, text: bytes) -> list[str]:
+        return [self._owners[number] for number in self._patterns.Match(text) or ()]
+
     def matching(self, facts: Facts) -> list[str]:
         subjects = [*(message for _, message in facts.errors), *facts.clues]
-        by_pattern = [self._owners[number] for text in subjects for number in self._patterns.Match(text) or ()]
-        return sorted(
-            {*by_pattern, *(entry_id for kind, _ in facts.errors for entry_id in self._by_type.get(kind, ()))}
-        )
+        by_wording = {entry_id for text in subjects for entry_id in self.wording(text)}
+        by_type = {entry_id for kind, _ in facts.errors for entry_id in self._by_type.get(kind, ())}
+        return sorted(by_wording | by_type)

@@ -3,6 +3,7 @@
 import contextlib
 import datetime
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,9 @@ from typing import Literal
 from triage.files import digest, write_atomically
 from triage.kb.load import tiny_source
 from triage.kb.schema import Frozen
+
+# Such an ending may be what the repro is about, or just a busy GPU or a full disk, so it is trusted only for the day.
+_MACHINE_TROUBLE = re.compile(r"out of memory|MemoryError|No space left|CUDA error|timed out|^Killed$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,8 @@ def load_run(path: Path) -> Run | None:
     try:
         run = Run.model_validate_json(path.read_bytes())
     except (OSError, ValueError):
+        return None
+    if run.stage != "complete" and _MACHINE_TROUBLE.search(run.output) and run.date < datetime.date.today():
         return None
     with contextlib.suppress(OSError):
         os.utime(path)  # Eviction goes by this time.

@@ -1,0 +1,34 @@
+"""Lines that would be the failure if their wording were known. The reader can't tell; the knowledge base can."""
+
+import re
+from collections.abc import Iterator
+
+from triage.report.fingerprint import fingerprint
+from triage.report.model import Error, Failure, Report
+from triage.report.wordings import ERROR_WORDS, WISH_WORDS
+
+_LONGEST_REPORT = 20_000
+_SHORTEST_MESSAGE = 20
+_LINES_OF_A_BARE_PASTE = 3
+_NOT_RAISED = re.compile(
+    r"(?i)warn|警告|deprecat|\binfo\b|\bdebug\b|^\s*(?:raise |assert |print\(|#\s|f?[\"'].*[\"'],?$)"
+)
+
+
+def loose_lines(report: Report) -> Iterator[str]:
+    """Only from a short report that tells of an error, or is nothing but a message, and that has no traceback."""
+    traced = report.failure and (report.failure.frames or (report.failure.type and report.failure.message))
+    if traced or report.notes or len(report.text) > _LONGEST_REPORT:
+        return
+    lowered = report.text.lower()
+    lines = [line for line in report.text.split("\n") if line.strip()]
+    is_bare = len(lines) <= _LINES_OF_A_BARE_PASTE and "warn" not in lowered and "?" not in lowered
+    if any(word in lowered for word in WISH_WORDS) or not (is_bare or any(word in lowered for word in ERROR_WORDS)):
+        return
+    for line in lines:
+        if len(line) >= _SHORTEST_MESSAGE and not _NOT_RAISED.search(line):
+            yield line.strip("`*> \t")
+
+
+def as_failure(line: str) -> Failure:
+    return Failure("", line, fingerprint=fingerprint(Error("", line)))
