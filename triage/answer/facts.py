@@ -67,11 +67,11 @@ def _frame(frame: Frame) -> str:
 def _versions(name: str, found: Versions) -> str:
     if found.stated and not found.disagree:
         return quoted(f"{name} {found.stated}", 60)
-    how = "or near it, from line numbers" if found.near else "from line numbers"
+    how = "or near it, by line numbers" if found.near else "by line numbers"
     return f"{quoted(f'{name} {_span(found)}', 60)} ({how})"
 
 
 def _span(found: Versions) -> str:
-    if len(found.inferred) > 3:
-        return f"{len(found.inferred)} releases from {found.inferred[0]} to {found.inferred[-1]}"
+    if len(found.inferred) > 2:
+        return f"{found.inferred[0]} to {found.inferred[-1]}"
     return " or ".join(found.inferred)

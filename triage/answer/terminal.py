@@ -20,8 +20,12 @@ def show(view: View, console: Console) -> None:
 
 
 def show_blocks(blocks: Iterable[Block], console: Console) -> None:
-    for block in blocks:
+    blocks = list(blocks)
+    for number, block in enumerate(blocks):
         if isinstance(block, Paragraph):
+            introduces_code = number and any(isinstance(after, Code) for after in blocks[number + 1 : number + 2])
+            if introduces_code and block.tone != "quiet":
+                console.print()
             console.print(_paragraph(block))
         else:
             # Code and links are left for the terminal to wrap, so that they can be copied whole.

@@ -12,7 +12,7 @@ from triage.report import REQUESTS
 def view_of(answer: Answer, verified_only: bool = False) -> View:
     """With `verified_only`, fixes that were not run are left out, as failed ones always are."""
     failure = answer.failure
-    requests = [paragraph("Please add:", REQUESTS[key]) for key in answer.missing]
+    requests = [paragraph("Missing:", REQUESTS[key]) for key in answer.missing]
     notes = [paragraph("Note:", note, "quiet") for note in answer.notes]
     if failure is None:
         return View((paragraph("No crash found.", "There is no traceback or fatal error here."), *requests, *notes))
@@ -33,7 +33,9 @@ def view_of(answer: Answer, verified_only: bool = False) -> View:
         lead, folded = _known(answer.matches[0], verified_only)
     else:
         lead, folded = _ambiguous(answer.matches, verified_only)
-    lead[1:1] = facts.place(failure, brief=True)
+    # A question is followed at once by its choices.
+    after = 1 if answer.verdict == "known" else len(lead)
+    lead[after:after] = facts.place(failure, brief=True)
     lead += leads.model_blocks(answer)
     (lead if answer.same_crash else folded).extend(leads.history_blocks(answer))
     sources = tuple(dict.fromkeys(url for match in answer.matches for url in match.candidate.entry.sources))

@@ -43,9 +43,10 @@ class Failure(Error):
 
     @property
     def own_frame(self) -> Frame | None:
-        """The deepest frame in the reporter's own code."""
-        own = (frame for error in self.errors for frame in reversed(error.frames) if frame.package is None)
-        return next(own, None)
+        """The deepest frame in the reporter's own code. Code that a library generated is not theirs."""
+        own = [frame for error in self.errors for frame in reversed(error.frames) if frame.package is None]
+        written = (frame for frame in own if frame.path != "<string>" and "_compiled_cache" not in frame.path)
+        return next(written, None)
 
     @property
     def library_frame(self) -> Frame | None:

@@ -61,9 +61,9 @@ def resolve(
             # uv keeps the versions that it finds in its output file, unless a requirement moves them.
             previous = Path(scratch, "previous.txt")
             previous.write_text("\n".join(pins(preferred)))
-            _run([*arguments, "--output-file", str(previous)], settings)
+            _run([*arguments, "--output-file", str(previous)], settings, dated=bool(date))
             arguments += ["--constraints", str(previous)]
-        _run([*arguments, "--output-file", str(lock)], settings)
+        _run([*arguments, "--output-file", str(lock)], settings, dated=bool(date))
         packages = tomllib.loads(lock.read_text()).get("packages", [])
     versions = {package["name"]: package["version"] for package in packages}
     return Resolution(versions, sum(map(_download_size, packages)), cpu_index)
@@ -95,7 +95,7 @@ def _download_size(package: Mapping[str, Any]) -> int:
     return int(max((wheel.get("size", 0) for wheel in package.get("wheels", [])), default=0))
 
 
-def _variables(settings: Settings) -> dict[str, str]:
+def _variables(settings: Settings, dated: bool) -> dict[str, str]:
     """Indexes go in variables, not on the command line, since their URLs may hold passwords."""
     sources = configured_sources()
     defaults = {
@@ -104,16 +104,18 @@ def _variables(settings: Settings) -> dict[str, str]:
         "UV_DEFAULT_INDEX": sources.index_url or "",
         "UV_FIND_LINKS": ",".join(sources.find_links),
     }
-    if sources.from_pip and sources.extra_index_urls:
+    # A folder has no upload dates, so under a date its wheels would only hide the same releases of a real index.
+    extras = [url for url in sources.extra_index_urls if not (dated and url.startswith("file:"))]
+    if sources.from_pip and extras:
         # pip takes the best release of any index, and settings written for it rely on that.
-        defaults |= {"UV_INDEX": " ".join(sources.extra_index_urls), "UV_INDEX_STRATEGY": "unsafe-best-match"}
+        defaults |= {"UV_INDEX": " ".join(extras), "UV_INDEX_STRATEGY": "unsafe-best-match"}
     inherited = {name: value for name, value in os.environ.items() if name not in ("VIRTUAL_ENV", "CONDA_PREFIX")}
     # uv's cache lies beside the environments, so that they are hard links into it.
     own = {"UV_CACHE_DIR": str(settings.cache_dir / "uv"), "UV_NO_PROGRESS": "1", "NO_COLOR": "1"}
     return {name: value for name, value in defaults.items() if value} | inherited | own
 
 
-def _run(arguments: Sequence[str], settings: Settings) -> None:
+def _run(arguments: Sequence[str], settings: Settings, dated: bool = False) -> None:
     from uv import find_uv_bin
 
     command = [find_uv_bin(), "--quiet", *(["--offline"] if settings.offline else []), *arguments]
@@ -121,7 +123,7 @@ def _run(arguments: Sequence[str], settings: Settings) -> None:
     try:
         done = subprocess.run(
             command,
-            env=_variables(settings),
+            env=_variables(settings, dated),
             cwd=settings.cache_dir,
             stdin=subprocess.DEVNULL,
             capture_output=True,
