@@ -51,6 +51,14 @@ def test_an_issue_is_never_linked_to_itself(github, index, explain):
     assert numbers(explain(crash(), f"{REPOSITORY.upper()}#1")) == []
 
 
+def test_an_issue_without_a_crash_can_be_close_by_its_title(github, index, explain):
+    github.add_issue("See the screenshot.", "Could not seal shard because its manifest is still open")
+    github.add_issue("It would be nice.", "Document how a shard is sealed")
+    index()
+    answer = explain(AGAIN)
+    assert (answer.same_crash, numbers(answer)) == (None, [1])
+
+
 def test_at_most_three_close_ones_are_linked(github, index, explain):
     for _ in range(5):
         github.add_issue(f"ShardError: {SEAL.format(shard=8)}")

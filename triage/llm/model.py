@@ -15,6 +15,7 @@ _LARGEST_CONTEXT = 8192
 # Logs and code take about three bytes a token. Where this is too hopeful, the question is cut again.
 _BYTES_PER_TOKEN = 2.5
 _CUTS = (1, 0.5, 0.2)
+_LONGEST_REPLY = 16_000
 _GAP = "[...]"
 # Written in a report, a chat template's own markers would end the user's turn and start another.
 _TEMPLATE_MARKER = re.compile(r"<[|\uff5c][^\n<>]{1,40}[|\uff5c]>|</?s>|\[/?INST\]|<(?:start|end)_of_turn>")
@@ -60,7 +61,7 @@ class Model:
                 reply = self.backend.complete(messages, prompt.most_tokens, deadline)
             except TooLong:
                 continue
-            return printable(reply.rpartition("</think>")[2]).strip()
+            return printable(reply.rpartition("</think>")[2][:_LONGEST_REPLY]).strip()
         raise TooLong
 
 

@@ -12,8 +12,10 @@ whole lines of the script, copied exactly
 =======
 the lines to put in their place
 >>>>>>> REPLACE"""
-_EDIT = re.compile(r"^<{5,9} ?SEARCH *\n(.*?\n)={5,9} *\n(.*?)^>{5,9} ?REPLACE", re.MULTILINE | re.DOTALL)
-_FENCED = re.compile(r"^ *(`{3,}|~{3,})[^\n`]*\n(.*?)^ *\1", re.MULTILINE | re.DOTALL)
+_EDIT = re.compile(
+    r"^<{5,9} ?SEARCH *\n((?:(?!={5}).*\n)++)={5,9} *\n((?:(?![<>]{5}).*\n)*+)>{5,9} ?REPLACE", re.MULTILINE
+)
+_FENCED = re.compile(r"^ *(`{3,}+|~{3,}+)[^\n`]*\n(.*?)^ *\1", re.MULTILINE | re.DOTALL)
 _INDENTED = re.compile(r"\n\n((?:(?: {4}|\t).*\n+)+)")
 _FIRST_IMPORT = re.compile(r"^(?:import [\w.]+|from [\w.]+ import )", re.MULTILINE)
 _NOTEBOOK_MAGIC = re.compile(r"^( *)(?=[!%]\w)", re.MULTILINE)

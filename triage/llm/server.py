@@ -110,6 +110,7 @@ def _exchange(url: str, payload: object, deadline: Deadline) -> bytes:
             url,
             json=payload,
             headers={"Authorization": f"Bearer {key}"} if key else {},
+            auth=lambda request: request,  # Or requests would swap the key for a password out of ~/.netrc.
             timeout=deadline.left(),
             stream=True,
             allow_redirects=False,  # A report goes to the configured address and nowhere else.

@@ -13,10 +13,14 @@ class Crash:
     """The key, attribute, argument or module that the message is about."""
     words: str
     """The message, without what differs from run to run."""
+    telling: bool
+    """The message is not one that many different mistakes share."""
     path: tuple[str, ...]
     """The innermost calls in libraries, as `package function`."""
-    own: str
-    """The words of the reporter's line, if that is where it was raised."""
+    site: str
+    """The words of the deepest line outside torch and the standard library."""
+    caller: str | None
+    """The library function that holds that line; None if it is the reporter's own."""
 
 
 @dataclass(frozen=True)

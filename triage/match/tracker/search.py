@@ -7,7 +7,7 @@ from pathlib import Path
 from triage.errors import TriageError
 from triage.match.embed import Embed, Vectors
 from triage.match.tracker import store
-from triage.match.tracker.likeness import THRESHOLD, crash_of, is_same, likeness, text_of
+from triage.match.tracker.likeness import THRESHOLD, crash_of, is_same, likeness, text_of, title_likeness
 from triage.match.tracker.related import Crash, Related
 from triage.report import Failure
 from triage.settings import Settings
@@ -89,7 +89,10 @@ class _Index:
             issue = store.read_issue(self.database, number)
             if issue is None:
                 raise store.Unusable("is damaged")
-            score = likeness(crash, issue.crash, similarity) if issue.crash else similarity**2
+            if issue.crash:
+                score = likeness(crash, issue.crash, similarity)
+            else:
+                score = title_likeness(crash, issue.title, similarity)
             same = issue.crash is not None and score >= THRESHOLD and is_same(crash, issue.crash)
             yield Related(self.about.repository, self.about.site, issue, round(min(score, 1.0), 3), same)
 
