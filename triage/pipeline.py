@@ -22,7 +22,7 @@ from triage.match.verdict import leaders
 from triage.releases import Versions, versions_of
 from triage.releases.api import api_of
 from triage.report import Report
-from triage.report.loose import as_failure, loose_lines
+from triage.report.loose import loose_lines, with_message
 from triage.settings import Settings
 from triage.verify.observer import SILENT, Observer
 from triage.verify.plan import plan_for
@@ -62,7 +62,7 @@ class Pipeline:
         """The answer as far as reading can take it. `issue` is the report's own, as `owner/repo#123`: never linked."""
         answer = self._diagnose(report, source, issue)
         if not answer.matches and (lines := list(loose_lines(report))):
-            readings = (replace(report, failure=as_failure(line)) for line in known_wordings(lines, self.matcher))
+            readings = (with_message(report, line) for line in known_wordings(lines, self.matcher))
             answers = (self._diagnose(reading, source, issue) for reading in readings)
             answer = next((other for other in answers if other.matches), answer)
         ids = [match.id for match in answer.matches]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from triage.report.fingerprint import fingerprint
 from triage.report.model import Error, Failure, Report
@@ -16,9 +17,10 @@ _NOT_RAISED = re.compile(
 
 
 def loose_lines(report: Report) -> Iterator[str]:
-    """Only from a short report that tells of an error, or is nothing but a message, and that has no traceback."""
-    traced = report.failure and (report.failure.frames or (report.failure.type and report.failure.message))
-    if traced or report.notes or len(report.text) > _LONGEST_REPORT:
+    """Only from a short report that tells of an error, or is nothing but a message, and shows no real exception."""
+    failure = report.failure
+    complete = failure and failure.type and failure.message and "worker-traceback" not in report.missing
+    if complete or report.notes or len(report.text) > _LONGEST_REPORT:
         return
     lowered = report.text.lower()
     lines = [line for line in report.text.split("\n") if line.strip()]
@@ -30,5 +32,8 @@ def loose_lines(report: Report) -> Iterator[str]:
             yield line.strip("`*> \t")
 
 
-def as_failure(line: str) -> Failure:
-    return Failure("", line, fingerprint=fingerprint(Error("", line)))
+def with_message(report: Report, line: str) -> Report:
+    """The report as if that line were its error's message. What was read as the failure moves into the chain."""
+    read = report.failure.errors if report.failure else ()
+    chain = tuple(Error(error.type, error.message, error.frames) for error in read)
+    return replace(report, failure=Failure("", line, chain=chain, fingerprint=fingerprint(Error("", line))))
