@@ -44,9 +44,15 @@ class Settings(BaseModel):
     guess: bool | None = None
     """Unless set, a model may guess only where the answer is not public."""
     trackers: tuple[str, ...] = ()
+    slack_url: str = "https://slack.com"
+    slack_dir: Path = Field(default_factory=lambda: platformdirs.user_state_path("triage") / "slack")
+    slack_repositories: tuple[str, ...] = ()
+    slack_queue: int = Field(default=50, ge=1)
+    slack_per_user: int = Field(default=3, ge=1)
+    slack_workers: int = Field(default=2, ge=1, le=256)
     log_level: Literal["debug", "info", "warning", "error"] | None = None
 
-    @field_validator("kb", "muted", "trackers", mode="before")
+    @field_validator("kb", "muted", "trackers", "slack_repositories", mode="before")
     @classmethod
     def _split(cls, value: object) -> object:
         if isinstance(value, str):
@@ -62,7 +68,7 @@ class Settings(BaseModel):
             raise ValueError("give hf:MODEL, or a server's http(s) address with its key in TRIAGE_LLM_API_KEY")
         return value
 
-    @field_validator("trackers")
+    @field_validator("trackers", "slack_repositories")
     @classmethod
     def _repositories(cls, value: tuple[str, ...]) -> tuple[str, ...]:
         for name in value:
@@ -70,7 +76,7 @@ class Settings(BaseModel):
                 raise ValueError(f"{name!r} is not of the form OWNER/REPO")
         return value
 
-    @field_validator("github_url")
+    @field_validator("github_url", "slack_url")
     @classmethod
     def _origin(cls, value: str) -> str:
         origin = value.strip().lower().removesuffix("/").removesuffix("/api/v3")
@@ -78,7 +84,7 @@ class Settings(BaseModel):
             raise ValueError("give only the scheme and host, such as https://github.example.com")
         return origin
 
-    @field_validator("cache_dir", "python")
+    @field_validator("cache_dir", "python", "slack_dir")
     @classmethod
     def _absolute(cls, value: Path | None) -> Path | None:
         # Not resolved: a virtual environment's interpreter is a link, and its place is what selects the environment.

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from triage.cli import cache, doctor, explain, github, index, kb, releases, run
+from triage.cli import cache, doctor, explain, github, index, kb, releases, run, slack
 from triage.cli.console import complain
 from triage.errors import TriageError
 
@@ -16,6 +16,7 @@ app.command(context_settings={"allow_interspersed_args": False})(run.run)
 app.command()(releases.when)
 app.command()(github.replay)
 app.command(hidden=True)(github.action)
+app.command()(slack.slack)
 app.command()(doctor.doctor)
 index.app.command()(releases.releases)
 app.add_typer(cache.app, name="cache")
