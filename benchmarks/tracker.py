@@ -151,7 +151,7 @@ def labelled(folders, settings, embed, misses):
 
 
 def large_tracker(failures, count, embed):
-    """The recorded crashes, multiplied with noise. An exact scan takes as long whatever the vectors mean."""
+    """The recorded crashes, multiplied with noise. A full scan takes as long whatever the vectors mean."""
     random = np.random.default_rng(0)
     seeds = [(crash_of(failure), embed([text_of(failure)])[0]) for failure in failures]
     for number in range(count):

@@ -61,6 +61,7 @@ def test_the_same_change_in_the_reporters_names_is_shown(fix, before, after):
         (RENAME, OPTION, f"{OPTION}\n    eval_strategy='epoch',"),
         (RENAME, OPTION, "    eval_strategy='steps',"),
         (RENAME, OPTION, "    eval_strategy=None,"),
+        (RENAME, OPTION, "    eval_strategy=-'epoch',"),
         (RENAME, OPTION, "    eval_strategy=,"),
         (RENAME, OPTION, ""),
     ],

@@ -116,7 +116,7 @@ def flipped(data, position):
         lambda data: b"not a database" * 100,
         lambda data: data[: len(data) // 2],
         lambda data: flipped(data, data.index(b"Training crashes")),
-        lambda data: flipped(data, data.index(b"IxMp") - 500),
+        lambda data: flipped(data, data.index(b"IxMp") - 300),
         lambda data: flipped(data, data.index(b"CREATE TABLE issues") + 2),
     ],
     ids=["empty", "other", "truncated", "issue", "vector", "schema"],

@@ -16,6 +16,7 @@ from triage.report import Report
 
 _MOST_EDITS = 4
 _SLACK = 2
+_PUNCTUATION = set("()[]{},.:=")
 _RULES = f"""A fix was tested on another script. Make the same change to this one, with its own variable names.
 Change nothing else and add no comments. Reply only with edits in this form:
 {EDIT_FORM}"""
@@ -106,11 +107,11 @@ def _change(before: str, after: str) -> tuple[Counter[str], Counter[str]]:
 
 
 def _tokens(source: str) -> Counter[str]:
-    """Names, numbers, strings and comments. A fragment gives those before the point where it stops making sense."""
+    """All but punctuation. A fragment gives those before the point where it stops making sense."""
     found: Counter[str] = Counter()
     try:
         for token in tokenize.generate_tokens(io.StringIO(source).readline):
-            if token.type != tokenize.OP and token.string.strip():
+            if token.string.strip() and token.string not in _PUNCTUATION:
                 found[token.string.replace("'", '"')] += 1
     except (tokenize.TokenError, SyntaxError):
         pass

@@ -4,6 +4,8 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
+import faiss
+
 from triage.errors import TriageError
 from triage.match.embed import Embed, Vectors
 from triage.match.tracker import store
@@ -102,6 +104,7 @@ class _Index:
         namesakes = [number for (number,) in self.database.execute(query, (crash.fingerprint, _MOST_NAMESAKES))]
         proposed = dict.fromkeys(namesakes, 1.0)
         if vector is not None and self.vectors is not None:
+            faiss.omp_set_num_threads(1)  # One query takes longer to share out than to answer.
             [similarities], [numbers] = self.vectors.search(vector, _PROPOSALS)
             nearest = zip(numbers.tolist(), similarities.tolist(), strict=True)
             proposed = {number: max(similarity, 0.0) for number, similarity in nearest if number >= 0} | proposed

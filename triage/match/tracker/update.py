@@ -156,5 +156,7 @@ def updating(path: Path, about: About, rebuild: bool = False) -> Iterator[Update
 
 
 def _empty_index(dimensions: int) -> "faiss.Index":
-    """An exact scan of 16-bit vectors needs no training, so issues can be added and replaced one by one."""
-    return faiss.index_factory(dimensions, "IDMap,SQfp16", faiss.METRIC_INNER_PRODUCT)
+    """A full scan of 8-bit vectors. Any unit vector lies within its range, so later issues need no retraining."""
+    index = faiss.index_factory(dimensions, "IDMap,SQ8", faiss.METRIC_INNER_PRODUCT)
+    index.train(np.array([[-1] * dimensions, [1] * dimensions], dtype=np.float32))
+    return index
