@@ -20,6 +20,7 @@ LOADING = "tokenizer = AutoTokenizer.from_pretrained(name)\n"
 PAD = Edit(before=LOADING, after=f"{LOADING}tokenizer.pad_token = tokenizer.eos_token\n")
 RENAME = Edit(before="evaluation_strategy", after="eval_strategy")
 SWAP = Edit(before="DataCollatorForLanguageModeling(tokenizer, mlm=False)", after="DataCollatorForSeq2Seq(tokenizer)")
+GUARD = Edit(before=LOADING, after=f"{LOADING}assert all(word for word in tokenizer.vocab)\n")
 
 LOAD = "tok = AutoTokenizer.from_pretrained('gpt2')"
 OPTION = "    evaluation_strategy='epoch',"
@@ -37,11 +38,13 @@ def fitted(fix, reply):
         (PAD, LOAD, f"{LOAD}\ntok.pad_token = tok.eos_token"),
         (RENAME, OPTION, "    eval_strategy='epoch',"),
         (RENAME, OPTION, '    eval_strategy="epoch",'),
+        (GUARD, COLLATE, f"assert all(word for word in tok.vocab)\n{COLLATE}"),
         (SWAP, COLLATE, "collate = DataCollatorForSeq2Seq(tokenizer=tok)"),
     ],
 )
 def test_the_same_change_in_the_reporters_names_is_shown(fix, before, after):
-    assert fitted(fix, edit(before, after)).endswith(f"+ {after.splitlines()[-1]}")
+    added = [line[2:] for line in fitted(fix, edit(before, after)).split("\n") if line.startswith("+")]
+    assert added == [line for line in after.split("\n") if line != before]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from triage.answer.model import Answer
-from triage.curate.scaffold import example_toml, sign_toml, toml_string
+from triage.curate.scaffold import evidence_toml, toml_string
 from triage.kb.load import ENTRY_FILE
 from triage.llm.draft import Proposal, Rejected
 from triage.llm.scripts import parsed
@@ -23,17 +23,7 @@ title = {title}
 cause = {cause}
 sources = {sources}
 
-[[signs]]
-weight = "likely"
-{sign}
-
-[[examples]]
-text = {example}
-
-[[examples]]
-expect = "no-match"
-text = "RuntimeError: a like error with another cause"
-
+{evidence}
 [[repros]]
 device = "cpu"
 proves = {proves}
@@ -62,8 +52,7 @@ def entry_files(
     entry = _ENTRY.format(
         **prose,
         sources=_array([url] if url else []),
-        sign=sign_toml(answer.failure),
-        example=example_toml(answer.failure),
+        evidence=evidence_toml(answer.failure),
         packages=_packages(packages, answer, settings),
         requirements=_array(f"{name}{span}" for name, span in requirements.items()),
         edits="".join(

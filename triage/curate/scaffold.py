@@ -18,17 +18,7 @@ title = "{todo}: the bug in one line"
 cause = "{todo}: why it happens, in two or three plain sentences."
 sources = []
 
-[[signs]]
-weight = "likely"
-{sign}
-
-[[examples]]
-text = {example}
-
-[[examples]]
-expect = "no-match"
-text = "{kind}: a like error with another cause"
-
+{evidence}
 [[repros]]
 device = "either"
 proves = "{todo}: what check() shows, such as: it trains and the loss is finite"
@@ -40,6 +30,17 @@ proves = "{todo}: what check() shows, such as: it trains and the loss is finite"
 title = "{todo}: what to do"
 cost = "{todo}: what it costs"
 edits = [{{ before = "result = None", after = "result = 1" }}]
+"""
+_EVIDENCE = """[[signs]]
+weight = "likely"
+{sign}
+
+[[examples]]
+text = {example}
+
+[[examples]]
+expect = "no-match"
+text = "{kind}: a like error with another cause"
 """
 _REPRO = """# {todo}: make the real library raise {kind}. `import tiny` gives tiny models and tokenizers.
 result = None
@@ -56,9 +57,7 @@ def scaffold(answer: Answer, root: Path, entry_id: str | None) -> Path:
         raise TriageError(f"{answer.source}: no crash found, so there is nothing to start an entry from")
     folder = new_folder(root, entry_id, failure)
     fields = {"todo": UNWRITTEN, "kind": failure.type or "RuntimeError"}
-    entry = _ENTRY.format(
-        **fields, sign=sign_toml(failure), example=example_toml(failure), packages=_packages(answer, failure)
-    )
+    entry = _ENTRY.format(**fields, evidence=evidence_toml(failure), packages=_packages(answer, failure))
     write_atomically(folder / "repro.py", _REPRO.format(**fields))
     write_atomically(folder / ENTRY_FILE, entry)
     return folder
@@ -74,7 +73,12 @@ def new_folder(root: Path, entry_id: str | None, failure: Failure) -> Path:
     return folder
 
 
-def sign_toml(failure: Failure) -> str:
+def evidence_toml(failure: Failure) -> str:
+    """A sign that this failure shows, and an example of each kind."""
+    return _EVIDENCE.format(sign=_sign(failure), example=_example(failure), kind=failure.type or "RuntimeError")
+
+
+def _sign(failure: Failure) -> str:
     """The message's first words, with any number in place of each of its numbers."""
     opening = " ".join(plain(failure.message).split()[:12])
     pattern = re.sub(r"\d+", r"\\d+", re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", opening))
@@ -82,7 +86,7 @@ def sign_toml(failure: Failure) -> str:
     return "\n".join(f"{name} = {toml_string(value)}" for name, value in fields.items() if value)
 
 
-def example_toml(failure: Failure) -> str:
+def _example(failure: Failure) -> str:
     lines = ["Traceback (most recent call last):"]
     for frame in failure.frames[-3:]:
         path = f"site-packages/{frame.module}" if frame.module else "train.py"

@@ -1,6 +1,7 @@
 """Fitting a verified fix to the reporter's own script."""
 
 import ast
+import builtins
 import io
 import re
 import tokenize
@@ -96,7 +97,7 @@ def _same_change(task: Task, adapted: str) -> bool:
         fixed_words <= set(_tokens(adapted)),
         {token for token in to_remove if token.isidentifier()} & set(_tokens(task.script)) - ours <= set(removed),
         _effects(adapted) - _effects(task.script) <= _effects(task.fixed),
-        not (_used_unset(adapted) - _used_unset(task.script)) & (theirs | ours),
+        not (_used_unset(adapted) - _used_unset(task.script)) & (theirs | ours) - set(dir(builtins)),
     )
     return all(conditions)
 
@@ -147,7 +148,11 @@ def _effects(source: str) -> set[str]:
 
 def _used_unset(source: str) -> set[str]:
     """Names that are read before any line sets them: an edit that comes too early, or keeps the repro's names."""
-    names = [node for node in _nodes(source) if isinstance(node, ast.Name)]
+    nodes = _nodes(source)
+    # Parameters and a comprehension's variables are set by other means than the order of lines.
+    targets = [part for node in nodes if isinstance(node, ast.comprehension) for part in ast.walk(node.target)]
+    bound = _assigned(targets) | {node.arg for node in nodes if isinstance(node, ast.arg)}
+    names = [node for node in nodes if isinstance(node, ast.Name) and node.id not in bound]
     earliest_last = sorted(names, key=lambda node: (node.lineno, isinstance(node.ctx, ast.Store)), reverse=True)
     return {name for name, use in {node.id: node.ctx for node in earliest_last}.items() if isinstance(use, ast.Load)}
 
