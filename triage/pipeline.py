@@ -1,7 +1,7 @@
 """Report, releases, match, verify, answer. The surfaces call this and hold no diagnosis logic."""
 
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
@@ -22,7 +22,7 @@ from triage.match.verdict import leaders
 from triage.releases import Versions, versions_of
 from triage.releases.api import api_of
 from triage.report import Report
-from triage.report.loose import loose_lines, with_message
+from triage.report.loose import loose_lines, other_readings, with_message
 from triage.settings import Settings
 from triage.verify.observer import SILENT, Observer
 from triage.verify.plan import plan_for
@@ -61,13 +61,17 @@ class Pipeline:
     def diagnose(self, report: Report, source: str, issue: str | None = None) -> Answer:
         """The answer as far as reading can take it. `issue` is the report's own, as `owner/repo#123`: never linked."""
         answer = self._diagnose(report, source, issue)
-        if not answer.matches and (lines := list(loose_lines(report))):
-            readings = (with_message(report, line) for line in known_wordings(lines, self.matcher))
-            answers = (self._diagnose(reading, source, issue) for reading in readings)
+        if not answer.matches:
+            answers = (self._diagnose(reading, source, issue) for reading in self._second_readings(report))
             answer = next((other for other in answers if other.matches), answer)
         ids = [match.id for match in answer.matches]
         logs.event("diagnosed", source=source, verdict=answer.verdict, fingerprint=answer.fingerprint, entries=ids)
         return answer
+
+    def _second_readings(self, report: Report) -> Iterator[Report]:
+        yield from other_readings(report)
+        if lines := list(loose_lines(report)):
+            yield from (with_message(report, line) for line in known_wordings(lines, self.matcher))
 
     def _diagnose(self, report: Report, source: str, issue: str | None) -> Answer:
         versions = versions_of(report, self.settings.cache_dir)

@@ -179,3 +179,9 @@ def test_a_fingerprint_ignores_paths_and_numbers_but_not_words():
     here = fingerprint("no shard 3 of 1.5 GiB in /data/a/b.bin")
     assert here == fingerprint("no shard 12 of 300 MiB in C:\\x\\y.bin", "D:\\env\\Lib\\site-packages")
     assert here != fingerprint("no index 3 of 1.5 GiB in /data/a/b.bin")
+
+
+def test_a_title_with_the_first_line_of_a_message_does_not_hide_the_rest():
+    first = "RuntimeError: Error(s) in loading state_dict for Tagger:"
+    failure = read_text(f"{first}\n\n```\n{first}\n\tsize mismatch for out.bias\n```").failure
+    assert failure.message.endswith("size mismatch for out.bias")

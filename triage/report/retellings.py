@@ -36,7 +36,8 @@ def _best_copy(copies: list[Suspect]) -> Suspect:
         said = dict.fromkeys(copy.error.message for copy in copies if copy.claim == best.claim)
         error = replace(error, message="\n".join(list(said)[:_MOST_DEATH_LINES]))
     elif not error.frames:
-        error = max((copy.error for copy in copies), key=lambda other: len(other.frames))
+        # A title often repeats only the first line of a message.
+        error = max((copy.error for copy in copies), key=lambda other: (len(other.frames), other.message.count("\n")))
     ranks = sorted({rank for copy in copies for rank in copy.ranks})
     told_at = next(copy.told_at for copy in copies if copy.claim != Claim.HANDLED or copy is best)
     origins = frozenset(origin for copy in copies for origin in copy.origins)
