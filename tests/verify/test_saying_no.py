@@ -110,3 +110,19 @@ def test_a_damaged_result_is_run_again(team):
         path.write_text('{"stage": "comp')
     result = run_entry(team)
     assert (result.cached, result.fix(0).status) == (False, "verified")
+
+
+def test_what_one_arm_leaves_behind_does_not_help_the_next(team):
+    script = """import json
+from pathlib import Path
+
+text = "{'steps': 3}"
+cached = Path.home() / "cache"
+if cached.exists():
+    text = '{"steps": 3}'
+cached.mkdir(exist_ok=True)
+config = json.loads(text)
+"""
+    nothing = change("fixes", "config = json.loads(text)  # nothing")
+    write_entry(team, script=script + SCRIPT[SCRIPT.index("\n\ndef check") :], changes=nothing)
+    assert run_entry(team).fix(0).status == "failed"

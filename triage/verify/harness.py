@@ -13,6 +13,7 @@ import json
 import os
 import resource
 import select
+import shutil
 import signal
 import sys
 import time
@@ -42,10 +43,25 @@ def main() -> None:
         os._exit(0)
     # Frozen objects stay shared with the children, and out of their search for tensors.
     gc.freeze()
+    before = set(root.rglob("*"))
     for number, script in enumerate(job["arms"]):
         outcome = run_arm(script, job, root / f"arm{number}", results.fileno())
         print(json.dumps(outcome), file=results, flush=True)
+        remove_new(root, before)
     os._exit(0)
+
+
+def remove_new(folder: Path, kept: set[Path]) -> None:
+    """The arms share a home folder, and what one of them cached there must not help the next."""
+    for path in folder.iterdir():
+        is_folder = path.is_dir() and not path.is_symlink()
+        if path in kept:
+            if is_folder:
+                remove_new(path, kept)
+        elif is_folder:
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink()
 
 
 def preload(script: str) -> bool:

@@ -11,7 +11,7 @@ from triage.verify.environments import Environment
 
 HARNESS = Path(__file__).with_name("harness.py")
 _INNER_HARNESS = "/triage/harness.py"
-_INNER_SCRATCH = "/tmp"
+_INNER_SCRATCH = "/tmp/run"
 _SCRATCH_BYTES = 1 << 30
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/hosts", "/etc/ld.so.cache", "/etc/alternatives")
 # torch reads the processor's features here, and CUDA its devices.
@@ -44,7 +44,7 @@ def _bubblewrap(readable: Sequence[Path], shm_mb: int, gpus: bool) -> list[str]:
     command = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
     command += ["--hostname", "localhost", "--proc", "/proc", "--dev", "/dev"]
     command += ["--size", str(shm_mb << 20), "--tmpfs", "/dev/shm"]
-    command += ["--size", str(_SCRATCH_BYTES), "--tmpfs", _INNER_SCRATCH]
+    command += ["--size", str(_SCRATCH_BYTES), "--tmpfs", "/tmp", "--dir", _INNER_SCRATCH]
     folders = sorted({*map(Path, _SYSTEM), *map(Path, _SYSTEM_INFORMATION), *_PCI_ROOTS, *readable})
     for folder in folders:
         if not any(parent in folders for parent in folder.parents):
