@@ -5,8 +5,8 @@ import hmac
 import json
 import os
 import subprocess
-import sys
 import time
+import venv
 from http.client import HTTPConnection
 from urllib.parse import urlencode
 
@@ -17,12 +17,13 @@ from tests.support import ROOT, TRIAGE, wait_until, write_entry
 
 
 def variables(slack, folder, **settings):
-    """Settings for a bot whose one team entry verifies in this interpreter."""
-    team = folder / "team"
+    """Settings for a bot whose one team entry verifies in an empty environment, which is quick to inspect."""
+    team, empty = folder / "team", folder / "environment"
     if not team.exists():
         team.mkdir()
         write_entry(team)
-    settings = {"slack_url": slack.url, "slack_dir": folder / "state", "kb": team, "python": sys.executable} | settings
+        venv.create(empty, symlinks=True)
+    settings = {"slack_url": slack.url, "slack_dir": folder / "state", "kb": team, "python": empty} | settings
     secrets = {"SLACK_BOT_TOKEN": BOT_TOKEN, "SLACK_APP_TOKEN": APP_TOKEN, "SLACK_SIGNING_SECRET": SECRET}
     # Slack's SDK would send even loopback traffic to a proxy.
     direct = {name: "" for name in os.environ if name.lower().endswith("_proxy")}
