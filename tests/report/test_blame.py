@@ -61,6 +61,7 @@ def test_the_first_real_error_is_blamed(log):
     ("line", "type_"),
     [
         ("Killed", "SIGKILL"),
+        ("**Killed**", "SIGKILL"),
         ("run.sh: line 4:  8123 Killed                  python train.py", "SIGKILL"),
         ("Loading shards:  50%|█████     | 1/2 [00:09<00:09,  9.0s/it]Killed", "SIGKILL"),
         ("Process finished with exit code 137", "SIGKILL"),
@@ -81,7 +82,7 @@ def test_a_crash_without_an_exception_is_a_failure(line, type_):
     handled = traceback("OSError: mirror is down", "fetch")
     failure = read_text(f"{handled}{STEPS}{line}\n{LAUNCHER}").failure
     assert failure.type == type_
-    assert line[-6:] in failure.message
+    assert line.strip("*")[-6:] in failure.message
     filler = ("x" * 9999 + "\n") * 100
     assert read_text(f"{filler}{line}\n{filler}").failure.type == type_
 

@@ -62,6 +62,11 @@ def rendered(text):
     return unindented(text).replace("__init__", "init").replace("<module>", "")
 
 
+def copied_output(stack):
+    error = {"name": "ValueError", "message": "the model has 3 frozen heads", "stack": stack.strip()}
+    return json.dumps(error, indent="\t").replace("\\n", "\n")
+
+
 PASTES = {
     "fenced": f"It broke:\n```python\n{TRACEBACK}```\nWhat now?",
     "fence glued on": f"```{TRACEBACK.strip()}```",
@@ -102,6 +107,8 @@ PASTES = {
     "colab on one line": " ".join(COLAB.split()),
     "vs code": VS_CODE,
     "vs code on one line": " ".join(VS_CODE.split()),
+    "vs code's copied output": copied_output(VS_CODE),
+    "cut short in the title": " ".join(TRACEBACK[TRACEBACK.rindex("File") : -9].split()) + "\n\n" + TRACEBACK,
     "rich in a notebook": OLD_RICH,
 }
 
@@ -212,6 +219,11 @@ def test_the_title_completes_a_chain_whose_last_error_is_cut_off():
     failure = read_text(TRACEBACK + link + cut, title="OSError: could not build the trainer").failure
     assert [error.type for error in failure.errors] == ["OSError", "ValueError"]
     assert failure.frames[0].line == 11
+
+
+def test_a_copied_output_that_is_cut_off_keeps_its_message():
+    failure = read_text(copied_output(VS_CODE).rpartition("ValueError")[0]).failure
+    assert (failure.type, failure.message, len(failure.frames)) == ("ValueError", "the model has 3 frozen heads", 2)
 
 
 def test_an_error_after_an_elision_ends_the_same_chain():

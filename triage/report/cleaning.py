@@ -30,6 +30,11 @@ _JSON_LINE = re.compile(r'(?m)^[\[,]?(\{ ?".*\}),?$')
 _JSON_TEXT_KEYS = ("log", "message", "msg", "MESSAGE", "textPayload", "text", "data", "event", "line")
 _JSON_TRACE_KEYS = ("exc_info", "exception", "stack_trace", "traceback", "stack", "error")
 _ESCAPED_TRACEBACK = re.compile(r"(?m)^.*most recent call last\):?(?:\\r)?\\{1,4}n.*$")
+# What VS Code copies from a failed cell: JSON, except that its line breaks are real. The paste may be cut short.
+_COPIED_OUTPUT = re.compile(
+    r'\{\s{0,9}+"name": "(?P<type>\w{1,80}+)",\s{0,9}+"message": "(?P<message>(?:[^"\\]|\\.){0,9999}+)",'
+    r'\s{0,9}+"stack": "(?P<stack>(?:[^"\\]|\\.)*+)(?P<end>"\s{0,9}+\})?'
+)
 _RAY_REPEATS = re.compile(r" \[repeated \d{1,9}x across cluster\](?: \(Ray deduplicates[^\n]{0,300})?")
 _CLOSING_REPR = re.compile(r"\\n[\"'][\]})]{0,4}$")
 _ESCAPED_CHARACTER = re.compile(r"\\([n\"'\\t])")
@@ -40,6 +45,8 @@ def clean(text: str) -> tuple[str, list[str]]:
     text = _end_lines(unicodedata.normalize("NFC", text.replace("\ufeff", "")))
     if '{"' in text or '{ "' in text:
         text = _end_lines(_JSON_LINE.sub(_json_log_line, _drop_colours(text)))
+    if '"stack": "' in text:
+        text = _COPIED_OUTPUT.sub(_copied_traceback, text)
     text = _undo_markup(_drop_colours(text))
     if "x across cluster]" in text:
         text = _RAY_REPEATS.sub("", text)
@@ -119,5 +126,13 @@ def _json_log_line(match: re.Match[str]) -> str:
 
 def _unescape(match: re.Match[str]) -> str:
     """A traceback that was printed inside a string's repr."""
-    text = _CLOSING_REPR.sub("", match[0])
+    return _without_escapes(_CLOSING_REPR.sub("", match[0]))
+
+
+def _copied_traceback(match: re.Match[str]) -> str:
+    summary = "" if match["end"] and match["stack"] else f"{match['type']}: {match['message']}\n\n"
+    return _without_escapes(f"\n{summary}{match['stack']}")
+
+
+def _without_escapes(text: str) -> str:
     return _ESCAPED_CHARACTER.sub(lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), text)

@@ -17,6 +17,8 @@ def join_retellings(suspects: list[Suspect]) -> list[Suspect]:
     """One suspect for each distinct error, in the order they are first told."""
     copies: dict[tuple[str, str], list[Suspect]] = {}
     for suspect in sorted(suspects, key=_told_at):
+        if suspect.start.number == 0 and any(_is_cut_from(other.error, suspect.error) for other in suspects):
+            continue
         copies.setdefault((suspect.error.type, gist(suspect.error)), []).append(suspect)
     distinct = sorted(map(_best_copy, copies.values()), key=lambda suspect: suspect.claim)[:_MOST_SUSPECTS]
     return sorted(_absorb_mentions(_complete_cut(distinct)), key=_told_at)
@@ -24,6 +26,13 @@ def join_retellings(suspects: list[Suspect]) -> list[Suspect]:
 
 def _told_at(suspect: Suspect) -> int:
     return suspect.told_at
+
+
+def _is_cut_from(whole: Error, error: Error) -> bool:
+    """A traceback pasted as the title ends where the title's length limit cut it, often in mid-word."""
+    rest = whole.message.removeprefix(error.message)
+    is_alike = whole.type == error.type and 0 < len(error.frames) <= len(whole.frames)
+    return is_alike and rest != whole.message and rest[:1].isalpha()
 
 
 def _best_copy(copies: list[Suspect]) -> Suspect:

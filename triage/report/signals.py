@@ -64,6 +64,7 @@ _WORDS = (
 _RANK = re.compile(
     r"local_rank: (\d{1,6})|\[Rank (\d{1,6})\]|process (?:rank )?(\d{1,4}) (?:terminated|with PID)|task (\d{1,6}):"
 )
+_EMPHASIS = re.compile(r"^(?:\*\*|`)([^*`]{1,80})(?:\*\*|`)$")
 _WHAT = re.compile(r"\s*+what\(\): ++(.+)")
 _DUMP_LINES = 2000
 _LONGEST = 600
@@ -84,7 +85,7 @@ def find_deaths(lines: list[Line], finder: Finder) -> list[Death]:
 
 
 def _death(lines: list[Line], line: Line) -> Death | None:
-    found = _classify(line.text.strip())
+    found = _classify(_EMPHASIS.sub(r"\1", line.text.strip()))
     if not found:
         return None
     name, message = found
