@@ -20,6 +20,12 @@ PATIENCE = 900
 CAPITAL = Prompt("Answer the question.", "We flew to France.", "What is the capital of France?", most_tokens=12)
 
 
+@pytest.fixture(autouse=True)
+def one_thread(monkeypatch):
+    """On a busy machine, torch's threads spend most of their time waiting for each other."""
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+
+
 @contextlib.contextmanager
 def served():
     with socket.socket() as free:
@@ -40,11 +46,8 @@ def served():
             process.kill()
 
 
-def answers_and_assists(pipeline):
+def answers(pipeline):
     assert "Paris" in pipeline.model.ask(CAPITAL, pipeline.model.deadline())
-    before = pipeline.diagnose(read_text(AMBIGUOUS), "report")
-    after = pipeline.assist(before)
-    assert (after.verdict, after.notes) == ("ambiguous", before.notes)
 
 
 def test_a_local_model(with_model):
@@ -52,7 +55,10 @@ def test_a_local_model(with_model):
     with contextlib.closing(pipeline.model.backend):
         with pytest.raises(ModelFailed, match="still being fetched or loaded"):
             pipeline.model.ask(CAPITAL, Deadline.after(0.05))
-        answers_and_assists(pipeline)
+        answers(pipeline)
+        before = pipeline.diagnose(read_text(AMBIGUOUS), "report")
+        after = pipeline.assist(before)
+        assert (after.verdict, after.notes) == ("ambiguous", before.notes)
         worker = pipeline.model.backend._worker.process
         with pytest.raises(ModelFailed, match="no reply within"):
             pipeline.model.ask(Prompt("Tell a long story.", "word " * 3000, "Go on.", 900), Deadline.after(0.2))
@@ -61,7 +67,7 @@ def test_a_local_model(with_model):
 
 def test_a_real_server(with_model):
     with served() as url:
-        answers_and_assists(with_model(llm=url, llm_model=MODEL, llm_timeout=PATIENCE))
+        answers(with_model(llm=url, llm_model=MODEL, llm_timeout=PATIENCE))
 
 
 def test_a_folder_that_holds_no_model_costs_one_note(with_model, tmp_path):
