@@ -44,6 +44,12 @@ def test_a_requirements_fix_takes_the_first_release_and_moves_nothing_else(run):
     assert (outcome.status, outcome.changes) == ("verified", ("configlib 1.1 → 2.0",))
 
 
+def test_bytecode_is_compiled_once_for_environments_that_share_a_release(run, team):
+    run("1.0"), run("1.1")
+    compiled = list((team.parent / "cache").glob("environments/*/lib/*/site-packages/__pycache__/configlib.*"))
+    assert (len(compiled), len({path.stat().st_ino for path in compiled})) == (4, 3)
+
+
 def test_a_release_that_was_never_published_is_replaced_and_that_is_said(run):
     result = run("1.0.7")
     assert (result.status, result.substitutions) == ("reproduced", ("configlib 1.0 in place of 1.0.7",))
@@ -108,7 +114,7 @@ def test_a_disk_that_fills_during_a_build_leaves_no_environment(run, team, monke
         "uv.create",
         "environments.write_atomically",
         "runs.write_atomically",
-        "supervise.compile_bytecode",
+        "supervise.compile_used",
     ],
 )
 def test_the_run_after_a_kill_is_right(run, team, stage):

@@ -74,6 +74,15 @@ def items(cache_dir: Path, kind: str) -> Iterator[Item]:
                 yield Item(path, size or sum(file_sizes(path)), (path / READY).stat().st_mtime if size else 0)
 
 
+def recently_used(cache_dir: Path) -> list[Path]:
+    """The finished environments, latest first."""
+    markers = []
+    for marker in cache_dir.glob(f"environments/*/{READY}"):
+        with contextlib.suppress(FileNotFoundError):
+            markers.append((marker.stat().st_mtime, marker.parent))
+    return [folder for _, folder in sorted(markers, reverse=True)]
+
+
 def recorded_size(folder: Path) -> int | None:
     """None for an environment that was never finished."""
     try:

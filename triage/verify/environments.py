@@ -4,7 +4,7 @@ import contextlib
 import json
 import shutil
 import subprocess
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from packaging.utils import canonicalize_name
 from triage.errors import TriageError
 from triage.files import digest, write_atomically
 from triage.settings import Settings
-from triage.verify import cache, uv
+from triage.verify import bytecode, cache, uv
 from triage.verify.observer import Observer
 from triage.verify.resolutions import Stack
 from triage.verify.result import NotRun
@@ -79,16 +79,6 @@ def existing(python: Path, isolated: bool = True) -> Environment:
     return Environment(python, versions, (*paths, *_interpreter_folders(python)))
 
 
-def compile_bytecode(environment: Environment, sources: Iterable[str]) -> None:
-    """Compile what a run imported: the sandbox cannot write it, and most of each package is never used."""
-    paths = {Path(source).resolve() for source in sources}
-    owned = [folder.resolve() for folder in environment.owned]
-    ours = [str(path) for path in paths if any(path.is_relative_to(folder) for folder in owned)]
-    if ours:
-        command = [str(environment.python), "-IS", "-m", "compileall", "-qq", "-i", "-"]
-        subprocess.run(command, input="\n".join(ours), text=True, capture_output=True, check=False)
-
-
 def _is_whole(folder: Path, resolution: uv.Resolution, settings: Settings) -> bool:
     """An environment counts only if its marker, which is written last, still agrees with its files."""
     recorded = cache.recorded_size(folder)
@@ -109,6 +99,7 @@ def _build(folder: Path, resolution: uv.Resolution, base: Path | None, settings:
         uv.create(folder, resolution, settings)
         if base:
             (_site_packages(folder) / "base.pth").write_text(f"{_site_packages(base)}\n")
+        bytecode.borrow(_site_packages(folder), map(_site_packages, cache.recently_used(settings.cache_dir)))
         marker = {"format": _FORMAT, "versions": resolution.versions, "size": sum(cache.file_sizes(folder / "lib"))}
         write_atomically(folder / cache.READY, json.dumps(marker))
     except BaseException:

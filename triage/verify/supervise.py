@@ -17,7 +17,8 @@ import psutil
 
 from triage.kb.load import tiny_source
 from triage.report import printable, redact
-from triage.verify.environments import Environment, compile_bytecode
+from triage.verify.bytecode import compile_used
+from triage.verify.environments import Environment
 from triage.verify.result import NotRun
 from triage.verify.runs import Job, Run
 from triage.verify.sandbox import bubblewrap_problem, confined
@@ -50,7 +51,7 @@ def execute(job: Job, scripts: Sequence[str], environment: Environment, timeout:
                     isolation="process" if bubblewrap_problem() else "bubblewrap",
                     date=datetime.datetime.now(datetime.UTC).date(),
                 )
-    compile_bytecode(environment, uncompiled)
+    compile_used(environment.python, environment.owned, uncompiled)
 
 
 def _harness(
