@@ -84,6 +84,7 @@ def test_values_and_versions_choose_the_fixes_and_an_unsafe_one_comes_last(team,
     ("around", "verdict"),
     [
         ("{}", "known"),
+        ("Where does this come from?\n\nI have encountered {} many times.", "known"),
         ("Loading\n\nIt crashes at the start.\n\n```\n{}\n```\nAny ideas", "known"),
         ("I can't load it\n\nThe console has\n{}\nand nothing else.", "known"),
         ('The request fails\n\nResponse\n{{\n  "detail": "{}"\n}}', "known"),

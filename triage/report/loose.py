@@ -15,7 +15,10 @@ _NOT_RAISED = re.compile(
     r"(?i)warn|警告|deprecat|\binfo\b|\bdebug\b|^\s*(?:raise |assert |print\(|#\s|f?[\"'](?!\w+\": ).*[\"'],?$)"
 )
 # Too common to mark a line as an error, but enough beside a wording that the knowledge base knows.
-_TROUBLE_WORDS = (*ERROR_WORDS, "cannot", "can't", "couldn't", "unable", "not work", "n't work", "bug", "无法", "不能")
+_TROUBLE_WORDS = (
+    *ERROR_WORDS,
+    *("cannot", "can't", "couldn't", "unable", "not work", "n't work", "bug", "encountered", "无法", "不能"),
+)
 
 
 def loose_lines(report: Report) -> Iterator[str]:
