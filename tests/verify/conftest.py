@@ -78,6 +78,8 @@ class Handler(BaseHTTPRequestHandler):
             "Content-Type", "application/zip" if kind == "files" else "application/vnd.pypi.simple.v1+json"
         )
         self.send_header("Content-Length", str(len(body)))
+        if kind == "files":
+            self.send_header("Cache-Control", "max-age=3600, immutable")
         self.end_headers()
         if self.command == "GET":
             self.wfile.write(body)
