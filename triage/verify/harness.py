@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import gc
+import importlib.util
 import json
 import os
 import resource
@@ -165,9 +166,10 @@ def be_the_arm(path: Path, original: str) -> dict[str, Any]:
 
 def observe(stage: str) -> dict[str, Any]:
     """Called while the exception, if there is one, still holds the failing frames and their tensors."""
-    modules = [getattr(module, "__dict__", {}) for module in list(sys.modules.values())]
-    files = [(module.get("__file__"), module.get("__cached__")) for module in modules]
-    uncompiled = [path for path, cached in files if isinstance(cached, str) and path and not Path(cached).exists()]
+    # Not by `__cached__`, which transformers' lazy modules lack.
+    files = [getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())]
+    sources = [path for path in files if isinstance(path, str) and path.endswith(".py")]
+    uncompiled = [path for path in sources if not Path(importlib.util.cache_from_source(path)).exists()]
     return {"stage": stage, "device": tensor_device(), "uncompiled": uncompiled}
 
 
