@@ -22,6 +22,7 @@ def variables(slack, folder, **settings):
     if not team.exists():
         team.mkdir()
         write_entry(team)
+    if not empty.exists():
         venv.create(empty, symlinks=True)
     settings = {"slack_url": slack.url, "slack_dir": folder / "state", "kb": team, "python": empty} | settings
     secrets = {"SLACK_BOT_TOKEN": BOT_TOKEN, "SLACK_APP_TOKEN": APP_TOKEN, "SLACK_SIGNING_SECRET": SECRET}

@@ -35,6 +35,7 @@ class StandIn:
         self.views = {}
         self.direct_messages = []
         self.connections = []
+        self.takes_connections = True
         self.downloads = threading.Event()
         """While it is clear, downloads wait, which keeps a worker busy for as long as a test likes."""
         self.downloads.set()
@@ -121,6 +122,8 @@ class StandIn:
         match method:
             case "auth.test":
                 return {"ok": True, "team_id": "T1", "user_id": "UBOT", "bot_id": "B1"}
+            case "apps.connections.open" if not self.takes_connections:
+                return {"ok": False, "error": "service_unavailable"}
             case "apps.connections.open":
                 return {"ok": True, "url": f"ws://127.0.0.1:{self._sockets.socket.getsockname()[1]}/link"}
             case "files.info" if arguments["file"] in self._files:

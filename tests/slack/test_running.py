@@ -9,7 +9,7 @@ import pytest
 from tests.slack.blockkit import text_of
 from tests.slack.bot import Bot, variables
 from tests.slack.payloads import command, shortcut
-from tests.support import LOG, SCRIPT, triage, wait_until, write_entry
+from tests.support import HEAD, LOG, SCRIPT, triage, wait_until, write_entry
 from triage.errors import TriageError
 from triage.slack.answering import MOST_STARTS, SPARE_SECONDS
 from triage.slack.inbox import Inbox
@@ -69,13 +69,23 @@ def test_after_a_long_outage_or_many_deaths_there_is_still_a_reply(slack, tmp_pa
     assert slack.direct_messages[-1]["channel"] == expired["user_id"]
 
 
-def test_socket_mode_reconnects_and_takes_no_requests_over_http(slack, tmp_path):
+def test_socket_mode_reconnects_and_takes_no_requests_over_http(slack, tmp_path, monkeypatch):
     with Bot(slack, tmp_path, http=False) as bot:
         first = slack.connections[-1]
         first.send(json.dumps({"type": "disconnect", "reason": "refresh_requested"}))
         wait_until(lambda: slack.connections[-1] is not first and first.close_code is not None and bot.health()["ok"])
         assert "Your JSON" in bot.ask(command(slack, LOG))["text"]
         assert bot.request("POST", "/slack/events", "command=/triage")[0] == 404
+        monkeypatch.setattr(slack, "takes_connections", False)
+        slack.connections[-1].close()
+        wait_until(lambda: bot.request("GET", "/health")[0] == 503)
+
+
+def test_a_changed_entry_is_used_without_a_restart(slack, tmp_path):
+    with Bot(slack, tmp_path) as bot:
+        assert bot.ask(command(slack, LOG))["text"].startswith("Your JSON goes wrong")
+        write_entry(tmp_path / "team", head=HEAD.replace("goes wrong", "breaks"))
+        assert bot.ask(command(slack, LOG))["text"].startswith("Your JSON breaks")
 
 
 @pytest.mark.parametrize(

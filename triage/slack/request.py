@@ -29,7 +29,7 @@ class Request(BaseModel):
     @property
     def id(self) -> str:
         """The same for a request that arrives twice."""
-        return digest(self.response_url)
+        return digest(self.response_url, self.user, self.text, self.issue, self.files)
 
     @property
     def expires(self) -> float:
