@@ -168,3 +168,16 @@ def test_ever_different_versions_neither_pile_up_nor_build_without_end(run, team
     assert (second.versions["configlib"], second.fix(0).status) == ("1.1", "verified")
     assert "hourly share" in second.substitutions[-1]
     assert len(environments(team)) == 1
+
+
+def test_only_what_triage_made_is_ever_removed_from_the_cache_folder(tmp_path):
+    theirs = [tmp_path / name for name in ("results/run1/model.pt", "environments/mine/python", "builds/old.log")]
+    ours = tmp_path / "results" / f"{'0' * 20}.json"
+    for path in (*theirs, ours):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("kept")
+        os.utime(path, (1, 1))
+    settings = load_settings(cache_dir=tmp_path)
+    cache.count_build(settings)
+    assert cache.evict(settings, limit=0) == 1
+    assert [path.exists() for path in (*theirs, ours)] == [True, True, True, False]

@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import json
 import os
+import re
 import shutil
 import time
 from collections.abc import Iterator
@@ -19,6 +20,8 @@ SMALL_FILES = ("results", "resolutions")
 # The rest of the limit is for the wheels that uv keeps after their last environment has gone.
 SHARE_IN_USE = 0.75
 _HOUR = 3600
+# `cache_dir` may name a folder in which somebody keeps `results` or `environments` of their own.
+_OUR_NAME = re.compile(r"[0-9a-f]{20}(\.json)?|\.[0-9a-f]{20}\.json\.\w+\.tmp")
 
 
 class TooManyBuilds(NotRun):
@@ -65,7 +68,7 @@ def file_sizes(folder: Path, unshared: bool = False) -> Iterator[int]:
 
 def items(cache_dir: Path, kind: str) -> Iterator[Item]:
     """An environment counts at its full size, although most of its files are links shared with others."""
-    for path in (cache_dir / kind).glob("*"):
+    for path in (path for path in (cache_dir / kind).glob("*") if _OUR_NAME.fullmatch(path.name)):
         with contextlib.suppress(FileNotFoundError):  # Another process may be evicting too.
             if kind in SMALL_FILES:
                 yield Item(path, path.stat().st_size, path.stat().st_mtime)
@@ -116,12 +119,12 @@ def count_build(settings: Settings) -> None:
     folder = settings.cache_dir / "builds"
     with locked(folder.with_suffix(".lock"), fcntl.LOCK_EX):
         folder.mkdir(exist_ok=True)
-        for stamp in folder.iterdir():
+        for stamp in folder.glob("*.stamp"):
             if stamp.stat().st_mtime < time.time() - _HOUR:
                 stamp.unlink()
-        if len(list(folder.iterdir())) >= settings.builds_per_hour:
+        if len(list(folder.glob("*.stamp"))) >= settings.builds_per_hour:
             raise TooManyBuilds("this runner has built its hourly share of environments for reported versions")
-        (folder / str(time.time_ns())).touch()
+        (folder / f"{time.time_ns()}.stamp").touch()
 
 
 def _remove(path: Path) -> bool:
