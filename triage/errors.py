@@ -10,6 +10,11 @@ class TriageError(Exception):
     """A wrong call, setting or input. The message names the cause and is shown without a traceback."""
 
 
+def refusal(error: OSError) -> str:
+    """What the system refused, and for which file."""
+    return f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+
+
 def describe(error: "ValidationError") -> str:
     """Each wrong field and what is wrong with it, on one line."""
     problems = []

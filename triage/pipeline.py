@@ -132,7 +132,7 @@ def with_results(answer: Answer, results: Iterable[Result]) -> Answer:
 def shared_pipeline(settings: Settings) -> Pipeline:
     """One per process for the same settings, until a team's entries change on disk."""
     contents = []
-    for folder in (folder for root in settings.kb for folder in entry_folders(root.expanduser())):
+    for folder in (folder for root in settings.kb for folder in entry_folders(root)):
         with contextlib.suppress(TriageError):
             contents.append((folder, content_hash(folder)))
     return _pipeline(settings, tuple(contents))

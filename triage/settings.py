@@ -5,6 +5,7 @@ import re
 import tomllib
 from pathlib import Path
 from typing import Any, Literal
+from urllib.parse import urlsplit
 
 import platformdirs
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
@@ -66,6 +67,7 @@ class Settings(BaseModel):
             return None
         if not re.fullmatch(r"hf:[^\s-].*|https?://[^\s/@?#]+(/[^\s?#]*)?", value or ""):
             raise ValueError("give hf:MODEL, or a server's http(s) address with its key in TRIAGE_LLM_API_KEY")
+        urlsplit(value)  # Raises ValueError for a malformed host.
         return value
 
     @field_validator("trackers", "slack_repositories")
@@ -87,8 +89,20 @@ class Settings(BaseModel):
     @field_validator("cache_dir", "python", "slack_dir")
     @classmethod
     def _absolute(cls, value: Path | None) -> Path | None:
-        # Not resolved: a virtual environment's interpreter is a link, and its place is what selects the environment.
-        return value and value.expanduser().absolute()
+        return value and _located(value)
+
+    @field_validator("kb")
+    @classmethod
+    def _all_absolute(cls, value: tuple[Path, ...]) -> tuple[Path, ...]:
+        return tuple(map(_located, value))
+
+
+def _located(path: Path) -> Path:
+    """Not resolved: a virtual environment's interpreter is a link, and its place is what selects the environment."""
+    try:
+        return path.expanduser().absolute()
+    except RuntimeError:
+        raise TriageError(f"{path}: there is no such home folder") from None
 
 
 def load_settings(**flags: Any) -> Settings:
@@ -110,7 +124,7 @@ def load_settings(**flags: Any) -> Settings:
 
 
 def config_path() -> Path:
-    return Path(os.environ.get("TRIAGE_CONFIG") or platformdirs.user_config_path("triage") / "config.toml")
+    return _located(Path(os.environ.get("TRIAGE_CONFIG") or platformdirs.user_config_path("triage") / "config.toml"))
 
 
 def _read_config() -> dict[str, Any]:

@@ -8,7 +8,7 @@ import typer
 
 from triage.cli import cache, doctor, explain, github, index, kb, releases, run, slack
 from triage.cli.console import complain
-from triage.errors import TriageError
+from triage.errors import TriageError, refusal
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(explain.explain)
@@ -48,4 +48,7 @@ def main() -> None:
         app(prog_name="triage")
     except TriageError as error:
         complain(error)
+        sys.exit(2)
+    except OSError as error:  # A folder that can't be written or a full disk is the caller's to mend too.
+        complain(TriageError(refusal(error)))
         sys.exit(2)

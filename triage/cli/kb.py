@@ -31,12 +31,16 @@ def _pipeline(**flags: object) -> "Pipeline":
 
 
 def _chosen(ids: list[str] | None, pipeline: "Pipeline") -> list[str]:
+    from triage.kb.load import entry_folders
+
     kb = pipeline.kb
     for entry_id in ids or ():
         if entry_id not in kb.folders:
             kb.entry(entry_id)  # Raises, naming it.
-    own = [entry_id for entry_id, folder in kb.folders.items() if folder.parent != kb.roots[0]]
-    return ids or (own if pipeline.settings.kb else list(kb.folders))
+    own = list(dict.fromkeys(folder.name for root in pipeline.settings.kb for folder in entry_folders(root)))
+    if pipeline.settings.kb and not (ids or own):
+        raise TriageError(f"no entries in {', '.join(map(str, pipeline.settings.kb))}")
+    return ids or own or list(kb.folders)
 
 
 def _print_rows(ids: list[str], pipeline: "Pipeline") -> None:

@@ -1,9 +1,10 @@
 """Running whole entries and recording their passes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from triage.errors import refusal
 from triage.kb.load import KnowledgeBase
 from triage.kb.passes import Pass, current_passes, write_passes
 from triage.kb.schema import Entry, Repro
@@ -34,8 +35,11 @@ def check_entries(
         problems = tuple(problems_of(entry, repro, result))
         skipped = result.no_gpu and settings.device != "cuda"
         checked = Checked(entry, repro, result, "skipped" if skipped else "failed" if problems else "passed", problems)
-        if result.status != "not-run":
-            _record(checked, kb)
+        try:
+            if result.status != "not-run":
+                _record(checked, kb)
+        except OSError as error:  # An installed copy is often read-only, and the run is worth having all the same.
+            checked = replace(checked, problems=(*problems, (f"not recorded: {refusal(error)}", "")))
         yield checked
 
 

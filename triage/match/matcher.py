@@ -9,7 +9,7 @@ from triage.match.evidence import Candidate, weigh
 from triage.match.index import current_index, wording
 from triage.match.retrieve import Dense, Exact, Lexical
 from triage.match.verdict import rank
-from triage.report import Failure
+from triage.report import Failure, redact
 from triage.settings import Settings
 
 _PROPOSALS = 3
@@ -25,7 +25,7 @@ class Matcher:
         except ModelUnavailable as error:
             self.notes.append(f"Matched by words alone: {error}.")
         indexed, self.broken = current_index(kb, settings, self.embed)
-        self.notes.extend(f"Skipped a broken entry: {problem}" for problem in self.broken)
+        self.notes.extend(f"Skipped a broken entry: {redact(problem)}" for problem in self.broken)
         indexed = {entry_id: item for entry_id, item in indexed.items() if entry_id not in settings.muted}
         cards = [card for card, _ in indexed.values()]
         self.dense = Dense(indexed, self.embed) if self.embed and indexed else None

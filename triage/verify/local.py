@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from packaging.version import Version
 
-from triage.errors import TriageError
+from triage.errors import TriageError, refusal
 from triage.kb import edits
 from triage.kb.load import KnowledgeBase
 from triage.kb.schema import Change, Entry, Repro
@@ -37,7 +37,7 @@ def run_plan(plan: Plan, kb: KnowledgeBase, settings: Settings, observer: Observ
     except NotRun as reason:
         return Result(entry=plan.entry, status="not-run", detail=str(reason), no_gpu=isinstance(reason, NoGpu))
     except OSError as error:
-        return Result(entry=plan.entry, status="not-run", detail=f"The runner's system refused: {error.strerror}.")
+        return Result(entry=plan.entry, status="not-run", detail=f"The runner's system refused: {refusal(error)}.")
 
 
 def _own_copy(plan: Plan, kb: KnowledgeBase, settings: Settings) -> tuple[Entry, Repro]:

@@ -1,12 +1,17 @@
 """What a runner found."""
 
 import datetime
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator
 
 from triage.kb.schema import Frozen
+from triage.report import redact
 
 FixStatus = Literal["verified", "failed", "not-reproduced", "not-run"]
 TrapStatus = Literal["confirmed", "unconfirmed", "not-run"]
+# A reason may quote the runner's paths or an installer's error, and may end in a public comment.
+Detail = Annotated[str, AfterValidator(redact)]
 
 
 class NotRun(Exception):
@@ -19,7 +24,7 @@ class NoGpu(NotRun):
 
 class FixOutcome(Frozen):
     status: FixStatus
-    detail: str = ""
+    detail: Detail = ""
     changes: tuple[str, ...] = ()
     """What a change of requirements installed, such as `transformers 4.51.0 → 4.50.3`."""
     output: str = ""
@@ -28,7 +33,7 @@ class FixOutcome(Frozen):
 
 class TrapOutcome(Frozen):
     status: TrapStatus
-    detail: str = ""
+    detail: Detail = ""
     output: str = ""
 
 
@@ -37,7 +42,7 @@ class Result(Frozen):
     entry: str
     status: Literal["reproduced", "passed", "not-reproduced", "not-run"]
     """Of the unchanged repro. `passed` means that it did not fail at all."""
-    detail: str = ""
+    detail: Detail = ""
     no_gpu: bool = False
     """It was not run for want of a GPU."""
     output: str = ""
