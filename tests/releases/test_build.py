@@ -94,3 +94,19 @@ def test_a_newer_or_damaged_index_is_refused(registry):
     path.write_bytes(b"not a database" * 100)
     with pytest.raises(TriageError, match="damaged"):
         open_index("acme", registry.cache)
+
+
+@pytest.mark.parametrize("kept", [0, 600, 2048])
+def test_indexing_again_replaces_a_damaged_index(registry, kept):
+    registry.publish("acme", "1.0", ONE)
+    path = registry.index("acme").path
+    data = path.read_bytes()
+    path.write_bytes(data[:kept].ljust(len(data), b"x"))
+    assert build("acme", own_folder(registry.cache)).added == 1
+    assert spans(registry, "acme.tools.old") == [("1.0", "1.0")]
+
+
+def test_a_damaged_refresh_leaves_the_shipped_index_in_use(tmp_path):
+    own_folder(tmp_path).mkdir()
+    (own_folder(tmp_path) / "trl.sqlite").write_bytes(b"not a database" * 100)
+    assert history_of("trl.SFTTrainer", tmp_path).present

@@ -1,5 +1,6 @@
 """`triage when` and `triage index releases`."""
 
+import contextlib
 import itertools
 import sys
 from pathlib import Path
@@ -56,6 +57,7 @@ def releases(
     from triage.releases.build import build
     from triage.releases.index import PACKAGES, indexed_packages, open_index, own_folder
     from triage.releases.registry import normalise
+    from triage.releases.store import Damaged
     from triage.settings import load_settings
 
     settings = load_settings()
@@ -65,7 +67,9 @@ def releases(
     defaults = PACKAGES if into else dict.fromkeys([*PACKAGES, *indexed_packages(settings.cache_dir)])
     skipped: list[str] = []
     for package in [normalise(package) for package in packages or defaults]:
-        base = open_index(package, settings.cache_dir)
+        base = None
+        with contextlib.suppress(Damaged):
+            base = open_index(package, settings.cache_dir)
         built = build(
             package,
             into or own_folder(settings.cache_dir),

@@ -3,11 +3,12 @@
 import datetime
 import gc
 import io
+import sys
 import time
 import zipfile
 import zlib
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -44,13 +45,26 @@ def build(package: str, folder: Path, base: Path | None = None, progress: Callab
     if not listed:
         raise TriageError(f"The package index has no final release of {package} with a wheel.")
     path = folder / f"{package}{store.SUFFIX}"
-    start = max((file for file in (path, base) if file and file.exists()), key=_release_count, default=None)
-    return _extend(Draft(start), listed, path, progress)
+    return _extend(
+        _fullest_sound([file for file in (path, base) if file and file.exists()], path), listed, path, progress
+    )
+
+
+def _fullest_sound(files: list[Path], target: Path) -> Draft:
+    for file in sorted(files, key=_release_count, reverse=True):
+        try:
+            return Draft(file)
+        except store.Damaged:
+            if file == target:
+                target.unlink()
+    return Draft()
 
 
 def _release_count(path: Path) -> int:
-    with closing(store.connect(path)) as database:
+    """A file that does not even open counts as the fullest, so that it is the first to be replaced."""
+    with suppress(store.Damaged), closing(store.connect(path)) as database:
         return len(store.read_releases(database))
+    return sys.maxsize
 
 
 def _extend(

@@ -92,33 +92,33 @@ class PackageIndex:
     def holds(self, folder: str) -> bool:
         """Whether any release has a source file under this folder."""
         query = "SELECT 1 FROM files WHERE path > ? AND path < ? LIMIT 1"
-        return bool(self._database.execute(query, [f"{folder}/", f"{folder}0"]).fetchall())
+        return bool(store.rows(self._database, query, f"{folder}/", f"{folder}0"))
 
     def paths_under(self, folder: str) -> list[str]:
         query = "SELECT path FROM files WHERE path > ? AND path < ?"
-        return [path for (path,) in self._database.execute(query, [f"{folder}/", f"{folder}0"]).fetchall()]
+        return [path for (path,) in store.rows(self._database, query, f"{folder}/", f"{folder}0")]
 
     def unmangled(self, path: str) -> SourceFile | None:
         """The one file whose path differs from this one only in underscores."""
         query = "SELECT path FROM files WHERE replace(path, '_', '') = ?"
-        rows = self._database.execute(query, [path.replace("_", "")]).fetchall()
+        rows = store.rows(self._database, query, path.replace("_", ""))
         return self.file(rows[0][0]) if len(rows) == 1 else None
 
     def _file(self, path: str) -> SourceFile | None:
-        rows = self._database.execute("SELECT page, slot FROM files WHERE path = ?", [path]).fetchall()
+        rows = store.rows(self._database, "SELECT page, slot FROM files WHERE path = ?", path)
         if not rows:
             return None
         page, slot = rows[0]
         return SourceFile(path, lambda column: self._page(page, column)[slot])
 
     def _read_page(self, page: int, column: str) -> list[bytes]:
-        [(data,)] = self._database.execute(f"SELECT {column} FROM pages WHERE page = ?", [page]).fetchall()
+        [(data,)] = store.rows(self._database, f"SELECT {column} FROM pages WHERE page = ?", page)
         return store.split(data)
 
     def _homes(self, name: str) -> tuple[str, ...]:
         """The files that have ever defined a top-level name."""
         query = "SELECT data FROM homes WHERE first <= ? ORDER BY first DESC LIMIT 1"
-        rows = self._database.execute(query, [name]).fetchall()
+        rows = store.rows(self._database, query, name)
         page = store.split(rows[0][0])[0] if rows else b""
         # Most look-ups are for a name that another package defines, and those need no parsing.
         return tuple(json.loads(page).get(name, ())) if f'"{name}":'.encode() in page else ()
@@ -149,11 +149,20 @@ def indexed_packages(cache_dir: Path) -> list[str]:
 
 
 def open_index(package: str, cache_dir: Path) -> PackageIndex | None:
-    """The fuller of the shipped index and the user's own, since an upgrade of triage can overtake a refresh."""
+    """The fuller of the shipped index and the user's own, since an upgrade of triage can overtake a refresh.
+
+    A damaged refresh leaves the shipped index in use.
+    """
     if not package.replace("-", "").isalnum() or len(package) > 100:
         return None
     paths = (folder / f"{package}{SUFFIX}" for folder in (own_folder(cache_dir), SHIPPED))
-    indexes = [_open(path, path.stat().st_mtime_ns) for path in paths if path.is_file()]
+    indexes = []
+    for path in filter(Path.is_file, paths):
+        try:
+            indexes.append(_open(path, path.stat().st_mtime_ns))
+        except store.Damaged:
+            if path.parent == SHIPPED or not (SHIPPED / path.name).is_file():
+                raise
     return max(indexes, key=lambda index: len(index.releases), default=None)
 
 

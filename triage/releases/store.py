@@ -14,7 +14,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from triage.errors import TriageError
 from triage.files import write_atomically
@@ -36,6 +36,11 @@ _SCHEMA = f"""
 
 Facts = dict[str, dict[str, int]]
 """Symbol, then description, then the variants for which it holds, one bit each."""
+
+
+class Damaged(TriageError):
+    def __init__(self, what: object) -> None:
+        super().__init__(f"{what} is damaged. `triage index releases` builds it again.")
 
 
 @dataclass(frozen=True)
@@ -69,7 +74,7 @@ def split(data: bytes) -> list[bytes]:
     try:
         return lzma.decompress(data, lzma.FORMAT_RAW, filters=_FILTERS).split(b"\n")
     except lzma.LZMAError as error:
-        raise TriageError("A release index is damaged. Delete it and run `triage index releases`.") from error
+        raise Damaged("A release index") from error
 
 
 def _pack(*records: object) -> bytes:
@@ -82,7 +87,7 @@ def parse_variants(record: bytes) -> list[Variant]:
 
 
 def read_releases(database: sqlite3.Connection) -> list[IndexedRelease]:
-    [(data,)] = database.execute("SELECT data FROM releases").fetchall()
+    [(data,)] = rows(database, "SELECT data FROM releases")
     return [
         IndexedRelease(version, datetime.date.fromisoformat(day) if day else None, yanked, python, tuple(requires))
         for version, day, yanked, python, requires in map(json.loads, split(data))
@@ -98,18 +103,26 @@ def connect(path: Path) -> sqlite3.Connection:
             database.execute("SELECT 1 FROM releases")
             return database
     except sqlite3.Error as error:
-        raise TriageError(f"{path} is damaged ({error}). Delete it and run `triage index releases`.") from error
+        raise Damaged(path) from error
     database.close()
-    advice = "Upgrade triage." if found > FORMAT else "Delete it and run `triage index releases`."
-    raise TriageError(f"{path} has format {found}, and this triage reads format {FORMAT}. {advice}")
+    if found < FORMAT:
+        raise Damaged(path)
+    raise TriageError(f"{path} has format {found}, and this triage reads format {FORMAT}. Upgrade triage.")
+
+
+def rows(database: sqlite3.Connection, query: str, *values: object) -> list[Any]:
+    try:
+        return database.execute(query, values).fetchall()
+    except sqlite3.DatabaseError as error:
+        raise Damaged("A release index") from error
 
 
 def read(path: Path) -> tuple[list[IndexedRelease], dict[str, File]]:
     """All of an index, in order to extend it."""
     files = {}
     with closing(connect(path)) as database:
-        paths = {(page, slot): name for name, page, slot in database.execute("SELECT path, page, slot FROM files")}
-        for page, *parts in database.execute("SELECT page, variants, layouts, facts FROM pages"):
+        paths = {(page, slot): name for name, page, slot in rows(database, "SELECT path, page, slot FROM files")}
+        for page, *parts in rows(database, "SELECT page, variants, layouts, facts FROM pages"):
             for slot, (variants, layouts, facts) in enumerate(zip(*map(split, parts), strict=True)):
                 parsed = {
                     symbol: {text: int(bits, 16) for text, bits in known.items()}
