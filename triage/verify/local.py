@@ -1,6 +1,7 @@
 """Carrying out a plan on this machine."""
 
 import datetime
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
@@ -20,24 +21,40 @@ from triage.verify.observer import SILENT, Observer
 from triage.verify.plan import Plan
 from triage.verify.probe import probe_entry
 from triage.verify.resolutions import resolve_stack
-from triage.verify.result import FixOutcome, NoGpu, NotRun, Result, TrapOutcome
+from triage.verify.result import FixOutcome, NoGpu, NotRun, Result, TrapOutcome, UnusableGpu
 from triage.verify.rig import Rig
 from triage.verify.runs import Job, Run
+from triage.verify.selftest import try_rig
 from triage.verify.uv import Unresolvable
 
 _STRICT_LOAD_RELEASE = Version("2.6")
 _STRICT_LOAD_DATE = datetime.date(2025, 1, 29)
+_FORKED_TOO_LATE = re.compile(r"re-initialize CUDA in forked|CUDA.*initialization (error|failed)")
 
 
 def run_plan(plan: Plan, kb: KnowledgeBase, settings: Settings, observer: Observer = SILENT) -> Result:
     """Whatever keeps the repro from running is a `not-run` result with the reason."""
     try:
         entry, repro = _own_copy(plan, kb, settings)
-        return _Trial(plan, entry, repro, settings, observer).result()
+        return _on_a_working_device(_Trial(plan, entry, repro, settings, observer))
     except NotRun as reason:
         return Result(entry=plan.entry, status="not-run", detail=str(reason), no_gpu=isinstance(reason, NoGpu))
     except OSError as error:
         return Result(entry=plan.entry, status="not-run", detail=f"The runner's system refused: {refusal(error)}.")
+
+
+def _on_a_working_device(trial: "_Trial") -> Result:
+    try:
+        return trial.result()
+    except UnusableGpu:
+        if "cuda" in (trial.plan.device, trial.repro.device):
+            raise
+    result = replace(trial, plan=trial.plan.model_copy(update={"device": "cpu"})).result()
+    return _substituted(result, "the CPU in place of a GPU that torch could not use")
+
+
+def _substituted(result: Result, what: str) -> Result:
+    return result.model_copy(update={"substitutions": (*result.substitutions, what)})
 
 
 def _own_copy(plan: Plan, kb: KnowledgeBase, settings: Settings) -> tuple[Entry, Repro]:
@@ -81,11 +98,23 @@ class _Trial:
             why = "the reported versions could not be installed together"
         except TooManyBuilds as reason:
             why = str(reason)
-        result = self._attempt(ours)
-        return result.model_copy(update={"substitutions": (*result.substitutions, why)})
+        return _substituted(self._attempt(ours), why)
 
     def _attempt(self, request: Request | None, rationed: bool = False) -> Result:
+        """A GPU that does not work is no evidence against a repro or a fix."""
         rig = replace(self._rig(request), rationed=rationed)
+        result = self._judged(rig, request)
+        failed = [fix.output for fix in result.fixes.values() if fix.status == "failed"]
+        failed += [result.output] if result.status == "not-reproduced" else []
+        if not (failed and rig.job.gpus and "torch" in self.repro.packages):
+            return result
+        if not (ability := try_rig(rig)).works:
+            raise UnusableGpu(f"torch could not use the runner's GPU: {ability.detail}")
+        if any(map(_FORKED_TOO_LATE.search, failed)):  # One of the script's imports starts CUDA.
+            return self._judged(replace(rig, job=replace(rig.job, fresh=True)), request)
+        return result
+
+    def _judged(self, rig: Rig, request: Request | None) -> Result:
         original = self.entry.scripts[self.repro.script]
         changes: list[Change] = [self.entry.fixes[number] for number in self.plan.fixes]
         changes += [self.entry.traps[number] for number in self.plan.traps]
@@ -138,6 +167,7 @@ class _Trial:
         if request is None:
             raise NotRun("It changes packages, and nothing is written to an environment given with --python.")
         rig = self._rig(with_requirements(request, failing.versions, change.requirements, self.settings))
+        rig = replace(rig, job=replace(rig.job, fresh=failing.job.fresh))
         moved = tuple(
             f"{name} {failing.versions.get(name, 'absent')} → {version}"
             for name, version in rig.versions.items()

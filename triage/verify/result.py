@@ -22,6 +22,10 @@ class NoGpu(NotRun):
     pass
 
 
+class UnusableGpu(NoGpu):
+    """There is one, but torch can't compute on it: the driver is too old, say, or the build is for CPUs."""
+
+
 class FixOutcome(Frozen):
     status: FixStatus
     detail: Detail = ""

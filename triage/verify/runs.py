@@ -14,7 +14,10 @@ from triage.kb.load import tiny_source
 from triage.kb.schema import Frozen
 
 # Such an ending may be what the repro is about, or just a busy GPU or a full disk, so it is trusted only for the day.
-_MACHINE_TROUBLE = re.compile(r"out of memory|MemoryError|No space left|CUDA error|timed out|^Killed$", re.MULTILINE)
+_MACHINE_TROUBLE = re.compile(
+    r"out of memory|MemoryError|No space left|CUDA (unknown )?error|(NVIDIA|CUDA) driver|timed out|^Killed$",
+    re.MULTILINE,
+)
 
 
 @dataclass(frozen=True)

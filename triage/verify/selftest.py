@@ -1,6 +1,6 @@
 """Finding out what this machine can verify, by running something."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from triage.settings import Settings
 from triage.verify import environments
@@ -35,18 +35,26 @@ def try_device(device: str, settings: Settings, observer: Observer) -> Ability:
     gpus = visible_gpus() if settings.device != "cpu" else ()
     if device == "cuda" and not gpus:
         return Ability(False, "the device is set to cpu" if settings.device == "cpu" else "no NVIDIA GPU is visible")
-    script = _SCRIPT.format(device=device)
-    job = Job(script, fresh=False, env={}, shm_mb=64, gpus=gpus[:1] if device == "cuda" else ())
+    job = _job(gpus if device == "cuda" else ())
     try:
         request = Request(settings.torch, {}, None)
         packages = (
             environments.existing(settings.python) if settings.python else resolve_stack(request, bool(gpus), settings)
         )
-        rig = Rig(job, packages, settings.model_copy(update={"fresh": True}), observer)
-        [run] = rig.run([(f"Multiplying matrices on {device}", script)])
+        return try_rig(Rig(job, packages, settings, observer))
     except (NotRun, OSError) as reason:
         return Ability(False, str(reason))
+
+
+def try_rig(rig: Rig) -> Ability:
+    """The same with a rig's own packages, on its GPU if it has one."""
+    rig = replace(rig, job=_job(rig.job.gpus), settings=rig.settings.model_copy(update={"fresh": True}))
+    [run] = rig.run([(f"Multiplying matrices on {'cuda' if rig.job.gpus else 'cpu'}", rig.job.original)])
     outcome = judge_fix(run, ())
     if outcome.status != "verified":
         return Ability(False, outcome.detail)
     return Ability(True, f"torch {rig.versions['torch']} multiplied two matrices on {run.device}")
+
+
+def _job(gpus: tuple[str, ...]) -> Job:
+    return Job(_SCRIPT.format(device="cuda" if gpus else "cpu"), fresh=False, env={}, shm_mb=64, gpus=gpus[:1])
