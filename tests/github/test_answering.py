@@ -253,3 +253,15 @@ def test_a_models_guess_is_posted_only_when_switched_on(github, bot, guess):
         bot.pipeline = Pipeline(Inputs(llm=model.url, guess=guess).settings())
         bot.run(issue)
     assert ["A model's guess (not checked)" in comment for comment in bot.said(issue)] == [True] * guess
+
+
+def test_a_number_given_for_an_earlier_question_does_not_settle_a_later_one(github, bot):
+    issue = github.add_issue(AMBIGUOUS)
+    bot.run(issue)
+    assert bot.reply(issue, "1", REPORTER).outputs["verdict"] == "known"
+    issue["body"] = UNKNOWN
+    bot.run(issue)
+    issue["body"] = AMBIGUOUS.replace("train.py", "evaluate.py")
+    assert [bot.run(issue).outputs["verdict"] for _ in range(2)] == ["ambiguous", "ambiguous"]
+    assert bot.reply(issue, "2", REPORTER).outputs["verdict"] == "known"
+    assert bot.run(issue).outcome == "unchanged"

@@ -27,6 +27,7 @@ class Case:
     """Why the bot must say nothing here, whatever it finds."""
     whole: bool
     """Every attachment could be read."""
+    newest_comment: int
 
 
 def open_case(event: Event, inputs: Inputs, client: Client, pipeline: Pipeline) -> Case:
@@ -46,7 +47,9 @@ def open_case(event: Event, inputs: Inputs, client: Client, pipeline: Pipeline) 
     thread = with_attachments(client, issue, comments)
     answer = pipeline.diagnose(report_of(thread), issue.url, str(issue.ref))
     answer = with_authors_choice(answer, issue.author.login, comments, posted)
-    return Case(issue, answer, posted, tuple(twin.comment for twin in ours[1:]), withdrawn, barred, not thread.notes)
+    twins = tuple(twin.comment for twin in ours[1:])
+    newest = max((comment.id for comment in comments), default=0)
+    return Case(issue, answer, posted, twins, withdrawn, barred, not thread.notes, newest)
 
 
 def _current(event: Event, client: Client) -> Issue:

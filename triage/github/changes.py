@@ -93,12 +93,15 @@ def _settles_question(case: Case, mark: Mark) -> bool:
 
 def _with_memory(draft: Draft, case: Case, inputs: Inputs) -> Draft:
     """Carry over what later runs need: the question's numbers, and which labels are ours."""
+    earlier = case.posted.mark if case.posted else draft.mark
+    if draft.mark.state == "question":
+        after = earlier.after if earlier.asked == draft.mark.asked else case.newest_comment
+        return replace(draft, mark=replace(draft.mark, after=after))
     if draft.mark.state != "answer":
         return draft
-    earlier = case.posted.mark if case.posted else draft.mark
     present = {label.lower() for label in case.issue.labels}
     labels = tuple(label for label in inputs.labels if label in earlier.labels or label.lower() not in present)
-    return replace(draft, mark=replace(draft.mark, asked=earlier.asked, labels=labels))
+    return replace(draft, mark=replace(draft.mark, asked=earlier.asked, after=earlier.after, labels=labels))
 
 
 def _ids(case: Case) -> tuple[str, ...]:

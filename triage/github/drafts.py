@@ -68,7 +68,8 @@ def with_authors_choice(answer: Answer, author: str, comments: Sequence[Comment]
     if posted is None or not set(posted.mark.asked) <= {match.id for match in answer.matches}:
         return answer
     numbered = {str(number): entry for number, entry in enumerate(posted.mark.asked, 1)}
-    replies = [comment for comment in comments if comment.author.login == author and comment.id > posted.comment.id]
+    asked_after = max(posted.comment.id, posted.mark.after)
+    replies = [comment for comment in comments if comment.author.login == author and comment.id > asked_after]
     for reply in reversed(replies):
         lines = (line for line in reply.body.splitlines() if line.strip() and not line.startswith(">"))
         if entry := numbered.get(next(lines, "").strip(" \t.#*)")):

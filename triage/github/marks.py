@@ -22,6 +22,8 @@ class Mark:
     """The entries that the question listed, in the order of its numbers."""
     labels: tuple[str, ...] = ()
     """Those that we added, and so may remove."""
+    after: int = 0
+    """The newest comment's id when the question got these numbers. Replies up to it were to another question."""
 
     def __str__(self) -> str:
         return f"<!-- triage:{_FORMAT} {urlencode(vars(self), doseq=True)} -->"
@@ -47,4 +49,5 @@ def own_comments(comments: Iterable[Comment], login: str) -> list[Posted]:
 def _mark(fields: dict[str, list[str]]) -> Mark:
     state, fingerprint = ("".join(fields.get(name, ())) for name in ("state", "fingerprint"))
     entries, asked, labels = (tuple(fields.get(name, ())) for name in ("entries", "asked", "labels"))
-    return Mark(state, fingerprint, entries, asked, labels)
+    after = "".join(fields.get("after", ()))
+    return Mark(state, fingerprint, entries, asked, labels, int(after) if after.isdecimal() else 0)
