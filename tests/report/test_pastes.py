@@ -207,6 +207,11 @@ def test_a_message_keeps_its_own_lines_and_no_others(following):
     assert read_text(text).failure.message == message
 
 
+def test_a_message_that_wraps_early_because_of_its_type_is_read_whole():
+    message = "the third shard of the training data could not be copied\nbecause the disk is full"
+    assert read_text(f"ConnectionResetError: {message}").failure.message == message
+
+
 def test_a_traceback_without_its_end_keeps_its_frames_and_the_type_that_was_raised():
     report = read_text(TRACEBACK[: TRACEBACK.rindex("ValueError")])
     assert (report.failure.type, report.failure.message, len(report.failure.frames)) == ("ValueError", "", 2)

@@ -49,6 +49,7 @@ _NOTE = re.compile(r"(?:while|when|during|in|at|expected|got|caused by|note:|hin
 _RULE = "=" * 20
 _FURTHEST = 100
 _WRAPPED_FROM = 60
+_FULL_LINE = 70
 
 
 def read_message(first: str, lines: list[Line], index: int, *, cautious: bool) -> tuple[str, int]:
@@ -105,7 +106,9 @@ def _continues(head: Line, previous: str, line: Line, *, after_gap: bool, cautio
     if not previous:
         return False
     if text[0].islower() and not _NOTE.match(text):
-        return line.fenced or len(previous) >= _WRAPPED_FROM
+        # The exception's type took up part of the first line's width.
+        fills_first_line = head.text.endswith(previous) and len(head.text) >= _FULL_LINE and previous[-1].isalpha()
+        return line.fenced or fills_first_line or len(previous) >= _WRAPPED_FROM
     return line.fenced or not text.endswith("?")
 
 
