@@ -1,6 +1,7 @@
 """From a real crash to a pin that was installed from the local index and run."""
 
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -133,3 +134,11 @@ def test_the_commands(acme):
     ]
     refused = triage(acme, "index", "releases", "nothing")
     assert (refused.returncode, "nothing" in refused.stderr) == (2, True)
+
+
+def test_a_probe_counts_against_the_hourly_share_of_builds(acme, tmp_path):
+    [plan] = diagnose(acme, NEW, "from acme import helper", "2.0").plans
+    shutil.copytree(acme.cache / "releases", tmp_path / "runner" / "releases")
+    pipeline = Pipeline(Settings(cache_dir=tmp_path / "runner", builds_per_hour=0))
+    result = run_plan(plan, pipeline.kb, pipeline.settings)
+    assert (result.status, "hourly share" in result.detail) == ("not-run", True)

@@ -49,8 +49,9 @@ def built(stack: Stack, settings: Settings, observer: Observer, rationed: bool =
             leases.enter_context(cache.in_use(folder))
             with cache.being_built(folder):
                 if not _is_whole(folder, resolution, settings):
-                    if rationed and resolution is stack.top:
+                    if rationed:  # Once, and before a base is built, since that may be another torch.
                         cache.count_build(settings)
+                        rationed = False
                     _build(folder, resolution, base, settings, observer)
             (folder / cache.READY).touch()
             layers.append(folder)

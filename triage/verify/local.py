@@ -102,7 +102,7 @@ class _Trial:
 
     def _attempt(self, request: Request | None, rationed: bool = False) -> Result:
         """A GPU that does not work is no evidence against a repro or a fix."""
-        rig = replace(self._rig(request), rationed=rationed)
+        rig = self._rig(request, rationed)
         result = self._judged(rig, request)
         failed = [fix.output for fix in result.fixes.values() if fix.status == "failed"]
         failed += [result.output] if result.status == "not-reproduced" else []
@@ -181,7 +181,7 @@ class _Trial:
         except ValueError:
             raise NotRun("The plan names a fix or a trap of another repro.") from None
 
-    def _rig(self, request: Request | None) -> Rig:
+    def _rig(self, request: Request | None, rationed: bool = False) -> Rig:
         available = visible_gpus()
         job = Job(
             original=self.entry.scripts[self.repro.script],
@@ -192,7 +192,9 @@ class _Trial:
         )
         if request:
             cuda_build = bool(available) and self.plan.device != "cpu"
-            return Rig(job, resolve_stack(request, cuda_build, self.settings), self.settings, self.observer)
+            stack = resolve_stack(request, cuda_build, self.settings)
+            # A probe has no versions of its own: the report's missing name chooses them all.
+            return Rig(job, stack, self.settings, self.observer, rationed or self.plan.probe is not None)
         assert self.settings.python
         environment = environments.existing(self.settings.python)
         if absent := [name for name in self.repro.packages if name not in environment.versions]:
