@@ -65,7 +65,7 @@ def _ask(address: str, job: dict[str, Any], reply: "Future[dict[str, str]]") -> 
     except Exception as error:  # Ray's client raises its own, gRPC's and plain exceptions alike.
         _dispatchers.clear()
         first_line = (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
-        reply.set_result({"not_run": f"The Ray cluster at {address} failed: {first_line}"})
+        reply.set_result({"not_run": f"The Ray cluster failed: {first_line}"})
 
 
 def _dispatcher(address: str) -> Any:
@@ -80,7 +80,7 @@ def _dispatcher(address: str) -> Any:
         socket.create_connection((host, port), _CONNECT_SECONDS).close()
     except OSError as error:
         _dispatchers.clear()
-        raise NotRun(f"The Ray cluster at {address} is out of reach ({error.strerror or error}).") from None
+        raise NotRun(f"The Ray cluster is out of reach ({error.strerror or error}).") from None
     with _lock:
         if address not in _dispatchers:
             _dispatchers.clear()
