@@ -72,3 +72,9 @@ def test_uv_settings_come_before_pips(unconfigured, monkeypatch, tmp_path):
     (tmp_path / "uv.toml").write_text("index = [")
     with pytest.raises(TriageError, match="not a valid uv configuration"):
         configured_sources()
+
+
+def test_a_cache_that_cannot_be_written_only_costs_time(registry, tmp_path):
+    registry.publish("acme", "1.0", {})
+    (tmp_path / "a-file").touch()
+    assert [release.version for release in published("acme", tmp_path / "a-file")] == ["1.0"]

@@ -1,5 +1,6 @@
 """Which releases of a package have been published, according to the user's package index."""
 
+import contextlib
 import datetime
 import json
 import time
@@ -55,7 +56,8 @@ def published(package: str, cache_dir: Path, offline: bool = False) -> tuple[Rel
         return cached
     usable = {version: [wheel for wheel in files if not wheel.is_yanked] for version, files in found.items()}
     releases = tuple(release_of(version, files) for version, files in usable.items() if files)
-    write_atomically(path, json.dumps([(item.version, item.date, item.size) for item in releases], default=str))
+    with contextlib.suppress(OSError):  # A read-only cache can still serve the results that it holds.
+        write_atomically(path, json.dumps([(item.version, item.date, item.size) for item in releases], default=str))
     return releases
 
 
