@@ -1,4 +1,3 @@
-from datetime import datetime
 from itertools import islice
 
 import pytest
@@ -57,12 +56,12 @@ def test_the_report_is_the_authors_words_only(github, client):
 
 
 def test_issues_are_paged_lazily_without_pull_requests(github, client):
-    issues = [github.add_issue("text") for _ in range(101)]
+    for _ in range(101):
+        github.add_issue("text")
     github.add_pull_request("A change")
     assert [issue.ref.number for issue in islice(list_issues(client, REPOSITORY), 2)] == [101, 100]
     assert len(github.calls) == 1
     assert len(list(list_issues(client, REPOSITORY))) == 101
-    assert len(list(list_issues(client, REPOSITORY, since=datetime.fromisoformat(issues[-2]["updated_at"])))) == 2
 
 
 def test_a_private_issue_asks_for_a_token(github):
@@ -82,7 +81,7 @@ def test_endings(github, client):
     github.add_pull_request("In a fork", "Fixes #4", mentions=dropped, repository="fork/trainer")
     github.close(dropped, reason="not_planned")
     github.add_comment(waiting, "/triage")
-    endings = [ending_of(client, issue) for issue in list_issues(client, REPOSITORY, direction="asc")]
+    endings = [ending_of(client, issue) for issue in reversed(list(list_issues(client, REPOSITORY)))]
     assert [(ending.kind, ending.text) for ending in endings] == [
         ("pull-request", "Return the loss"),
         ("commit", "abc123"),

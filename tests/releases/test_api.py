@@ -50,7 +50,7 @@ def explain_text(text, cache):
 def test_a_removed_name_is_pinned_to_its_last_release_that_is_not_yanked(acme, script, name):
     api = explain(acme, NEW, script, acme="2.1")
     assert (api.explains, api.name, api.first, api.last) == (True, name, None, "1.2")
-    assert (api.pin.command, api.pin.undo) == ("pip install acme==1.1", "pip install acme==2.1")
+    assert (api.pin.version, api.pin.undo) == ("1.1", "pip install acme==2.1")
 
 
 def test_a_newer_module_gets_the_smallest_upgrade(acme):

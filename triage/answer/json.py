@@ -83,7 +83,7 @@ def _match(match: Match) -> dict[str, Any]:
     return {
         **_candidate(match.candidate),
         "title": say(entry.headline or entry.title),
-        "cause": " ".join([say(entry.cause), *match.candidate.remarks]),
+        "cause": match.cause,
         "question": question and {"ask": say(question.ask), "check": question.check, "means": say(question.means)},
         "fixes": [_fix(offered, match) for offered in match.fixes],
         "traps": [

@@ -53,6 +53,10 @@ class Match:
         return self.candidate.entry.id
 
     @property
+    def cause(self) -> str:
+        return " ".join([self.candidate.say(self.candidate.entry.cause), *self.candidate.remarks])
+
+    @property
     def fixes(self) -> tuple[OfferedFix, ...]:
         """In the order to offer them, with any that failed last."""
         offered = [self._offer(number) for number in self.advice.fixes]

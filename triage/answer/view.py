@@ -65,14 +65,10 @@ def why_blocks(answer: Answer) -> Iterator[Block]:
         yield paragraph(f"`{candidate.entry.id}`", " ".join(parts))
 
 
-def _cause(match: Match) -> str:
-    return " ".join([match.candidate.say(match.candidate.entry.cause), *match.candidate.remarks])
-
-
 def _known(match: Match, verified_only: bool) -> tuple[list[Block], list[Block]]:
     fixes = offered_fixes(match, verified_only)
     traps = trap_blocks(match)
-    lead: list[Block] = [paragraph(headline(match), _cause(match))]
+    lead: list[Block] = [paragraph(headline(match), match.cause)]
     folded: list[Block] = []
     for number, offered in enumerate(fixes):
         (folded if number else lead).extend(fix_blocks(match, offered, "Or" if number else "Fix"))
@@ -90,7 +86,7 @@ def _ambiguous(matches: tuple[Match, ...], verified_only: bool) -> tuple[list[Bl
         if question and question.check and Code(question.check.strip(), "python") not in lead:
             lead.append(Code(question.check.strip(), "python"))
         fixes = offered_fixes(match, verified_only)[:1]
-        folded.append(paragraph(f"If it is {number}:", _cause(match)))
+        folded.append(paragraph(f"If it is {number}:", match.cause))
         folded += [block for offered in fixes for block in fix_blocks(match, offered, "Fix")]
         folded += [*trap_blocks(match), checked(match, fixes[0] if fixes else None), *proof(match)]
     return lead, folded

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
 from triage.github.addresses import IssueRef
 from triage.github.client import Client, GitHubError
@@ -68,16 +68,9 @@ def fetch_comments(client: Client, ref: IssueRef) -> tuple[Comment, ...]:
     return tuple(comment_from(data) for data in client.pages(f"{ref.path}/comments"))
 
 
-def list_issues(
-    client: Client,
-    repository: str,
-    state: Literal["open", "closed", "all"] = "all",
-    since: datetime | None = None,
-    sort: Literal["created", "updated"] = "created",
-    direction: Literal["asc", "desc"] = "desc",
-) -> Iterator[Issue]:
-    """Without pull requests, and fetched page by page as they are consumed. `since` is about the last update."""
-    query = {"state": state, "sort": sort, "direction": direction} | ({"since": since.isoformat()} if since else {})
+def list_issues(client: Client, repository: str) -> Iterator[Issue]:
+    """Newest first, without pull requests, and fetched page by page as they are consumed."""
+    query = {"state": "all", "sort": "created", "direction": "desc"}
     try:
         for data in client.pages(f"/repos/{repository}/issues", query):
             if "pull_request" not in data:

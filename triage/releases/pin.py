@@ -31,14 +31,6 @@ class Pin:
     """The new release's requirements that the installed packages do not meet."""
 
     @property
-    def requirement(self) -> str:
-        return f"{self.package}=={self.version}"
-
-    @property
-    def command(self) -> str:
-        return f"pip install {self.requirement}"
-
-    @property
     def undo(self) -> str | None:
         return f"pip install {self.package}=={self.current}" if self.current else None
 
