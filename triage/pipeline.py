@@ -122,11 +122,16 @@ def with_results(answer: Answer, results: Iterable[Result]) -> Answer:
     matches, notes = [], list(answer.notes)
     for match in answer.matches:
         result = by_entry.get(match.id)
-        if result and result.refutes:
+        if result and result.refutes and _exactly_known(result.versions, answer):
             notes.append(f"`{match.id}` looked likely, but its repro does not fail on the reported versions.")
         else:
             matches.append(replace(match, result=result))
     return replace(answer, matches=tuple(matches), notes=tuple(notes))
+
+
+def _exactly_known(packages: Iterable[str], answer: Answer) -> bool:
+    """Where line numbers fit several releases only one was run, and the reporter may be on another."""
+    return all(len(answer.versions[name].candidates) <= 1 for name in {*packages} & {*answer.versions} - {"torch"})
 
 
 def shared_pipeline(settings: Settings) -> Pipeline:

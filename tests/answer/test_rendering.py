@@ -67,3 +67,10 @@ def test_only_a_pass_on_the_reporters_versions_withdraws_a_match(team, status, o
     answer = with_results(explain(LOG, kb=team, verify=False), [result])
     assert answer.verdict == verdict
     assert "(verified)" not in to_markdown(answer)
+
+
+def test_a_pass_on_one_of_several_possible_releases_withdraws_nothing():
+    answer = explain((ROOT / "examples" / "pad-token.log").read_text(), verify=False)
+    newest = {"transformers": answer.versions["transformers"].inferred[-1]}
+    result = Result(entry="pad-token-missing", status="passed", on_reported_versions=True, versions=newest)
+    assert with_results(answer, [result]).verdict == "known"

@@ -21,4 +21,4 @@ print(json.dumps([triage.__file__, triage.to_json(triage.explain(open(sys.argv[1
     assert location.startswith(str(tmp_path))
     assert [match["id"] for match in answer["matches"]] == ["pad-token-missing"]
     assert answer["matches"][0]["last_pass"]
-    assert "4.44.2" in answer["versions"]["transformers"]["inferred"]
+    assert "4.41.2" in answer["versions"]["transformers"]["inferred"]

@@ -49,6 +49,11 @@ def main() -> None:
     except TriageError as error:
         complain(error)
         sys.exit(2)
+    except ModuleNotFoundError as error:
+        if error.name not in ("fcntl", "termios"):
+            raise
+        complain(TriageError("this command needs Linux or macOS; on Windows, use WSL"))
+        sys.exit(2)
     except OSError as error:  # A folder that can't be written or a full disk is the caller's to mend too.
         complain(TriageError(refusal(error)))
         sys.exit(2)
