@@ -60,7 +60,9 @@ async def _dispatch(job: dict[str, Any]) -> Reply:
         now, suitable = time.monotonic(), _has_node(gpus)
         node_seen = now if suitable else node_seen
         if now - started > job["deadline"] or now - node_seen > _NO_NODE_SECONDS:
-            ray.cancel(reference)
+            # Without force it is an interrupt, which a worker started in the background ignores.
+            ray.cancel(reference, force=True)
+            reply.add_done_callback(asyncio.Future.exception)
             if suitable:
                 return {"not_run": f"The Ray cluster did not finish it within {job['deadline']:g} s."}
             if gpus:
