@@ -76,6 +76,7 @@ class Cluster:
             **os.environ,
             "PYTHONPATH": str(ROOT),
             "RAY_USAGE_STATS_ENABLED": "0",
+            "GRPC_ENABLE_FORK_SUPPORT": "0",  # With it, the server that the head forks for a client can die at birth.
             "RAY_health_check_period_ms": "1000",
             **({"HOME": str(self.home)} if "--head" in options else {}),
             **{name: str(value) for name, value in variables.items()},

@@ -1,5 +1,7 @@
 """The `triage` command. Each command imports what it needs when it runs, to keep start-up short."""
 
+import atexit
+import gc
 import signal
 import sys
 from typing import Annotated
@@ -40,6 +42,10 @@ def _root(
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["explain"]:
+        # It is little more than its imports, whose objects never become garbage: collect seldom, and not at exit.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     # As an exception, a termination unwinds through the code that stops repros and removes half-built environments.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):

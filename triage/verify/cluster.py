@@ -19,6 +19,7 @@ from triage.version import VERSION
 
 _CLIENT_PORT = 10001
 _CONNECT_SECONDS = 5
+_CONNECT_ATTEMPTS = 3
 # The dispatcher enforces the deadline and says why. This much later, it is taken to be gone.
 _GRACE_SECONDS = 30
 
@@ -84,11 +85,24 @@ def _dispatcher(address: str) -> Any:
     with _lock:
         if address not in _dispatchers:
             _dispatchers.clear()
-            ray.shutdown()
-            ray.init(f"ray://{host}:{port}", namespace="triage", log_to_driver=False, logging_level=logging.ERROR)
+            _connect(f"ray://{host}:{port}")
             # Sent by value, so that a node without triage, or with another release, can say so.
             ray.cloudpickle.register_pickle_by_value(cluster_side)
             options = {"name": f"dispatcher-{VERSION}", "get_if_exists": True, "lifetime": "detached"}
             on_the_head = {"num_cpus": 0, "resources": {"node:__internal_head__": 0.001}, "max_restarts": -1}
             _dispatchers[address] = ray.remote(cluster_side.Dispatcher).options(**options, **on_the_head).remote()
         return _dispatchers[address]
+
+
+def _connect(address: str) -> None:
+    """The head starts a server for each client, and now and then that start fails."""
+    import ray
+
+    for attempts_left in reversed(range(_CONNECT_ATTEMPTS)):
+        ray.shutdown()
+        try:
+            ray.init(address, namespace="triage", log_to_driver=False, logging_level=logging.ERROR)
+            return
+        except ConnectionAbortedError:
+            if not attempts_left:
+                raise
