@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 
-from benchmarks.processes import EXAMPLE, TRIAGE, measure
+from benchmarks.processes import EXAMPLE, TRIAGE, measure_in_turn
 
 BARE = """
 from sentence_transformers import SentenceTransformer
@@ -38,15 +38,17 @@ def main() -> None:
         sys.exit("The example's fix could not be verified here; see `triage doctor`.")
     subprocess.run([sys.executable, "-c", BARE.format(local=False)], check=True, capture_output=True)
 
-    bare, bare_memory = measure([sys.executable, "-c", BARE.format(local=True)], runs=3)
+    (bare, bare_memory), (cold, cold_memory), (repeat, repeat_memory) = measure_in_turn(
+        [sys.executable, "-c", BARE.format(local=True)],
+        [*TRIAGE, "explain", "--no-verify", EXAMPLE],
+        [*TRIAGE, "explain", EXAMPLE],
+    )
     print(f"sentence-transformers, load and encode  {bare:6.2f} s  {bare_memory:4.0f} MB")
-    cold, memory = measure([*TRIAGE, "explain", "--no-verify", EXAMPLE], runs=9)
-    print(f"explain --no-verify                     {cold:6.2f} s  {memory:4.0f} MB  1/{bare / cold:.1f} of that")
-    repeat, memory = measure([*TRIAGE, "explain", EXAMPLE], runs=9)
-    print(f"explain, results cached                 {repeat:6.2f} s  {memory:4.0f} MB  {repeat - cold:+.2f} s")
-    apart, _ = measure([sys.executable, "-c", ARMS.format(apart=True)], runs=2)
+    print(f"explain --no-verify                     {cold:6.2f} s  {cold_memory:4.0f} MB  1/{bare / cold:.1f} of that")
+    print(f"explain, results cached                 {repeat:6.2f} s  {repeat_memory:4.0f} MB  {repeat - cold:+.2f} s")
+    arms = ([sys.executable, "-c", ARMS.format(apart=apart)] for apart in (True, False))
+    (apart, _), (forked, _) = measure_in_turn(*arms, runs=2)
     print(f"three arms, apart                       {apart:6.2f} s")
-    forked, _ = measure([sys.executable, "-c", ARMS.format(apart=False)], runs=2)
     print(f"three arms, forked from one import      {forked:6.2f} s           {forked / apart:.2f} of that")
 
 

@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.processes import EXAMPLE, TRIAGE, measure
+from benchmarks.processes import EXAMPLE, TRIAGE, measure_in_turn
 from triage.kb.load import ENTRY_FILE, KnowledgeBase
 from triage.match.conditions import Facts, facts_of, search
 from triage.match.evidence import weigh
@@ -87,7 +87,7 @@ def accuracy(reports: list[tuple[Report, str | None]], pipeline: Pipeline) -> No
         score(f"  from {threshold}", reports, lambda report, at=threshold: with_frames(report, at))
 
 
-def speed(cases: list[Case], extra: Path | None) -> tuple[float, float]:
+def warm_time(cases: list[Case], extra: Path | None) -> float:
     pipeline = Pipeline(load_settings(kb=extra))
     for _ in range(2):
         seconds = []
@@ -96,10 +96,8 @@ def speed(cases: list[Case], extra: Path | None) -> tuple[float, float]:
             pipeline.diagnose(read_text(case.text), "")
             seconds.append(time.perf_counter() - started)
     warm, slow = statistics.median(seconds), statistics.quantiles(seconds, n=20)[-1]
-    cold, memory = measure([*TRIAGE, "explain", "--no-verify", EXAMPLE, *(["--kb", extra] if extra else [])])
-    warmly = f"warm {warm * 1000:.1f} ms (95th percentile {slow * 1000:.0f} ms)"
-    print(f"{len(pipeline.kb.folders):5} entries   {warmly}   cold {cold:.2f} s, {memory:.0f} MB")
-    return warm, cold
+    print(f"{len(pipeline.kb.folders):5} entries: warm {warm * 1000:.1f} ms, 95th percentile {slow * 1000:.0f} ms")
+    return warm
 
 
 def grow(kb: KnowledgeBase, root: Path) -> None:
@@ -121,10 +119,12 @@ def main() -> None:
     pipeline = Pipeline(load_settings())
     cases = list(labelled([Path(name) for name in sys.argv[1:]]) if sys.argv[1:] else examples(pipeline.kb))
     accuracy([(read_text(case.text), case.cause) for case in cases if case.scored], pipeline)
-    warm, cold = speed(cases, None)
     with tempfile.TemporaryDirectory() as scratch:
         grow(pipeline.kb, Path(scratch))
-        grown_warm, grown_cold = speed(cases, Path(scratch))
+        warm, grown_warm = warm_time(cases, None), warm_time(cases, Path(scratch))
+        command = [*TRIAGE, "explain", "--no-verify", EXAMPLE]
+        (cold, _), (grown_cold, _) = measure_in_turn(command, [*command, "--kb", scratch])
+    print(f"cold {cold:.2f} s and {grown_cold:.2f} s")
     print(f"with {GROWTH} times the entries: warm {grown_warm / warm:.2f} times, cold {grown_cold / cold:.2f} times")
 
 

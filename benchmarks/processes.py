@@ -12,16 +12,19 @@ EXAMPLE = ROOT / "examples" / "pad-token.log"
 TRIAGE = [sys.executable, "-m", "triage"]
 
 
-def measure(command: list[str | Path], runs: int = 5) -> tuple[float, float]:
-    """Median seconds and peak resident MB, after one run that writes bytecode and fills the disk cache."""
+def measure_in_turn(*commands: list[str | Path], runs: int = 5) -> list[tuple[float, float]]:
+    """Each command's median seconds and peak resident MB. Taking turns spreads the machine's moods over them all."""
+    # The first round writes bytecode and fills the disk cache.
+    rounds = [[_once(command) for command in commands] for _ in range(runs + 1)][1:]
+    samples = (zip(*results, strict=True) for results in zip(*rounds, strict=True))
+    return [(statistics.median(seconds), max(megabytes)) for seconds, megabytes in samples]
+
+
+def _once(command: list[str | Path]) -> tuple[float, float]:
     variables = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    seconds, megabytes = [], []
-    for _ in range(runs + 1):
-        started = time.perf_counter()
-        process = subprocess.Popen(command, env=variables, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds.append(time.perf_counter() - started)
-        megabytes.append(usage.ru_maxrss / 1024)
-        if status:
-            sys.exit(f"failed: {' '.join(map(str, command))}")
-    return statistics.median(seconds[1:]), max(megabytes[1:])
+    started = time.perf_counter()
+    process = subprocess.Popen(command, env=variables, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"failed: {' '.join(map(str, command))}")
+    return time.perf_counter() - started, usage.ru_maxrss / 1024

@@ -2,6 +2,8 @@ import pytest
 
 from tests.support import EVIDENCE, GOOD_FIX, HEAD, LOG, change, write_entry
 from triage import explain, to_json, to_markdown
+from triage.pipeline import Pipeline
+from triage.settings import load_settings
 
 QUESTION = '[question]\nask = "Who wrote the file?"\ncheck = "print(text[:9])"\nmeans = "A person did."\n'
 SUPPORT = "[[supports]]\ntext = 'by hand'\nnote = 'it was typed'\nsays = 'Look at column {column}.'\n"
@@ -97,3 +99,9 @@ def test_values_and_versions_choose_the_fixes_and_an_unsafe_one_comes_last(team,
 def test_a_known_message_pasted_without_its_type(team, diagnose, around, verdict):
     write_entry(team)
     assert diagnose(around.format("Expecting property name enclosed in double quotes")).verdict == verdict
+
+
+@pytest.mark.parametrize("pattern", ["端口 .+ 被占用", r"\p{Han}+ 29500", r"^.. 29500 ...$"])
+def test_a_sign_proposes_its_entry_for_a_message_in_any_script(team, pattern):
+    write_entry(team, evidence=f"[[signs]]\nweight = 'certain'\nmessage = '{pattern}'\n")
+    assert "single-quotes" in Pipeline(load_settings(kb=team)).matcher.exact.wording("端口 29500 被占用".encode())

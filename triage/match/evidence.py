@@ -9,7 +9,7 @@ from triage.match.conditions import Facts, Values, fill, holds, search, within
 POINTS = {"certain": 3, "likely": 2, "weak": 1}
 ENOUGH = POINTS["likely"]
 # The "similarity" table of `python -m benchmarks.matching` shows what this threshold lets through.
-STRONG_SIMILARITY = 0.88
+STRONG_SIMILARITY = 0.8
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import re2
 
-from triage.kb.patterns import options
+from triage.kb.patterns import compiled, options
 from triage.match.conditions import Facts
 from triage.match.embed import Embed
 from triage.match.index import Card, Indexed, flat_index
@@ -15,6 +15,7 @@ from triage.match.index import Card, Indexed, flat_index
 _ROWS_PER_ENTRY = 8
 _MOST_WORDS = 40
 _PATTERN_MEMORY = 256 << 20
+_NEEDS_UNICODE = re.compile(r"[^\x00-\x7f]|\\[pPx]")
 
 
 class Dense:
@@ -60,18 +61,27 @@ class Exact:
     def __init__(self, cards: Sequence[Card]) -> None:
         chosen = options()
         chosen.max_mem = _PATTERN_MEMORY
+        # Over single bytes it is built in half the time. The few patterns that need Unicode are tried one by one.
+        chosen.encoding = re2.Options.Encoding.LATIN1
         self._patterns = re2.Set.SearchSet(chosen)
-        self._owners = [card.id for card in cards for _ in card.patterns]
+        self._owners: list[str] = []
+        self._unicode: list[tuple[str, str]] = []
         self._by_type: dict[str, list[str]] = {}
         for card in cards:
             for pattern in card.patterns:
-                self._patterns.Add(pattern.encode())
+                if _NEEDS_UNICODE.search(pattern):
+                    self._unicode.append((card.id, pattern))
+                else:
+                    self._patterns.Add(pattern.encode())
+                    self._owners.append(card.id)
             for kind in card.types:
                 self._by_type.setdefault(kind, []).append(card.id)
         self._patterns.Compile()
 
     def wording(self, text: bytes) -> list[str]:
-        return [self._owners[number] for number in self._patterns.Match(text) or ()]
+        one_byte_each = text.decode(errors="replace").encode("latin-1", errors="replace")
+        found = [self._owners[number] for number in self._patterns.Match(one_byte_each) or ()]
+        return found + [entry_id for entry_id, pattern in self._unicode if compiled(pattern).search(text)]
 
     def matching(self, facts: Facts) -> list[str]:
         subjects = [*(message for _, message in facts.errors), *facts.clues]
