@@ -63,6 +63,8 @@ class Cluster:
         return self
 
     def __exit__(self, *_):
+        if "ray" in sys.modules:  # A client that outlives its cluster keeps trying to reconnect.
+            sys.modules["ray"].shutdown()
         for node in self._nodes:
             kill_tree(node)
         self._folder.cleanup()

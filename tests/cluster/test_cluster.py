@@ -35,9 +35,6 @@ def pool(tmp_path_factory):
             cluster.add_worker(TRIAGE_CACHE_DIR=folder / "b", **common),
         ]
         yield cluster
-        import ray
-
-        ray.shutdown()
 
 
 def send(pool, *names, **settings):
