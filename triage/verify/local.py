@@ -36,7 +36,7 @@ def run_plan(plan: Plan, kb: KnowledgeBase, settings: Settings, observer: Observ
     """Whatever keeps the repro from running is a `not-run` result with the reason."""
     try:
         entry, repro = _own_copy(plan, kb, settings)
-        return _on_a_working_device(_Trial(plan, entry, repro, settings, observer))
+        return _on_a_working_device(_Trial(plan, entry, repro, settings, observer, visible_gpus()))
     except NotRun as reason:
         return Result(entry=plan.entry, status="not-run", detail=str(reason), no_gpu=isinstance(reason, NoGpu))
     except OSError as error:
@@ -79,12 +79,13 @@ class _Trial:
     repro: Repro
     settings: Settings
     observer: Observer
+    available_gpus: tuple[str, ...]
 
     def result(self) -> Result:
         if self.settings.python:
             return self._attempt(None)
         # No GPU is worth knowing before any network is used.
-        gpus_for(self.repro, self.plan.device, visible_gpus())
+        gpus_for(self.repro, self.plan.device, self.available_gpus)
         self.observer.progress("Choosing versions")
         theirs, ours = (choose(self.repro, versions, self.settings) for versions in (self.plan.reported, {}))
         if theirs == ours:
@@ -182,16 +183,15 @@ class _Trial:
             raise NotRun("The plan names a fix or a trap of another repro.") from None
 
     def _rig(self, request: Request | None, rationed: bool = False) -> Rig:
-        available = visible_gpus()
         job = Job(
             original=self.entry.scripts[self.repro.script],
             fresh=self.repro.fresh,
             env={**self._old_torch_defaults(request), **self.repro.env},
             shm_mb=self.repro.shm_mb,
-            gpus=gpus_for(self.repro, self.plan.device, available),
+            gpus=gpus_for(self.repro, self.plan.device, self.available_gpus),
         )
         if request:
-            cuda_build = bool(available) and self.plan.device != "cpu"
+            cuda_build = bool(self.available_gpus) and self.plan.device != "cpu"
             stack = resolve_stack(request, cuda_build, self.settings)
             # A probe has no versions of its own: the report's missing name chooses them all.
             return Rig(job, stack, self.settings, self.observer, rationed or self.plan.probe is not None)
@@ -207,11 +207,8 @@ class _Trial:
             return {}
         reported = self.plan.reported.get("torch")
         old = Version(reported) < _STRICT_LOAD_RELEASE if reported else False
-        return (
-            {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
-            if old or (request.date or _STRICT_LOAD_DATE) < _STRICT_LOAD_DATE
-            else {}
-        )
+        dated_before = request.date is not None and request.date < _STRICT_LOAD_DATE
+        return {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"} if old or dated_before else {}
 
     def _substitutions(self, versions: Mapping[str, str]) -> tuple[str, ...]:
         return tuple(
