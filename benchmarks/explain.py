@@ -15,10 +15,10 @@ ARMS = """
 from triage.kb import edits
 from triage.kb.load import KnowledgeBase
 from triage.settings import load_settings
-from triage.verify.choose import choose
+from triage.verify.envs.choose import choose
 from triage.verify.observer import SILENT
-from triage.verify.resolutions import resolve_stack
-from triage.verify.rig import Rig
+from triage.verify.envs.resolutions import resolve_stack
+from triage.verify.executor import Rig
 from triage.verify.runs import Job
 
 settings = load_settings(fresh=True)

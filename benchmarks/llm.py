@@ -12,10 +12,10 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.tracker import recorded
-from triage.curate.draft import Order, Solved, draft_entry
+from triage.authoring.draft import Order, Solved, draft_entry
+from triage.kb.evidence import Candidate
 from triage.kb.schema import Edit
 from triage.llm.assist import fit_fix, guess_cause, order_causes
-from triage.match.evidence import Candidate
 from triage.pipeline import Pipeline
 from triage.report import Report, read_text
 from triage.settings import load_settings

@@ -17,11 +17,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.processes import EXAMPLE, TRIAGE, measure_in_turn
+from triage.explainers.entries.ranking import leaders, rank
+from triage.kb.conditions import Facts, facts_of, search, wording
+from triage.kb.evidence import weigh
 from triage.kb.load import ENTRY_FILE, KnowledgeBase
-from triage.match.conditions import Facts, facts_of, search
-from triage.match.evidence import weigh
-from triage.match.index import wording
-from triage.match.verdict import leaders, rank
 from triage.pipeline import Pipeline
 from triage.releases import versions_of
 from triage.report import Report, read_text

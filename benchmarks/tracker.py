@@ -19,15 +19,15 @@ import numpy as np
 import psutil
 
 from benchmarks.duplicates.record import CRASHES
-from triage.match.embed import embedder
-from triage.match.tracker.likeness import THRESHOLD, crash_of, text_of
-from triage.match.tracker.related import Issue
-from triage.match.tracker.search import History, shown
-from triage.match.tracker.store import About, path_of
-from triage.match.tracker.update import updating
+from triage.embedding import embedder
 from triage.pipeline import Pipeline
 from triage.report import read_paths, read_text
 from triage.settings import load_settings
+from triage.tracker.related import IndexedIssue
+from triage.tracker.search import TrackerSearch, shown
+from triage.tracker.similarity import THRESHOLD, crash_of, text_of
+from triage.tracker.store import About, path_of
+from triage.tracker.update import updating
 
 REPOSITORY = "example/tracker"
 MOST_WRONG = 0.01
@@ -86,13 +86,13 @@ def write_index(settings, issues):
     about = About(REPOSITORY, "https://github.com", settings.embedding_model)
     with updating(path_of(REPOSITORY, settings), about, rebuild=True) as update:
         for number, (crash, vector) in enumerate(issues, 1):
-            update.add(Issue(number, "2025-01-01T00:00:00+00:00", f"Crash {number}", "open", crash), vector)
+            update.add(IndexedIssue(number, "2025-01-01T00:00:00+00:00", f"Crash {number}", "open", crash), vector)
         update.publish()
 
 
 def trials(filed, asked, settings, embed):
     write_index(settings, [(crash_of(failure), embed([text_of(failure)])[0]) for _, failure in filed])
-    history = History(settings, embed)
+    history = TrackerSearch(settings, embed)
     for bug, failure in asked:
         items = [(item, *filed[item.issue.number - 1]) for item in history.ranked(failure)[0]]
         yield Trial(bug, [(item, other) for item, other, theirs in items if theirs is not failure])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from triage.errors import TriageError
 
 if TYPE_CHECKING:
-    from triage.answer.model import Answer
+    from triage.answer import Answer
 
 __all__ = ["TriageError", "explain", "to_json", "to_markdown"]
 
@@ -22,20 +22,19 @@ def explain(text: str, **settings: Any) -> "Answer":
 
     if not isinstance(text, str):
         raise TriageError(f"explain() takes the report's text, not {type(text).__name__}")
-    pipeline = shared_pipeline(load_settings(**settings))
-    return pipeline.assist(pipeline.verify(pipeline.diagnose(read_text(text), "<text>")))
+    return shared_pipeline(load_settings(**settings)).explain(read_text(text), "<text>")
 
 
 def to_json(answer: "Answer") -> dict[str, Any]:
     """What `triage explain --json` prints."""
-    from triage.answer.json import render
+    from triage.render.json import render
 
     return render(answer)
 
 
 def to_markdown(answer: "Answer") -> str:
     """What `triage explain --markdown` prints."""
-    from triage.answer.markdown import render
-    from triage.answer.view import view_of
+    from triage.render.markdown import render
+    from triage.render.view import view_of
 
     return render(view_of(answer))

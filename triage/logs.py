@@ -5,7 +5,7 @@ import json
 import logging
 from typing import Any
 
-from triage.report import redact
+from triage.redaction import redact
 
 _LOGGER = logging.getLogger("triage")
 _LOGGER.addHandler(logging.NullHandler())

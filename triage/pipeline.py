@@ -1,36 +1,34 @@
-"""Report, releases, match, verify, answer. The surfaces call this and hold no diagnosis logic."""
+"""Report, explainers, verification, the model. Every surface calls `Pipeline.explain` and holds no diagnosis logic."""
 
 import contextlib
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from triage import logs
-from triage.answer.api import api_match
-from triage.answer.model import Answer, Match
+from triage.answer import Answer, Finding
 from triage.errors import TriageError
+from triage.explainers import findings_for
+from triage.explainers.case import Case
+from triage.explainers.entries.matcher import Matcher
+from triage.explainers.entries.pasted import known_wordings
 from triage.kb.load import KnowledgeBase, content_hash, entry_folders
-from triage.kb.passes import Pass, current_passes
-from triage.kb.schema import Entry, Repro
-from triage.match.advice import advise
-from triage.match.conditions import Facts, facts_of
-from triage.match.evidence import Candidate
-from triage.match.matcher import Matcher
-from triage.match.pasted import known_wordings
-from triage.match.verdict import leaders
 from triage.releases import Versions, versions_of
-from triage.releases.api import api_of
 from triage.report import Report
-from triage.report.loose import loose_lines, other_readings, with_message
+from triage.report.root_cause.bare_lines import bare_lines, other_readings, with_message
 from triage.settings import Settings
 from triage.verify.observer import SILENT, Observer
-from triage.verify.plan import plan_for
+from triage.verify.plan import Plan
 from triage.verify.result import Result
+from triage.workspace import Workspace
 
 if TYPE_CHECKING:
     from triage.llm.model import Model
-    from triage.match.tracker.search import History
+    from triage.tracker.search import TrackerSearch
+
+Run = Callable[[Sequence[Plan]], Iterable[Result]]
 
 
 class Pipeline:
@@ -47,10 +45,10 @@ class Pipeline:
         return Matcher(self.kb, self.settings)
 
     @cached_property
-    def history(self) -> "History":
-        from triage.match.tracker.search import History
+    def trackers(self) -> "TrackerSearch":
+        from triage.tracker.search import TrackerSearch
 
-        return History(self.settings, self.matcher.embed)
+        return TrackerSearch(self.settings, self.matcher.embed)
 
     @cached_property
     def model(self) -> "Model":
@@ -58,74 +56,108 @@ class Pipeline:
 
         return Model(self.settings)
 
-    def diagnose(self, report: Report, source: str, issue: str | None = None) -> Answer:
-        """The answer as far as reading can take it. `issue` is the report's own, as `owner/repo#123`: never linked."""
-        answer = self._diagnose(report, source, issue)
+    def explain(
+        self,
+        report: Report,
+        source: str,
+        *,
+        issue: str | None = None,
+        workspace: Workspace | None = None,
+        observer: Observer = SILENT,
+        run: Run | None = None,
+        narrow: Callable[[Answer], Answer] | None = None,
+        model: Literal["private", "public", "off"] = "private",
+        deadline: float = float("inf"),
+    ) -> Answer:
+        """Diagnose, verify, and ask the model if one is set.
+
+        `issue` is the report's own, as `owner/repo#123`, and is never linked. `run` takes the place of the configured
+        runner. `narrow` sees the diagnosis before anything is run. `model` says who will read what the model writes;
+        it is not asked after `deadline`, a `time.time()`.
+        """
+        answer = self.diagnose(report, source, issue, workspace)
+        answer = self.verify(narrow(answer) if narrow else answer, observer, run)
+        return answer if model == "off" or time.time() > deadline else self.assist(answer, model == "public")
+
+    def diagnose(
+        self, report: Report, source: str, issue: str | None = None, workspace: Workspace | None = None
+    ) -> Answer:
+        """The answer as far as reading can take it."""
+        answer = self._diagnose(report, source, issue, workspace)
         if not answer.matches:
-            answers = (self._diagnose(reading, source, issue) for reading in self._second_readings(report))
+            answers = (self._diagnose(other, source, issue, workspace) for other in self._second_readings(report))
             answer = next((other for other in answers if other.matches), answer)
         ids = [match.id for match in answer.matches]
         logs.event("diagnosed", source=source, verdict=answer.verdict, fingerprint=answer.fingerprint, entries=ids)
         return answer
 
-    def _second_readings(self, report: Report) -> Iterator[Report]:
-        yield from other_readings(report)
-        if lines := list(loose_lines(report)):
-            yield from (with_message(report, line) for line in known_wordings(lines, self.matcher))
+    def verify(self, answer: Answer, observer: Observer = SILENT, run: Run | None = None) -> Answer:
+        """Run the best findings' plans, and the next ones' for as long as the results refute them."""
+        while answer.plans and (run or self.settings.verify):
+            observer.checking([match.title for match in answer.matches])
+            tried = {match.id for match in answer.matches}
+            answer = with_results(answer, run(answer.plans) if run else self.run_plans(answer.plans, observer))
+            if any(match.id in tried for match in answer.matches):
+                break
+        return answer
 
-    def _diagnose(self, report: Report, source: str, issue: str | None) -> Answer:
-        versions = versions_of(report, self.settings.cache_dir)
-        if report.failure is None:
-            return Answer(source, report, versions, notes=report.notes, issue=issue)
-        facts = facts_of(report, {name: found.candidates for name, found in versions.items()})
-        considered = self.matcher.candidates(report.failure, facts)
-        matches = tuple(self._match(candidate, facts) for candidate in leaders(considered))
-        related, unsearched = self.history.related(report.failure, issue) if self.settings.trackers else ([], [])
-        notes = (*report.notes, *self.matcher.notes, *unsearched)
-        api = api_of(report, versions, self.settings.cache_dir)
-        if api and api.explains and not matches and api.id not in self.settings.muted:
-            matches = (api_match(api, versions.get(api.package, Versions()), self.settings),)
-        return Answer(source, report, versions, matches, tuple(considered), notes, issue, tuple(related), api=api)
-
-    def verify(self, answer: Answer, observer: Observer = SILENT) -> Answer:
-        if not (self.settings.verify and answer.plans):
-            return answer
+    def run_plans(self, plans: Sequence[Plan], observer: Observer = SILENT) -> list[Result]:
         from triage.verify.runner import run_plans
 
-        return with_results(answer, run_plans(answer.plans, self.kb, self.settings, observer))
+        return list(run_plans(plans, self.kb, self.settings, observer))
 
     def assist(self, answer: Answer, public: bool = False) -> Answer:
-        """The last step, after `verify`: what a model can add, if one is set. It waits `llm_timeout` at most."""
+        """What a model can add, if one is set. It waits `llm_timeout` at most."""
         if not (self.settings.llm and answer.failure):
             return answer
-        from triage.answer.assisted import assisted
+        from triage.llm.assisted import assisted
 
-        return assisted(
-            answer, self.model, may_guess=not public if self.settings.guess is None else self.settings.guess
+        may_guess = not public if self.settings.guess is None else self.settings.guess
+        return assisted(answer, self.model, may_guess)
+
+    def _second_readings(self, report: Report) -> Iterator[Report]:
+        yield from other_readings(report)
+        if lines := list(bare_lines(report)):
+            yield from (with_message(report, line) for line in known_wordings(lines, self.matcher))
+
+    def _diagnose(self, report: Report, source: str, issue: str | None, workspace: Workspace | None) -> Answer:
+        versions = dict(versions_of(report, self.settings.cache_dir))
+        if workspace:
+            versions |= {name: Versions(version, installed=True) for name, version in workspace.packages.items()}
+        case = Case(report, versions, self.settings, lambda: self.matcher, workspace)
+        found = findings_for(case)
+        answer = Answer(
+            source,
+            report,
+            versions,
+            matches=found.ranked[0] if found.ranked else (),
+            fallbacks=found.ranked[1:],
+            context=found.context,
+            notes=(*report.notes, *found.notes),
+            issue=issue,
         )
-
-    def _match(self, candidate: Candidate, facts: Facts) -> Match:
-        advice = advise(candidate, facts)
-        plan = plan_for(candidate.entry, advice, facts.versions, self.settings.device)
-        return Match(candidate, advice, plan, self._last_pass(candidate.entry, advice.repro))
-
-    def _last_pass(self, entry: Entry, repro: Repro | None) -> Pass | None:
-        with contextlib.suppress(TriageError):  # A damaged record is for lint to report; the answer stands without it.
-            if repro and entry.id in self.kb.folders:
-                return current_passes(self.kb.folders[entry.id], entry).get(repro.script)
-        return None
+        if report.failure is None:
+            return answer
+        related, unsearched = self.trackers.related(report.failure, issue) if self.settings.trackers else ([], [])
+        notes = (*answer.notes, *self.matcher.notes, *unsearched)
+        with contextlib.suppress(TriageError):  # The explainer that met the same error has left a note.
+            answer = replace(answer, api=case.api)
+        return replace(answer, considered=tuple(case.candidates), notes=notes, related=tuple(related))
 
 
 def with_results(answer: Answer, results: Iterable[Result]) -> Answer:
-    """A result never promotes a match. It demotes one only if the repro passes on the reporter's own versions."""
+    """A result never promotes a finding. One whose repro passes on the reporter's own versions gives way."""
     by_entry = {result.entry: result for result in results}
-    matches, notes = [], list(answer.notes)
+    matches: list[Finding] = []
+    notes = list(answer.notes)
     for match in answer.matches:
         result = by_entry.get(match.id)
         if result and result.refutes and _exactly_known(result.versions, answer):
             notes.append(f"`{match.id}` looked likely, but its repro does not fail on the reported versions.")
         else:
-            matches.append(replace(match, result=result))
+            matches.append(match.with_result(result) if result else match)
+    if not matches and answer.fallbacks:
+        return replace(answer, matches=answer.fallbacks[0], fallbacks=answer.fallbacks[1:], notes=tuple(notes))
     return replace(answer, matches=tuple(matches), notes=tuple(notes))
 
 

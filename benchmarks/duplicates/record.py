@@ -12,10 +12,10 @@ from pathlib import Path
 
 from triage.kb.schema import Package, Repro
 from triage.settings import load_settings
-from triage.verify.choose import choose
+from triage.verify.envs.choose import choose
+from triage.verify.envs.resolutions import resolve_stack
+from triage.verify.executor import Rig
 from triage.verify.observer import SILENT
-from triage.verify.resolutions import resolve_stack
-from triage.verify.rig import Rig
 from triage.verify.runs import Job
 
 CRASHES = Path(__file__).with_name("crashes.jsonl.gz")

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import LOG, run_entry, triage, write_entry
 from triage import TriageError
-from triage.curate import check
+from triage.authoring import check
 from triage.kb.load import KnowledgeBase
 from triage.settings import config_path, load_settings
 from triage.verify.observer import SILENT

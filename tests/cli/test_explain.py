@@ -11,7 +11,7 @@ from triage.settings import load_settings
 def test_the_diagnosis_comes_first_and_the_checked_answer_after(team):
     write_entry(team)
     done = triage("explain", "-", "--kb", team, "--python", sys.executable, "--why", stdin=LOG)
-    assert done.stderr.startswith("Not yet checked: Your JSON goes wrong")
+    assert done.stderr.startswith("Checking: Your JSON goes wrong")
     assert "Fix (verified): Use double quotes." in done.stdout
     assert "single-quotes 2 points" in done.stdout
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import ROOT, SCRIPT, TRIAGE, triage, write_entry
-from triage.cli.run import interpreter_of
+from triage.workspace.interpreter import interpreter_of
 
 
 @pytest.mark.parametrize("status", [0, 3])

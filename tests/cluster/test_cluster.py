@@ -12,8 +12,8 @@ from tests.cluster.nodes import Cluster, free_port, kill_tree
 from tests.support import LOG, SCRIPT, living, repro, triage, wait_until, write_entry
 from triage.kb.load import KnowledgeBase
 from triage.settings import load_settings
-from triage.verify import cluster as client
 from triage.verify.plan import whole_plans
+from triage.verify.ray import client
 from triage.verify.runner import run_plans
 
 SHOW = "import os, uuid\nprint('gpus', [os.environ['CUDA_VISIBLE_DEVICES']], 'run', uuid.uuid4())\n"

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 from tests.github.standin import BOT, REPOSITORY, TOKEN
 from triage.github import action, workflow
-from triage.github.client import Client
-from triage.github.handoff import Run, pack, unpack
+from triage.github.handoff import PlannedRun, pack, unpack
 from triage.github.inputs import read_inputs
+from triage.issues.client import Client
 from triage.verify.result import FixOutcome, Result
 
 
@@ -62,7 +62,7 @@ class Bot:
                 action.plan(read_inputs(), client, self.pipeline)
             plans = [run.plan for run in unpack(self._outputs().get("plan", ""), "plan")]
             meanwhile()
-            runs = [Run(plan=plan, result=result_of(plan, fixes)) for plan in plans]
+            runs = [PlannedRun(plan=plan, result=result_of(plan, fixes)) for plan in plans]
             self._monkeypatch.setenv("INPUT_NEW_RESULTS", pack(runs))
             with workflow.step():
                 action.post(read_inputs(), client, self.pipeline)

@@ -3,7 +3,7 @@ import pytest
 from tests.github.bot import Bot
 from tests.github.crashes import ENTRIES
 from tests.github.standin import TOKEN, StandIn
-from triage.github.client import Client
+from triage.issues.client import Client
 from triage.pipeline import Pipeline
 from triage.settings import Settings
 

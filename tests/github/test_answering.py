@@ -5,10 +5,10 @@ import pytest
 from tests.github.crashes import AMBIGUOUS, ENTRIES, KNOWN, KNOWN_ERROR, UNKNOWN, UNRUNNABLE, crash
 from tests.github.standin import BOT, MAINTAINER, REPORTER, REPOSITORY
 from tests.llm.scripted import Scripted
-from triage.github.history import index_tracker
 from triage.github.inputs import Inputs
 from triage.pipeline import Pipeline
 from triage.settings import Settings
+from triage.tracker.indexing import index_tracker
 
 
 def labels_of(issue):
@@ -42,7 +42,7 @@ def test_a_verified_fix_is_posted_with_the_proof_folded(github, bot):
 def test_unverified_fixes_need_post_matched(github, bot, body, fixes, post, posted):
     issue = github.add_issue(body)
     ran = bot.run(issue, fixes=fixes, post=post)
-    assert ["Fix (not run)" in comment for comment in bot.said(issue)] == [True] * posted
+    assert ["**Not run:**" in comment for comment in bot.said(issue)] == [True] * posted
     assert "ledger" in ran.summary
 
 

@@ -9,11 +9,11 @@ import pytest
 from tests.github.crashes import ENTRIES, KNOWN
 from tests.github.standin import BOT, READ_ONLY_TOKEN, REPOSITORY, TOKEN, StandIn
 from triage.errors import TriageError
-from triage.github import attachments
-from triage.github.addresses import IssueRef, attachment_urls, serves_attachments
-from triage.github.client import Client
-from triage.github.issues import fetch_issue
-from triage.github.threads import fetch_thread
+from triage.issues import attachments
+from triage.issues.addresses import IssueRef, attachment_urls, serves_attachments
+from triage.issues.client import Client
+from triage.issues.model import fetch_issue
+from triage.issues.threads import fetch_thread
 from triage.pipeline import Pipeline
 
 FIRST = IssueRef(REPOSITORY, 1)

@@ -5,11 +5,11 @@ import pytest
 from tests.github import openapi
 from tests.github.standin import REPORTER, REPOSITORY
 from triage.errors import TriageError
-from triage.github.addresses import IssueRef, api_url, parse_issue_url, parse_repository
-from triage.github.client import Client
-from triage.github.endings import ending_of
-from triage.github.issues import fetch_issue, list_issues
-from triage.github.threads import fetch_thread, report_of
+from triage.issues.addresses import IssueRef, api_url, parse_issue_url, parse_repository
+from triage.issues.client import Client
+from triage.issues.endings import ending_of
+from triage.issues.model import fetch_issue, list_issues
+from triage.issues.threads import fetch_thread, report_of
 
 CRASH = "Traceback (most recent call last):\n  File \"train.py\", line 3, in <module>\nKeyError: 'loss'\n"
 FIRST = IssueRef(REPOSITORY, 1)

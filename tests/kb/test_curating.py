@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from tests.support import EVIDENCE, GOOD_FIX, HEAD, LOG, SCRIPT, change, triage, write_entry
-from triage.curate.lint import lint_entry
+from triage.authoring.lint import lint_entry
 from triage.pipeline import Pipeline
 from triage.settings import load_settings
 

@@ -7,9 +7,9 @@ import jsonschema
 import pytest
 
 from tests.support import ROOT
-from triage.curate.catalogue import catalogue_page
-from triage.curate.check import problems_of
-from triage.curate.lint import lint_entry, lint_index
+from triage.authoring.catalogue import catalogue_page
+from triage.authoring.check import problems_of
+from triage.authoring.lint import lint_entry, lint_index
 from triage.kb.load import KnowledgeBase
 from triage.kb.passes import current_passes
 from triage.kb.schema import EntryFile

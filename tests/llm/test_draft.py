@@ -7,12 +7,12 @@ from tests.github.standin import StandIn
 from tests.llm.reports import KNOWN, TAGS_REPRO
 from tests.llm.scripted import edit
 from triage import TriageError
+from triage.authoring.draft import Order, Solved, draft_entry
+from triage.authoring.lint import lint_entry
 from triage.cli import app
-from triage.curate.draft import Order, Solved, draft_entry
-from triage.curate.lint import lint_entry
 from triage.pipeline import Pipeline
 from triage.report import read_text
-from triage.verify.sandbox import bubblewrap_problem
+from triage.verify.sandbox.command import bubblewrap_problem
 
 sandboxed = pytest.mark.skipif(bool(bubblewrap_problem()), reason="drafts run only under bubblewrap")
 
@@ -112,7 +112,7 @@ def test_attempts_are_bounded(server, drafting, text, asked):
 
 
 def test_without_bubblewrap_nothing_is_asked_or_run(server, drafting, monkeypatch):
-    monkeypatch.setattr("triage.curate.draft.bubblewrap_problem", lambda: "bubblewrap is not installed")
+    monkeypatch.setattr("triage.authoring.draft.bubblewrap_problem", lambda: "bubblewrap is not installed")
     with pytest.raises(TriageError, match="only under full isolation"):
         drafting()
     assert not server.requests

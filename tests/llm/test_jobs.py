@@ -163,4 +163,4 @@ def test_without_the_settings_neither_feature_is_imported(plain):
     done = run_explain(plain)
     assert "triage.pipeline" in done.stderr
     assert "triage.llm" not in done.stderr
-    assert "triage.match.tracker" not in done.stderr
+    assert "triage.tracker" not in done.stderr

@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import pytest
 
-from triage.answer.json import render
-from triage.answer.view import view_of
-from triage.curate.ranges import range_problems
+from triage.authoring.ranges import range_problems
 from triage.kb.schema import Entry
 from triage.pipeline import Pipeline
+from triage.render.json import render
+from triage.render.view import view_of
 from triage.settings import Settings
 from triage.verify.local import run_plan
 from triage.verify.plan import Probe

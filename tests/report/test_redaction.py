@@ -1,6 +1,7 @@
 import pytest
 
-from triage.report import printable, read_text, redact
+from triage.redaction import printable, redact
+from triage.report import read_text
 
 # Built from parts, so that no scanner takes this file for a leak.
 BODY = "a1B2c3D4e5" * 4

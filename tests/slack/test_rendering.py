@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from tests.slack.blockkit import check_message, text_of
 from tests.support import ROOT
-from triage.answer.blocks import Code, Links, View, paragraph, quoted
+from triage.quoting import quoted
+from triage.render.blocks import Code, Links, View, paragraph
 from triage.slack import messages, store
 from triage.slack.listeners import SHORTCUT
 from triage.slack.request import Request

@@ -1,11 +1,11 @@
 import pytest
 
 from tests.github.standin import REPOSITORY, TOKEN, StandIn
-from triage.github.client import Client
-from triage.github.history import index_tracker
+from triage.issues.client import Client
 from triage.pipeline import Pipeline
 from triage.report import read_text
 from triage.settings import Settings
+from triage.tracker.indexing import index_tracker
 
 
 @pytest.fixture

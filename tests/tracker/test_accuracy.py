@@ -1,7 +1,7 @@
 """The targets, on recorded crashes that the scoring was not fitted to."""
 
 from benchmarks.tracker import REPOSITORY, recorded, rounds, trials, wrongly_linked
-from triage.match.tracker.likeness import THRESHOLD
+from triage.tracker.similarity import THRESHOLD
 
 
 def test_duplicates_are_found_and_other_crashes_are_not_linked(pipeline):

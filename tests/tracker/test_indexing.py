@@ -12,8 +12,8 @@ import pytest
 from tests.github.standin import REPOSITORY
 from tests.tracker.crashes import OTHER, crash
 from triage import TriageError
-from triage.match.tracker.store import About, path_of
-from triage.match.tracker.update import updating
+from triage.tracker.store import About, path_of
+from triage.tracker.update import updating
 
 LIMITED = {"status": 403, "message": "API rate limit exceeded", "headers": {"Retry-After": "3600"}}
 

@@ -6,8 +6,8 @@ from markdown_it import MarkdownIt
 from tests.github.standin import REPOSITORY
 from tests.tracker.crashes import OTHER, SEAL, crash
 from triage import to_json, to_markdown
-from triage.match.tracker.search import History
 from triage.pipeline import Pipeline
+from triage.tracker.search import TrackerSearch
 
 AGAIN = crash(home="grace", shard=41, code="out.close()")
 
@@ -123,5 +123,5 @@ def test_several_trackers_are_searched_and_an_absent_one_is_noted(github, index,
 def test_without_the_embedding_model_fingerprints_still_match(github, index, pipeline, explain):
     github.add_issue(crash())
     index()
-    [found], notes = History(pipeline.settings, None).related(explain(AGAIN).failure)
+    [found], notes = TrackerSearch(pipeline.settings, None).related(explain(AGAIN).failure)
     assert (found.same, notes) == (True, [])

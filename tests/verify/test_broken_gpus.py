@@ -5,7 +5,8 @@ import os
 import pytest
 
 from tests.support import SCRIPT, repro, run_entry, write_entry
-from triage.verify import selftest, supervise
+from triage.verify import selftest
+from triage.verify.sandbox import supervise
 
 TORCH = "packages = { torch = {} }"
 OLD_DRIVER = """\

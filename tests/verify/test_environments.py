@@ -12,7 +12,7 @@ import pytest
 from tests.support import ROOT, SCRIPT, repro, run_entry, write_entry
 from triage.kb.load import KnowledgeBase
 from triage.settings import load_settings
-from triage.verify import cache, uv
+from triage.verify.envs import cache, uv
 from triage.verify.local import run_plan
 from triage.verify.observer import Observer
 from triage.verify.plan import whole_plans

@@ -8,7 +8,8 @@ import uuid
 import pytest
 
 from tests.support import LOG, ROOT, SCRIPT, TRIAGE, living, repro, run_entry, wait_until, write_entry
-from triage.verify import sandbox, supervise
+from triage.verify.sandbox import command as sandbox
+from triage.verify.sandbox import supervise
 
 needs_bubblewrap = pytest.mark.skipif(bool(sandbox.bubblewrap_problem()), reason="needs a working bubblewrap")
 

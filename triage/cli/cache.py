@@ -17,7 +17,7 @@ _COMMON = ("pad-token-missing", "collator-labels-not-padded", "evaluation-strate
 def info() -> None:
     """Show where the cache is and what it holds."""
     from triage.settings import load_settings
-    from triage.verify import cache
+    from triage.verify.envs import cache
 
     settings = load_settings()
     print(f"{settings.cache_dir} (limit {settings.cache_limit_gb:g} GB)")
@@ -59,6 +59,6 @@ def warm(
 def clean() -> None:
     """Remove results, downloaded wheels and every environment that is not in use. Indexes and the model stay."""
     from triage.settings import load_settings
-    from triage.verify.cache import evict
+    from triage.verify.envs.cache import evict
 
     print(f"Removed {evict(load_settings(), limit=0)} items.")

@@ -2,7 +2,7 @@
 
 import contextlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from triage.verify.observer import Observer
@@ -22,37 +22,50 @@ def console(stderr: bool = False) -> "Console":
 
 
 def complain(error: Exception) -> None:
-    from triage.report import printable, redact
+    from triage.redaction import printable, redact
 
     print(f"triage: {redact(printable(str(error)))}", file=sys.stderr)
 
 
 @contextlib.contextmanager
-def watching(yes: bool) -> Iterator[Observer]:
-    """Live progress on a terminal. Anywhere else, only a large download is announced."""
+def watching(yes: bool, quiet: bool = False) -> Iterator[Observer]:
+    """Live progress on a terminal. Anywhere else, only the diagnosis (unless `quiet`) and a large download."""
+
+    def checking(titles: Sequence[str]) -> None:
+        if not quiet:
+            console(stderr=True).print(f"Checking: {' Or: '.join(titles).replace('`', '')}", style="dim")
+
+    def announce(download: str) -> bool:
+        print(f"{download}.", file=sys.stderr)
+        return True
+
     if not sys.stderr.isatty():
-
-        def announce(download: str) -> bool:
-            print(f"{download}.", file=sys.stderr)
-            return True
-
-        yield Observer(confirm=announce)
+        yield Observer(confirm=announce, checking=checking)
         return
 
     from rich.prompt import Confirm
     from rich.text import Text
 
     screen = console(stderr=True)
-    with screen.status("Starting") as status:
+    status = screen.status("")
+    diagnosis = Text()
 
-        def confirm(download: str) -> bool:
-            if yes or not sys.stdin.isatty():
-                screen.print(f"{download}.")
-                return True
-            status.stop()
-            try:
-                return Confirm.ask(Text(f"{download}?"), console=screen, default=True)
-            finally:
-                status.start()
+    def remember(titles: Sequence[str]) -> None:
+        diagnosis.plain = f"Checking: {' Or: '.join(titles).replace('`', '')}\n"
+        progress("Starting")
 
-        yield Observer(lambda step: status.update(Text(step.replace("`", ""))), confirm)
+    def progress(step: str) -> None:
+        status.update(diagnosis + Text(step.replace("`", ""), "dim"))
+        status.start()
+
+    def confirm(download: str) -> bool:
+        if yes or not sys.stdin.isatty():
+            screen.print(f"{download}.")
+            return True
+        status.stop()
+        return Confirm.ask(Text(f"{download}?"), console=screen, default=True)
+
+    try:
+        yield Observer(progress, confirm, remember)
+    finally:
+        status.stop()

@@ -15,9 +15,9 @@ def doctor(
 ) -> None:
     """Say what this machine can verify, by running an operation in the sandbox. Exits 1 if it can run nothing."""
     from triage.pipeline import Pipeline
-    from triage.report import redact
+    from triage.redaction import redact
     from triage.settings import config_path, load_settings
-    from triage.verify.sandbox import bubblewrap_problem
+    from triage.verify.sandbox.command import bubblewrap_problem
     from triage.verify.selftest import try_device
 
     def line(works: bool, subject: str, detail: object) -> None:

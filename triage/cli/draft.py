@@ -11,7 +11,7 @@ from triage.cli.console import watching
 from triage.errors import TriageError
 
 if TYPE_CHECKING:
-    from triage.curate.draft import Solved
+    from triage.authoring.draft import Solved
     from triage.pipeline import Pipeline
 
 
@@ -27,9 +27,9 @@ def draft(
     yes: options.Yes = None,
 ) -> None:
     """Have a model draft an entry, and keep it if its repro fails and its fix passes. Exits 1 if none does."""
-    from triage.curate.draft import Order, draft_entry
+    from triage.authoring.draft import Order, draft_entry
     from triage.pipeline import Pipeline
-    from triage.report import printable
+    from triage.redaction import printable
     from triage.settings import load_settings
 
     def rejected(number: int, problem: str) -> None:
@@ -51,17 +51,17 @@ def draft(
 
 
 def _read(source: str, pipeline: "Pipeline") -> "Solved":
-    from triage.curate.draft import Solved
-    from triage.github.addresses import is_url, parse_issue_url
+    from triage.authoring.draft import Solved
+    from triage.issues.addresses import is_url, parse_issue_url
     from triage.report import read_paths
 
     if not is_url(source):
         report = read_paths([Path(source)])
         return Solved(pipeline.diagnose(report, source), report.text)
 
-    from triage.github.client import connect
-    from triage.github.endings import ending_of
-    from triage.github.threads import fetch_thread, report_of
+    from triage.issues.client import connect
+    from triage.issues.endings import ending_of
+    from triage.issues.threads import fetch_thread, report_of
 
     server = pipeline.settings.github_url
     ref, client = parse_issue_url(source, server), connect(server)

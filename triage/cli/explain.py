@@ -11,11 +11,10 @@ from triage.cli import options
 from triage.cli.console import complain, console, watching
 from triage.cli.github import read_issue
 from triage.errors import TriageError
-from triage.github.addresses import is_url
+from triage.issues.addresses import is_url
 
 if TYPE_CHECKING:
-    from triage.answer.model import Answer
-    from triage.pipeline import Pipeline
+    from triage.answer import Answer
     from triage.report import Report
     from triage.settings import Settings
 
@@ -41,9 +40,10 @@ def explain(
     yes: options.Yes = None,
 ) -> None:
     """Find the known bug behind a crash, run its repro with and without each fix, and answer."""
-    from triage.answer.json import render_error
     from triage.pipeline import Pipeline
+    from triage.render.json import render_error
     from triage.settings import load_settings
+    from triage.workspace import Workspace
 
     if as_json and markdown:
         raise TriageError("choose one of --json and --markdown")
@@ -72,7 +72,9 @@ def explain(
             if as_json:
                 print(json.dumps(render_error(source, str(error))), flush=True)
             continue
-        answer = checked(pipeline, pipeline.diagnose(report, source, issue), quiet=as_json)
+        workspace = None if issue else Workspace.for_log(report, Path.cwd(), settings.python)
+        with watching(settings.yes, quiet=as_json) as observer:
+            answer = pipeline.explain(report, source, issue=issue, workspace=workspace, observer=observer)
         if as_json:
             _print_json(answer, why)
         else:
@@ -80,32 +82,20 @@ def explain(
     raise typer.Exit(2 if unreadable else 0)
 
 
-def checked(pipeline: "Pipeline", answer: "Answer", quiet: bool = False) -> "Answer":
-    """Verify the answer, and meanwhile show the diagnosis and the progress on standard error."""
-    if not (pipeline.settings.verify and answer.plans):
-        return pipeline.assist(answer)
-    from triage.answer.view import headline
-
-    if not quiet or sys.stderr.isatty():
-        diagnosis = " Or: ".join(headline(match).replace("`", "") for match in answer.matches)
-        console(stderr=True).print(f"Not yet checked: {diagnosis}\n", style="dim")
-    with watching(pipeline.settings.yes) as observer:
-        return pipeline.assist(pipeline.verify(answer, observer))
-
-
 def print_answer(answer: "Answer", markdown: bool = False, why: bool = False, named: bool = False) -> None:
-    from triage.answer.blocks import View, paragraph, quoted
-    from triage.answer.view import view_of, why_blocks
+    from triage.quoting import quoted
+    from triage.render.blocks import View, paragraph
+    from triage.render.view import view_of, why_blocks
 
     view = view_of(answer)
     name = [paragraph("Report:", quoted(answer.source))] if named else []
     view = View((*name, *view.lead), (*view.folded, *(why_blocks(answer) if why else ())))
     if markdown:
-        from triage.answer.markdown import render
+        from triage.render.markdown import render
 
         print(render(view), end="")
     else:
-        from triage.answer.terminal import show
+        from triage.render.terminal import show
 
         show(view, console())
     if named:
@@ -113,7 +103,7 @@ def print_answer(answer: "Answer", markdown: bool = False, why: bool = False, na
 
 
 def _print_json(answer: "Answer", why: bool) -> None:
-    from triage.answer.json import render
+    from triage.render.json import render
 
     print(json.dumps(render(answer, why)), flush=True)
 

@@ -20,13 +20,13 @@ _ACTION_PATIENCE = 300
 
 def read_issue(url: str, settings: "Settings") -> tuple["Report", str]:
     """The issue's report, and its name as `owner/repo#123`."""
-    from triage.github.addresses import parse_issue_url
+    from triage.issues.addresses import parse_issue_url
 
     ref = parse_issue_url(url, settings.github_url)
     if settings.offline:
         raise TriageError(f"{url} can't be read offline")
-    from triage.github.client import connect
-    from triage.github.threads import fetch_thread, report_of
+    from triage.issues.client import connect
+    from triage.issues.threads import fetch_thread, report_of
 
     return report_of(fetch_thread(connect(settings.github_url, _TERMINAL_PATIENCE), ref)), str(ref)
 
@@ -41,11 +41,11 @@ def replay(
     yes: options.Yes = None,
 ) -> None:
     """Show what the bot would have said about past issues, beside how they ended. Posts nothing."""
-    from triage.answer.terminal import show_blocks
     from triage.github import replay as replaying
-    from triage.github.addresses import parse_repository
-    from triage.github.client import GitHubError, connect
+    from triage.issues.addresses import parse_repository
+    from triage.issues.client import GitHubError, connect
     from triage.pipeline import Pipeline
+    from triage.render.terminal import show_blocks
     from triage.settings import load_settings
 
     settings = load_settings(verify=verify, kb=kb, yes=yes)
@@ -76,8 +76,8 @@ def action(step: Literal["plan", "verify", "post"]) -> None:
     """One step of action.yml, which is its only caller."""
     from triage.github import action as steps
     from triage.github import workflow
-    from triage.github.client import connect
     from triage.github.inputs import read_inputs
+    from triage.issues.client import connect
     from triage.pipeline import Pipeline
 
     with workflow.step():

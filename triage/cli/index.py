@@ -11,9 +11,9 @@ app.command()(tracker)
 @app.command()
 def entries() -> None:
     """Embed the shipped entries with sentence-transformers. A team's own entries are indexed as they are used."""
+    from triage.embedding import sentence_transformer
+    from triage.explainers.entries.index import SHIPPED, index_entry, write_index
     from triage.kb.load import KnowledgeBase
-    from triage.match.embed import sentence_transformer
-    from triage.match.index import SHIPPED, index_entry, write_index
     from triage.settings import DEFAULT_MODEL, load_settings
 
     kb = KnowledgeBase()

@@ -12,7 +12,7 @@ from triage.cli.draft import draft
 from triage.errors import TriageError
 
 if TYPE_CHECKING:
-    from triage.curate.check import Checked
+    from triage.authoring.check import Checked
     from triage.pipeline import Pipeline
 
 app = typer.Typer(no_args_is_help=True, help="Read, write and test the entries of the knowledge base.")
@@ -44,7 +44,7 @@ def _chosen(ids: list[str] | None, pipeline: "Pipeline") -> list[str]:
 
 
 def _print_rows(ids: list[str], pipeline: "Pipeline") -> None:
-    from triage.curate.catalogue import status_of
+    from triage.authoring.catalogue import status_of
 
     width = max(map(len, ids), default=0)
     for entry_id in ids:
@@ -60,7 +60,7 @@ def list_entries(
     markdown: Annotated[bool, typer.Option("--markdown", help="Print the catalogue page.")] = False,
 ) -> None:
     """List the entries and how far each has been proved."""
-    from triage.curate.catalogue import catalogue_page
+    from triage.authoring.catalogue import catalogue_page
 
     pipeline = _pipeline(kb=kb)
     if markdown:
@@ -79,8 +79,8 @@ def search(words: list[str], kb: options.Kb = None) -> None:
 @app.command()
 def show(entry_id: Annotated[str, typer.Argument(metavar="ID")], kb: options.Kb = None) -> None:
     """Show an entry's cause, every fix and trap, and its last pass."""
-    from triage.answer.terminal import show_blocks
-    from triage.curate.catalogue import entry_blocks
+    from triage.authoring.catalogue import entry_blocks
+    from triage.render.terminal import show_blocks
 
     show_blocks(entry_blocks(_pipeline(kb=kb).kb, entry_id), console())
 
@@ -92,7 +92,7 @@ def new(
     kb: Annotated[Path, typer.Option("--kb", metavar="DIR", help="The folder of entries to add it to.")] = Path("kb"),
 ) -> None:
     """Start an entry from a log."""
-    from triage.curate.scaffold import scaffold
+    from triage.authoring.scaffold import scaffold
     from triage.report import read_paths
 
     answer = _pipeline().diagnose(read_paths([log]), str(log))
@@ -107,7 +107,7 @@ def new(
 @app.command()
 def lint(ids: Ids = None, kb: options.Kb = None) -> None:
     """Check the schema, the edits, each example's verdict and the index. Exits 1 on a problem."""
-    from triage.curate.lint import lint_entry, lint_index
+    from triage.authoring.lint import lint_entry, lint_index
 
     pipeline = _pipeline(kb=kb)
     chosen = _chosen(ids, pipeline)
@@ -132,7 +132,7 @@ def check(
     yes: options.Yes = None,
 ) -> None:
     """Run each repro, fix and trap, and record the passes. Exits 1 if one fails."""
-    from triage.curate.check import check_entries
+    from triage.authoring.check import check_entries
 
     pipeline = _pipeline(fresh=fresh, python=python, offline=offline, device=device, runner=runner, kb=kb, yes=yes)
     counts = {"passed": 0, "failed": 0, "skipped": 0}

@@ -18,10 +18,10 @@ def tracker(
 ) -> None:
     """Index a repository's issues, so that answers can link earlier reports of a crash. Run it again to update."""
     from triage.errors import TriageError
-    from triage.github.addresses import parse_repository
-    from triage.github.client import connect
-    from triage.github.history import index_tracker
+    from triage.issues.addresses import parse_repository
+    from triage.issues.client import connect
     from triage.settings import load_settings
+    from triage.tracker.indexing import index_tracker
 
     settings = load_settings()
     repository = parse_repository(repository, settings.github_url)

@@ -2,23 +2,22 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 
-from triage.answer.blocks import Code, View, paragraph
-from triage.answer.markdown import render_blocks
-from triage.answer.model import Answer
-from triage.answer.view import view_of, why_blocks
+from triage.answer import Answer
 from triage.github import workflow
-from triage.github.cases import Case, open_case
-from triage.github.changes import Change, carry_out, decide
-from triage.github.client import Client
+from triage.github.cases import open_case
+from triage.github.changes import CommentChange, carry_out, decide
 from triage.github.drafts import fitted
 from triage.github.events import Skipped, read_event
-from triage.github.handoff import Run, pack, result_for, unpack
+from triage.github.handoff import PlannedRun, pack, result_for, unpack
 from triage.github.inputs import Inputs
 from triage.github.own_code import faulty_place, python_files
 from triage.github.posting import Poster
-from triage.pipeline import Pipeline, with_results
+from triage.issues.client import Client
+from triage.pipeline import Pipeline, Run
+from triage.render.blocks import Code, View, paragraph
+from triage.render.markdown import render_blocks
+from triage.render.view import view_of, why_blocks
 from triage.verify.observer import Observer
 from triage.verify.runner import run_plans
 
@@ -35,12 +34,12 @@ def plan(inputs: Inputs, client: Client, pipeline: Pipeline) -> None:
     """Name what still has to be run. What an earlier job has run is not run again."""
     earlier = _runs("results")
     try:
-        case = open_case(read_event(inputs.issue), inputs, client, pipeline)
+        case = open_case(read_event(inputs.issue), inputs, client, pipeline, _from(earlier), assisted=False)
     except Skipped as reason:
         print(f"Nothing to run: {reason}.")
         return
     found = [(plan, result_for(plan, earlier)) for plan in (() if case.barred else case.answer.plans)]
-    pending = [Run(plan=plan) for plan, result in found if result is None or result.status == "not-run"]
+    pending = [PlannedRun(plan=plan) for plan, result in found if result is None or result.status == "not-run"]
     workflow.set_outputs({**_outputs(case.answer), "plan": pack(pending)})
     print(f"Verdict: {case.answer.verdict}. To run: {', '.join(run.plan.entry for run in pending) or 'nothing'}.")
 
@@ -49,7 +48,7 @@ def verify(pipeline: Pipeline) -> None:
     """The runner, not the plan, chooses the device."""
     plans = [run.plan.model_copy(update={"device": pipeline.settings.device}) for run in _runs("plan")]
     results = run_plans(plans, pipeline.kb, pipeline.settings, Observer(lambda step: print(step, flush=True)))
-    runs = [Run(plan=plan, result=result) for plan, result in zip(plans, results, strict=True)]
+    runs = [PlannedRun(plan=plan, result=result) for plan, result in zip(plans, results, strict=True)]
     workflow.set_outputs({"results": pack(runs)})
     for run in runs:
         assert run.result
@@ -59,11 +58,10 @@ def verify(pipeline: Pipeline) -> None:
 def post(inputs: Inputs, client: Client, pipeline: Pipeline) -> None:
     runs = (*_runs("results"), *_runs("new_results"))
     try:
-        case = open_case(read_event(inputs.issue), inputs, client, pipeline)
+        case = open_case(read_event(inputs.issue), inputs, client, pipeline, _from(runs), assisted=True)
     except Skipped as reason:
-        _report(Change("silent", reason=str(reason)), inputs)
+        _report(CommentChange("silent", reason=str(reason)), inputs)
         return
-    case = _finished(case, runs, pipeline)
     workflow.set_outputs(_outputs(case.answer))
     try:
         repository = case.issue.ref.repository
@@ -77,14 +75,12 @@ def post(inputs: Inputs, client: Client, pipeline: Pipeline) -> None:
         workflow.summarise(fitted(View((*view.lead, *view.folded, *why_blocks(case.answer))), workflow.SUMMARY_BYTES))
 
 
-def _runs(name: str) -> tuple[Run, ...]:
+def _runs(name: str) -> tuple[PlannedRun, ...]:
     return unpack(os.environ.get(f"INPUT_{name.upper()}", ""), name)
 
 
-def _finished(case: Case, runs: Sequence[Run], pipeline: Pipeline) -> Case:
-    results = (result_for(plan, runs) for plan in case.answer.plans)
-    answer = with_results(case.answer, (result for result in results if result))
-    return replace(case, answer=answer if case.barred else pipeline.assist(answer, public=True))
+def _from(runs: Sequence[PlannedRun]) -> Run:
+    return lambda plans: [result for plan in plans if (result := result_for(plan, runs))]
 
 
 def _outputs(answer: Answer) -> dict[str, str]:
@@ -92,7 +88,7 @@ def _outputs(answer: Answer) -> dict[str, str]:
     return {"verdict": answer.verdict, "entry": entry, "fingerprint": answer.fingerprint or ""}
 
 
-def _report(change: Change, inputs: Inputs) -> None:
+def _report(change: CommentChange, inputs: Inputs) -> None:
     done, undone = _HEADINGS[change.kind]
     heading = f"Dry run, {undone}" if inputs.dry_run else done
     reason = f"{change.reason}." if change.reason else ""

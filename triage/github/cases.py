@@ -2,21 +2,21 @@
 
 from dataclasses import dataclass
 
-from triage.answer.model import Answer
+from triage.answer import Answer
 from triage.github import policy
-from triage.github.client import Client, GitHubError
 from triage.github.drafts import with_authors_choice
 from triage.github.events import Event, Skipped
 from triage.github.inputs import Inputs
-from triage.github.issues import Comment, Issue, fetch_comments, fetch_issue
 from triage.github.marks import Posted, own_comments
 from triage.github.posting import Poster
-from triage.github.threads import report_of, with_attachments
-from triage.pipeline import Pipeline
+from triage.issues.client import Client, GitHubError
+from triage.issues.model import Comment, Issue, fetch_comments, fetch_issue
+from triage.issues.threads import report_of, with_attachments
+from triage.pipeline import Pipeline, Run
 
 
 @dataclass(frozen=True)
-class Case:
+class IssueCase:
     issue: Issue
     answer: Answer
     posted: Posted | None
@@ -30,7 +30,8 @@ class Case:
     newest_comment: int
 
 
-def open_case(event: Event, inputs: Inputs, client: Client, pipeline: Pipeline) -> Case:
+def open_case(event: Event, inputs: Inputs, client: Client, pipeline: Pipeline, run: Run, assisted: bool) -> IssueCase:
+    """`run` gives the results of plans, which other jobs carry out."""
     issue = _current(event, client)
     comments = policy.with_hidden_maintainers(client, issue, fetch_comments(client, issue.ref))
     if event.comment and not policy.starts_a_run(event.comment, issue, comments):
@@ -45,11 +46,17 @@ def open_case(event: Event, inputs: Inputs, client: Client, pipeline: Pipeline) 
     elif not (barred or posted) and Poster(client, issue.ref, inputs.login).has_spoken():
         barred = "the bot's earlier comment was deleted"
     thread = with_attachments(client, issue, comments)
-    answer = pipeline.diagnose(report_of(thread), issue.url, str(issue.ref))
-    answer = with_authors_choice(answer, issue.author.login, comments, posted)
+    answer = pipeline.explain(
+        report_of(thread),
+        issue.url,
+        issue=str(issue.ref),
+        run=run,
+        narrow=lambda diagnosis: with_authors_choice(diagnosis, issue.author.login, comments, posted),
+        model="public" if assisted and not barred else "off",
+    )
     twins = tuple(twin.comment for twin in ours[1:])
     newest = max((comment.id for comment in comments), default=0)
-    return Case(issue, answer, posted, twins, withdrawn, barred, not thread.notes, newest)
+    return IssueCase(issue, answer, posted, twins, withdrawn, barred, not thread.notes, newest)
 
 
 def _current(event: Event, client: Client) -> Issue:

@@ -4,47 +4,47 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from triage.errors import TriageError
-from triage.github.cases import Case
-from triage.github.client import GitHubError, RateLimited
+from triage.github.cases import IssueCase
 from triage.github.drafts import OBSOLETE, WITHDRAWN, Draft, draft_for, reason_for_silence
 from triage.github.inputs import Inputs
-from triage.github.issues import fetch_issue
 from triage.github.marks import Mark
 from triage.github.own_code import Place
 from triage.github.posting import Poster
+from triage.issues.client import GitHubError, RateLimited
+from triage.issues.model import fetch_issue
 
 
 @dataclass(frozen=True)
-class Change:
+class CommentChange:
     kind: Literal["posted", "updated", "withdrawn", "unchanged", "silent"]
     draft: Draft | None = None
     reason: str = ""
     url: str = ""
 
 
-def decide(case: Case, inputs: Inputs, place: Place | None) -> Change:
+def decide(case: IssueCase, inputs: Inputs, place: Place | None) -> CommentChange:
     posted = case.posted
     url = posted.comment.url if posted else ""
     if case.withdrawn and posted and posted.mark.state != "withdrawn":
-        return Change("withdrawn", WITHDRAWN, case.barred or "", url)
+        return CommentChange("withdrawn", WITHDRAWN, case.barred or "", url)
     if case.barred:
-        return Change("unchanged" if posted else "silent", None, case.barred, url)
+        return CommentChange("unchanged" if posted else "silent", None, case.barred, url)
     if reason := _reason_to_let_stand(case):
-        return Change("unchanged", None, reason, url)
+        return CommentChange("unchanged", None, reason, url)
     draft = draft_for(case.answer, inputs, place)
     draft = draft and _with_memory(draft, case, inputs)
     reason = "" if draft else reason_for_silence(case.answer, inputs)
     if posted is None:
-        return Change("posted" if draft else "silent", draft, reason)
+        return CommentChange("posted" if draft else "silent", draft, reason)
     if draft is None and _settles_question(case, posted.mark):
-        return Change("unchanged", None, reason, url)
+        return CommentChange("unchanged", None, reason, url)
     draft = draft or OBSOLETE
     if draft.body.split() == posted.comment.body.split():
-        return Change("unchanged", None, reason or "the answer is the same", url)
-    return Change("updated", draft, reason, url)
+        return CommentChange("unchanged", None, reason or "the answer is the same", url)
+    return CommentChange("updated", draft, reason, url)
 
 
-def carry_out(change: Change, case: Case, poster: Poster) -> Change:
+def carry_out(change: CommentChange, case: IssueCase, poster: Poster) -> CommentChange:
     """What really happened, which differs when the issue or our comment went away meanwhile."""
     try:
         poster.remove(case.twins)
@@ -53,15 +53,15 @@ def carry_out(change: Change, case: Case, poster: Poster) -> Change:
         return _write(change, change.draft, case, poster) if change.draft else change
     except GitHubError as error:
         if error.status in (404, 410):
-            return Change("silent", reason="the issue or the bot's comment was deleted meanwhile")
+            return CommentChange("silent", reason="the issue or the bot's comment was deleted meanwhile")
         if error.status != 403 or isinstance(error, RateLimited):
             raise
         if fetch_issue(poster.client, poster.ref).locked:
-            return Change("silent", reason="the issue is locked")
+            return CommentChange("silent", reason="the issue is locked")
         raise TriageError(f"the token may not write here ({error}); give the job `issues: write`") from None
 
 
-def _write(change: Change, draft: Draft, case: Case, poster: Poster) -> Change:
+def _write(change: CommentChange, draft: Draft, case: IssueCase, poster: Poster) -> CommentChange:
     if case.posted:
         poster.edit(case.posted.comment, draft.body)
     else:
@@ -73,7 +73,7 @@ def _write(change: Change, draft: Draft, case: Case, poster: Poster) -> Change:
     return change
 
 
-def _reason_to_let_stand(case: Case) -> str | None:
+def _reason_to_let_stand(case: IssueCase) -> str | None:
     """A runner or a download that fails today is no evidence against what was verified before."""
     if case.posted is None:
         return None
@@ -85,13 +85,13 @@ def _reason_to_let_stand(case: Case) -> str | None:
     return "the crash is the same, and its repro could not be run this time" if same and unrun else None
 
 
-def _settles_question(case: Case, mark: Mark) -> bool:
+def _settles_question(case: IssueCase, mark: Mark) -> bool:
     """The question's causes are still right when one of them is chosen and turns out to have no fix to post."""
     same_crash = mark.state == "question" and mark.fingerprint == case.answer.fingerprint
     return same_crash and any(entry in mark.asked for entry in _ids(case))
 
 
-def _with_memory(draft: Draft, case: Case, inputs: Inputs) -> Draft:
+def _with_memory(draft: Draft, case: IssueCase, inputs: Inputs) -> Draft:
     """Carry over what later runs need: the question's numbers, and which labels are ours."""
     earlier = case.posted.mark if case.posted else draft.mark
     if draft.mark.state == "question":
@@ -104,5 +104,5 @@ def _with_memory(draft: Draft, case: Case, inputs: Inputs) -> Draft:
     return replace(draft, mark=replace(draft.mark, asked=earlier.asked, after=earlier.after, labels=labels))
 
 
-def _ids(case: Case) -> tuple[str, ...]:
+def _ids(case: IssueCase) -> tuple[str, ...]:
     return tuple(match.id for match in case.answer.matches)

@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from triage.answer import facts, leads
-from triage.answer.blocks import Block, View, paragraph, quoted
-from triage.answer.markdown import render, render_blocks
-from triage.answer.model import Answer, Match
-from triage.answer.remedies import fix_blocks, offered_fixes
-from triage.answer.view import view_of
+from triage.answer import Answer, Finding
 from triage.github.inputs import Inputs
-from triage.github.issues import Comment
 from triage.github.marks import Mark, Posted
 from triage.github.own_code import Place
+from triage.issues.model import Comment
+from triage.quoting import quoted
+from triage.render import facts, related
+from triage.render.blocks import Block, View, paragraph
+from triage.render.fixes import fix_blocks, offered_fixes
+from triage.render.markdown import render, render_blocks
+from triage.render.view import view_of
 from triage.report import REQUESTS
 
 _FOOTER = "<sub>Automatic answer by triage. A maintainer can withdraw it with `/triage wrong`.</sub>"
@@ -91,7 +92,7 @@ def fitted(view: View, most_bytes: int) -> str:
     return text
 
 
-def _has_fix(match: Match, verified_only: bool) -> bool:
+def _has_fix(match: Finding, verified_only: bool) -> bool:
     return any(offered.status != "not-reproduced" for offered in offered_fixes(match, verified_only))
 
 
@@ -109,14 +110,14 @@ def _answer_view(answer: Answer, verified_only: bool, place: Place | None) -> Vi
     return View((cause, ours, *rest, *workaround), view.folded)
 
 
-def _workaround(match: Match, verified_only: bool) -> Iterator[Block]:
+def _workaround(match: Finding, verified_only: bool) -> Iterator[Block]:
     """The reporter cannot change this repository, so a fix that needs no edit serves them best."""
     first, *others = offered_fixes(match, verified_only)
     label = "Meanwhile"
     if not first.diff:
         yield paragraph(f"{label}:", "the fix above needs no change to this repository.")
     elif without_edit := next((offered for offered in others if not offered.diff), None):
-        yield from fix_blocks(match, without_edit, label)
+        yield from fix_blocks(without_edit, label)
     else:
         advice = "as a workaround, make the change above in your copy of the code, or set an option that does the same."
         yield paragraph(f"{label}:", advice)
@@ -125,9 +126,9 @@ def _workaround(match: Match, verified_only: bool) -> Iterator[Block]:
 def _leads(answer: Answer) -> Iterator[Block]:
     """Without a fix to offer, a suspected cause is not named either."""
     if answer.same_crash:
-        yield from leads.history_blocks(answer)
+        yield from related.history_blocks(answer)
     if answer.assistance and answer.assistance.guess:
-        yield from leads.model_blocks(answer)
+        yield from related.model_blocks(answer)
 
 
 def _requests(answer: Answer, inputs: Inputs) -> Iterator[Block]:

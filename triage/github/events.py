@@ -7,8 +7,8 @@ from pathlib import Path
 
 from triage.errors import TriageError
 from triage.files import read_source
-from triage.github.addresses import IssueRef
-from triage.github.issues import Comment, comment_from
+from triage.issues.addresses import IssueRef
+from triage.issues.model import Comment, comment_from
 
 
 class Skipped(Exception):

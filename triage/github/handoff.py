@@ -13,31 +13,31 @@ from triage.verify.result import Result
 _MOST_RUNS = 6
 
 
-class Run(Frozen):
+class PlannedRun(Frozen):
     plan: Plan
     result: Result | None = None
 
 
 class _Handoff(Frozen):
     format: Literal[1] = 1
-    runs: tuple[Run, ...] = Field(max_length=_MOST_RUNS)
+    runs: tuple[PlannedRun, ...] = Field(max_length=_MOST_RUNS)
 
 
-def pack(runs: Sequence[Run]) -> str:
+def pack(runs: Sequence[PlannedRun]) -> str:
     """Empty for no runs, so that a workflow's `if` can test it. A repro's output would overflow a variable."""
     outputs = {"__all__": {"output"}}
     without_output = {"runs": {"__all__": {"result": {"output": True, "fixes": outputs, "traps": outputs}}}}
     return _Handoff(runs=tuple(runs)).model_dump_json(exclude=without_output) if runs else ""  # type: ignore[arg-type]
 
 
-def unpack(text: str, name: str) -> tuple[Run, ...]:
+def unpack(text: str, name: str) -> tuple[PlannedRun, ...]:
     try:
         return _Handoff.model_validate_json(text).runs if text.strip() else ()
     except ValidationError as error:
         raise TriageError(f"input {name} is not what an earlier job of this Action wrote: {describe(error)}") from None
 
 
-def result_for(plan: Plan, runs: Sequence[Run]) -> Result | None:
+def result_for(plan: Plan, runs: Sequence[PlannedRun]) -> Result | None:
     """Only for this very plan, since the issue may have been edited while it ran."""
     results = [run.result for run in runs if run.result and _anywhere(run.plan) == _anywhere(plan)]
     own = [result for result in results if result.entry == plan.entry]

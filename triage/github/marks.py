@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import parse_qs, urlencode
 
 from triage.errors import TriageError
-from triage.github.issues import Comment
+from triage.issues.model import Comment
 
 _FORMAT = 1
 _MARK = re.compile(r"<!-- triage:(\d{1,6}) (\S+) -->")

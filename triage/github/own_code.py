@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from triage.answer.model import Answer
-from triage.github.client import Client, GitHubError
+from triage.answer import Answer
+from triage.issues.client import Client, GitHubError
 from triage.report import Frame
 
 _IMPORT_ROOTS = ("", "src/", "python/", "lib/")
@@ -29,7 +29,7 @@ def python_files(client: Client, repository: str) -> frozenset[str]:
 
 def faulty_place(answer: Answer, repository: str, files: Collection[str]) -> Place | None:
     """The deepest frame above the libraries that raised, if it is this repository's and not the reporter's."""
-    repros = [match.advice.repro for match in answer.matches if match.advice.repro]
+    repros = [match.verification for match in answer.matches if match.verification and match.plan]
     if answer.failure is None or not repros:  # What has no repro, such as a driver, is no fault of any code here.
         return None
     # A fix changes the code that calls these, so a frame inside one is not at fault, even in its own tracker.

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from urllib.parse import quote
 
-from triage.github.client import Client, GitHubError, RateLimited
-from triage.github.endings import is_maintainers_answer
-from triage.github.issues import Author, Comment, Issue
 from triage.github.marks import Posted
+from triage.issues.client import Client, GitHubError, RateLimited
+from triage.issues.endings import is_maintainers_answer
+from triage.issues.model import Author, Comment, Issue
 
 _MOST_LOOKUPS = 20
 _MAINTAINING_ROLES = {"admin", "maintain", "write", "triage"}

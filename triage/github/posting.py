@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from triage.errors import TriageError
-from triage.github.addresses import IssueRef
-from triage.github.client import ATTEMPTS, Client, GitHubError
-from triage.github.issues import Comment, comment_from, fetch_comments
 from triage.github.marks import own_comments
+from triage.issues.addresses import IssueRef
+from triage.issues.client import ATTEMPTS, Client, GitHubError
+from triage.issues.model import Comment, comment_from, fetch_comments
 
 # A deleted comment leaves no trace in the API, so a reaction on the issue records that we spoke. Other workflows
 # share our login, and many of them react with `eyes`.

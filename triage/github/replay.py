@@ -6,18 +6,19 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from triage.answer.blocks import Block, paragraph, quoted
-from triage.answer.model import Answer
-from triage.answer.remedies import offered_fixes
-from triage.answer.view import headline
-from triage.github.client import Client
+from triage.answer import Answer
 from triage.github.drafts import draft_for, reason_for_silence
-from triage.github.endings import Ending, ending_of
 from triage.github.inputs import Inputs, Post
-from triage.github.issues import Issue, list_issues
-from triage.github.threads import report_of, with_attachments
+from triage.issues.client import Client
+from triage.issues.endings import Ending, ending_of
+from triage.issues.model import Issue, list_issues
+from triage.issues.threads import report_of, with_attachments
 from triage.pipeline import Pipeline
-from triage.report import printable, redact
+from triage.quoting import quoted
+from triage.redaction import printable, redact
+from triage.render.blocks import Block, paragraph
+from triage.render.fixes import offered_fixes
+from triage.render.view import headline
 from triage.verify.observer import Observer
 
 _MOST_RECURRING = 10
@@ -56,8 +57,9 @@ def replay(
     """Newest first. Only the opening post is read, as the bot would have met it."""
     for issue in islice(list_issues(client, repository), last):
         observer.progress(f"Reading #{issue.ref.number}")
-        answer = pipeline.diagnose(report_of(with_attachments(client, issue)), issue.url, str(issue.ref))
-        answer = _without_hindsight(pipeline.verify(answer, observer), issue)
+        report = report_of(with_attachments(client, issue))
+        answer = pipeline.explain(report, issue.url, issue=str(issue.ref), observer=observer, model="off")
+        answer = _without_hindsight(answer, issue)
         replayed = _said(issue, answer, Inputs(post=post))
         yield replace(replayed, ending=ending_of(client, issue)) if answer.failure else replayed
 

@@ -7,10 +7,11 @@ import traceback
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from triage.answer.blocks import paragraph, quoted
-from triage.answer.markdown import render_blocks
 from triage.errors import TriageError
-from triage.report import printable, redact
+from triage.quoting import quoted
+from triage.redaction import printable, redact
+from triage.render.blocks import paragraph
+from triage.render.markdown import render_blocks
 
 SUMMARY_BYTES = 900_000
 

@@ -92,7 +92,7 @@ class Exclusion(Condition):
     note: Prose
 
 
-class Question(Frozen):
+class EntryQuestion(Frozen):
     ask: Prose
     check: str | None = None
     means: Prose
@@ -160,7 +160,7 @@ class Change(Frozen):
         return not self.repros or (repro is not None and repro.script in self.repros)
 
 
-class Fix(Change):
+class EntryFix(Change):
     cost: Prose
     workaround: bool = False
     unsafe: Prose | None = None
@@ -174,7 +174,7 @@ class Fix(Change):
         return self
 
 
-class Trap(Change):
+class EntryTrap(Change):
     why: Prose
     fails: Pattern | None = None
 
@@ -199,12 +199,12 @@ class EntryFile(Frozen):
     supports: tuple[Support, ...] = ()
     rules_out: tuple[Exclusion, ...] = ()
     frames: Patterns = ()
-    question: Question | None = None
+    question: EntryQuestion | None = None
     examples: tuple[Example, ...] = ()
     no_repro: Prose | None = None
     repros: tuple[Repro, ...] = ()
-    fixes: tuple[Fix, ...] = Field(min_length=1)
-    traps: tuple[Trap, ...] = ()
+    fixes: tuple[EntryFix, ...] = Field(min_length=1)
+    traps: tuple[EntryTrap, ...] = ()
 
     @model_validator(mode="after")
     def _runs_or_says_why(self) -> Self:

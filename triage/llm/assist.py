@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from triage.answer import Finding
 from triage.kb.schema import Edit
 from triage.llm import adapt, choose, guess
 from triage.llm.model import Model, Prompt
-from triage.match.evidence import Candidate
-from triage.match.tracker.related import Related
 from triage.report import Report
+from triage.tracker.related import Related
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Assistance:
     guess: str | None = None
 
 
-def order_causes(model: Model, report: Report, candidates: Sequence[Candidate]) -> Assistance | None:
+def order_causes(model: Model, report: Report, candidates: Sequence[Finding]) -> Assistance | None:
     name, reply = _ask(model, choose.prompt(report, candidates))
     choice = choose.read(reply, report, candidates)
     return Assistance(name, choice=choice) if choice else None

@@ -4,10 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from triage.answer import Finding
+from triage.kb.conditions import plain, wording
 from triage.llm.model import Prompt, field
-from triage.match.conditions import plain
-from triage.match.evidence import Candidate
-from triage.match.index import wording
 from triage.report import Report
 
 _SHORTEST_QUOTE = 10
@@ -36,24 +35,21 @@ class Choice:
     """Taken from the report, not from the reply."""
 
 
-def prompt(report: Report, candidates: Sequence[Candidate]) -> Prompt:
+def prompt(report: Report, candidates: Sequence[Finding]) -> Prompt:
     assert report.failure
-    causes = [
-        f"{number}. {candidate.entry.title}. {candidate.say(candidate.entry.cause)}"
-        for number, candidate in enumerate(candidates, 1)
-    ]
+    causes = [f"{number}. {candidate.title}. {candidate.cause}" for number, candidate in enumerate(candidates, 1)]
     numbers = ", ".join(str(number) for number in range(1, len(candidates) + 1))
     question = "\n".join([f"Error: {wording(report.failure)}", *causes, f"Which cause is it: {numbers} or none?"])
     return Prompt(_RULES, report.text, question, most_tokens=80, example=_EXAMPLE)
 
 
-def read(reply: str, report: Report, candidates: Sequence[Candidate]) -> Choice | None:
+def read(reply: str, report: Report, candidates: Sequence[Finding]) -> Choice | None:
     """None when the model chose none, went outside the list, or has no line of the report to show for it."""
     number = re.fullmatch(r"([1-9])(?:[.)](?: \D.*)?)?", field(reply, "CAUSE"))
     if not number or int(number[1]) > len(candidates):
         return None
     line = _line_with(plain(field(reply, "QUOTE")).strip("\"'"), report)
-    return Choice(candidates[int(number[1]) - 1].entry.id, line) if line else None
+    return Choice(candidates[int(number[1]) - 1].id, line) if line else None
 
 
 def _line_with(quote: str, report: Report) -> str | None:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from triage.kb.conditions import wording
 from triage.kb.schema import Edit
 from triage.llm.model import Prompt, cut, field
 from triage.llm.scripts import EDIT_FORM, edits_in, fenced
-from triage.match.index import wording
 from triage.report import Failure
 
 _RULES = f"""Turn a solved issue into a small script that crashes as the reporter's did, and the edit that fixes it.

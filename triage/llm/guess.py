@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from triage.kb.conditions import wording
 from triage.llm.model import Prompt, field
-from triage.match.index import wording
-from triage.match.tracker.related import Related
-from triage.report import Failure, Report, redact
+from triage.redaction import redact
+from triage.report import Failure, Report
+from triage.tracker.related import Related
 
 _MOST_WORDS = 70
 _FEWEST_NEW_WORDS = 4

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from triage.llm.backend import Backend, Deadline, Messages, ModelFailed, TooLong
-from triage.report import printable, redact
+from triage.redaction import printable, redact
 from triage.settings import Settings
 
 _ASSUMED_CONTEXT = 4096

@@ -18,7 +18,7 @@ from pypi_simple.util import DigestChecker
 
 from triage.errors import TriageError
 from triage.releases import registry, store
-from triage.releases.draft import Draft
+from triage.releases.draft import IndexDraft
 
 SINCE = datetime.date(2022, 1, 1)
 _CHECKPOINT_SECONDS = 180
@@ -50,14 +50,14 @@ def build(package: str, folder: Path, base: Path | None = None, progress: Callab
     )
 
 
-def _fullest_sound(files: list[Path], target: Path) -> Draft:
+def _fullest_sound(files: list[Path], target: Path) -> IndexDraft:
     for file in sorted(files, key=_release_count, reverse=True):
         try:
-            return Draft(file)
+            return IndexDraft(file)
         except store.Damaged:
             if file == target:
                 target.unlink()
-    return Draft()
+    return IndexDraft()
 
 
 def _release_count(path: Path) -> int:
@@ -68,7 +68,7 @@ def _release_count(path: Path) -> int:
 
 
 def _extend(
-    draft: Draft, listed: dict[str, list[DistributionPackage]], path: Path, progress: Callable[[str], None]
+    draft: IndexDraft, listed: dict[str, list[DistributionPackage]], path: Path, progress: Callable[[str], None]
 ) -> Built:
     before = saved = list(draft.releases)
     yanked = {version for version, wheels in listed.items() if all(wheel.is_yanked for wheel in wheels)}
@@ -95,7 +95,7 @@ def _extend(
     return Built(path.stem, path, len(draft.releases), added, draft.parsed, tuple(skipped))
 
 
-def _add(draft: Draft, release: registry.Release, yanked: bool, content: bytes) -> None:
+def _add(draft: IndexDraft, release: registry.Release, yanked: bool, content: bytes) -> None:
     # Syntax trees hold no cycles, and the collector's passes over them would double the time.
     gc.disable()
     try:

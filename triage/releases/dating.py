@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from triage.releases.index import PackageIndex, SourceFile, bits
-from triage.releases.lines import Line, code_hash, line_at
+from triage.releases.lines import SourceLine, code_hash, line_at
 from triage.report.model import Frame
 
 _PYTHON_IN_PATH = re.compile(r"[/\\]python(3)\.?(\d{1,2})[/\\]", re.IGNORECASE)
@@ -71,7 +71,7 @@ def _variants_in(file: SourceFile, releases: int) -> int:
     return sum(1 for variant in file.variants if variant & releases)
 
 
-def _same_function(function: str, line: Line) -> bool:
+def _same_function(function: str, line: SourceLine) -> bool:
     name = function.partition("(")[0].rpartition(".")[2]
     # Markdown swallows `<module>` whole, and a lambda or comprehension can lie in any function.
     if not name or (name.startswith("<") and name != "<module>"):

@@ -18,7 +18,7 @@ _SOURCE_FILE = re.compile(r"(?:\w+/)*\w+\.pyi?")
 _DEFINING_KINDS = ("def", "class", "value")
 
 
-class Draft:
+class IndexDraft:
     def __init__(self, base: Path | None = None) -> None:
         self.releases, self._files = store.read(base) if base else ([], {})
         self.parsed = 0

@@ -24,7 +24,7 @@ SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 @dataclass(frozen=True)
-class Line:
+class SourceLine:
     owner: str
     continues: bool
     code_hash: int
@@ -36,7 +36,7 @@ def code_hash(code: str) -> int:
     return zlib.crc32(start.encode()) % _HASHES
 
 
-def line_at(layout: str, number: int) -> Line | None:
+def line_at(layout: str, number: int) -> SourceLine | None:
     """A line of the file that `layout_of` described, or None if no traceback can name it."""
     marks, owners = layout.split("\t")
     if not 1 <= number <= len(marks) or marks[number - 1] == _SILENT:
@@ -47,7 +47,7 @@ def line_at(layout: str, number: int) -> Line | None:
         number -= int(length)
         if number <= 0:
             break
-    return Line(owner, bool(continues), hashed)
+    return SourceLine(owner, bool(continues), hashed)
 
 
 def layout_of(tree: ast.Module, source: list[str]) -> str:

@@ -21,6 +21,8 @@ class Versions:
     """The releases that every frame fits, oldest first. Empty when the frames do not settle it."""
     near: bool = False
     """There is one frame, or the frames lie in a source checkout: an edit could make another release fit by chance."""
+    installed: bool = False
+    """`stated` was read from the interpreter that ran the job."""
 
     @property
     def disagree(self) -> bool:

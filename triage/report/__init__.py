@@ -1,9 +1,8 @@
 """Reads a crash report, as people really paste it, into a `Report`."""
 
+from triage.report.input.sources import read_parts, read_paths, read_stream, read_text
 from triage.report.missing import REQUESTS
 from triage.report.model import Error, Failure, Frame, Report
-from triage.report.redaction import printable, redact
-from triage.report.sources import read_parts, read_paths, read_stream, read_text
 
 __all__ = [
     "REQUESTS",
@@ -11,10 +10,8 @@ __all__ = [
     "Failure",
     "Frame",
     "Report",
-    "printable",
     "read_parts",
     "read_paths",
     "read_stream",
     "read_text",
-    "redact",
 ]

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 
-from triage.report.finder import Finder
+from triage.report.clean.finder import Finder
 from triage.report.model import Failure
-from triage.report.progress import Progress
-from triage.report.wrappers import is_victim, is_wrapper
+from triage.report.parse.progress import Progress
+from triage.report.parse.wrappers import is_victim, is_wrapper
 
 REQUESTS: Mapping[str, str] = MappingProxyType(
     {

@@ -3,24 +3,25 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from triage.report import environment, limits
-from triage.report.blame import blame, reconsider
-from triage.report.cleaning import clean
-from triage.report.clues import find_clues
-from triage.report.finder import Finder
+from triage.report import limits
+from triage.report.clean.finder import Finder
+from triage.report.clean.lines import Line, by_origin, split_lines
+from triage.report.clean.prefixes import Prefix
+from triage.report.clean.text import clean
 from triage.report.fingerprint import fingerprint
-from triage.report.layouts import as_cpython
-from triage.report.lines import Line, by_origin, split_lines
 from triage.report.missing import find_missing
 from triage.report.model import Error, Failure, Report
-from triage.report.prefixes import Prefix
-from triage.report.progress import Progress, find_progress
-from triage.report.quotes import find_quotes
-from triage.report.retellings import join_retellings
-from triage.report.signals import find_deaths
-from triage.report.suspects import Suspect, from_death, from_quote, from_trace
-from triage.report.tracebacks import Trace, read_traces
-from triage.report.versions import stated_versions
+from triage.report.parse import environment
+from triage.report.parse.layouts import as_cpython
+from triage.report.parse.progress import Progress, find_progress
+from triage.report.parse.quotes import find_quotes
+from triage.report.parse.signals import find_deaths
+from triage.report.parse.tracebacks import Trace, read_traces
+from triage.report.parse.versions import stated_versions
+from triage.report.root_cause.blame import blame, reconsider
+from triage.report.root_cause.candidates import Suspect, from_death, from_quote, from_trace
+from triage.report.root_cause.clues import find_clues
+from triage.report.root_cause.dedupe import dedupe
 
 
 class Part(NamedTuple):
@@ -84,7 +85,7 @@ def _find_suspects(lines: list[Line], finder: Finder, progress: Progress) -> tup
         suspects += (from_trace(trace, progress) for trace in traces)
         in_errors.update(number for trace in traces for number in trace.numbers)
     suspects += (from_quote(quote, progress) for quote in find_quotes(lines, finder, in_errors))
-    return reconsider(join_retellings(suspects), progress), in_errors
+    return reconsider(dedupe(suspects), progress), in_errors
 
 
 def _is_a_crash(trace: Trace, *, dumped: bool) -> bool:

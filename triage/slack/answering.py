@@ -3,19 +3,23 @@
 import logging
 import multiprocessing
 import time
+from collections.abc import Sequence
+from functools import partial
 from multiprocessing.pool import ThreadPool
 
 from triage import logs
-from triage.answer.blocks import View, paragraph, quoted
-from triage.answer.model import Answer
-from triage.answer.view import view_of
+from triage.answer import Answer
 from triage.errors import TriageError
-from triage.pipeline import Pipeline, shared_pipeline, with_results
+from triage.pipeline import Pipeline, shared_pipeline
+from triage.quoting import quoted
+from triage.render.blocks import View, paragraph
+from triage.render.view import view_of
 from triage.settings import Settings
 from triage.slack.client import Slack
 from triage.slack.messages import Reply, reply_of, sentence
 from triage.slack.request import Request
 from triage.slack.sources import read_request
+from triage.verify.plan import Plan
 from triage.verify.result import Result
 
 MOST_STARTS = 5
@@ -48,22 +52,20 @@ class Answerer:
             raise TriageError(f"the bot was stopped {MOST_STARTS} times while it worked on this report")
         pipeline = shared_pipeline(self._settings)
         report, issue = read_request(request, self._slack, self._settings)
-        answer = pipeline.diagnose(report, f"slack:{request.id}", issue)
         deadline = request.expires - SPARE_SECONDS
-        if answer.plans and self._settings.verify:
-            answer = self._verified(pipeline, answer, deadline)
-        return pipeline.assist(answer) if time.time() < deadline else answer
+        run = partial(self._run, pipeline, deadline) if self._settings.verify else None
+        return pipeline.explain(report, f"slack:{request.id}", issue=issue, run=run, deadline=deadline)
 
-    def _verified(self, pipeline: Pipeline, answer: Answer, deadline: float) -> Answer:
-        late = _not_run(answer, "The check could not end within Slack's time limit.")
-        check = self._checks.apply_async(lambda: pipeline.verify(answer) if time.time() < deadline else late)
+    def _run(self, pipeline: Pipeline, deadline: float, plans: Sequence[Plan]) -> list[Result]:
+        late = _not_run(plans, "The check could not end within Slack's time limit.")
+        check = self._checks.apply_async(lambda: pipeline.run_plans(plans) if time.time() < deadline else late)
         try:
             return check.get(max(0, deadline - time.time()))
         except multiprocessing.TimeoutError:
             return late
         except TriageError as error:
-            return _not_run(answer, sentence(error))
+            return _not_run(plans, sentence(error))
 
 
-def _not_run(answer: Answer, reason: str) -> Answer:
-    return with_results(answer, [Result(entry=plan.entry, status="not-run", detail=reason) for plan in answer.plans])
+def _not_run(plans: Sequence[Plan], reason: str) -> list[Result]:
+    return [Result(entry=plan.entry, status="not-run", detail=reason) for plan in plans]

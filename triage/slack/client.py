@@ -9,8 +9,8 @@ from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.http_retry.builtin_handlers import RateLimitErrorRetryHandler
 
-from triage.answer.slack import Json
 from triage.errors import TriageError
+from triage.render.slack import Json
 
 MOST_BYTES = 25 << 20
 _TIMEOUT_SECONDS = 10

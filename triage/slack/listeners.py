@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from slack_bolt import Ack, App
 
 from triage import logs
-from triage.answer.slack import Json
 from triage.errors import TriageError
+from triage.render.slack import Json
 from triage.settings import Settings
 from triage.slack import messages, payloads
 from triage.slack.client import Slack, SlackError

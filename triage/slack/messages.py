@@ -2,9 +2,9 @@
 
 from pydantic import BaseModel, ConfigDict
 
-from triage.answer.blocks import View, paragraph
-from triage.answer.slack import Json, render_blocks, small_print, summary
-from triage.report import redact
+from triage.redaction import redact
+from triage.render.blocks import View, paragraph
+from triage.render.slack import Json, render_blocks, small_print, summary
 from triage.slack.request import Request
 from triage.slack.sources import MOST_FILES
 

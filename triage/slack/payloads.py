@@ -5,10 +5,10 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from triage.answer.slack import Json
 from triage.errors import TriageError
-from triage.github.addresses import is_url
-from triage.report.cleaning import clean
+from triage.issues.addresses import is_url
+from triage.render.slack import Json
+from triage.report.clean.text import clean
 from triage.settings import Settings
 from triage.slack.request import Request
 from triage.slack.sources import MOST_FILES, allowed_issue

@@ -15,9 +15,9 @@ from slack_sdk.socket_mode.builtin import SocketModeClient
 from waitress.server import create_server
 
 from triage import logs
-from triage.answer.slack import Json
 from triage.errors import TriageError
 from triage.pipeline import shared_pipeline
+from triage.render.slack import Json
 from triage.report import read_text
 from triage.settings import Settings
 from triage.slack import web

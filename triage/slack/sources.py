@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from triage.errors import TriageError
-from triage.github.addresses import IssueRef, parse_issue_url
-from triage.github.client import connect
-from triage.github.issues import fetch_comments, fetch_issue
-from triage.github.threads import report_of, with_attachments
+from triage.issues.addresses import IssueRef, parse_issue_url
+from triage.issues.client import connect
+from triage.issues.model import fetch_comments, fetch_issue
+from triage.issues.threads import report_of, with_attachments
 from triage.report import Report, read_parts
 from triage.settings import Settings
 from triage.slack.client import Slack, SlackError

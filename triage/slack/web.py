@@ -9,7 +9,7 @@ from slack_bolt import App, BoltRequest
 from slack_sdk.signature import SignatureVerifier
 
 from triage import logs
-from triage.answer.slack import Json
+from triage.render.slack import Json
 
 EVENTS = "/slack/events"
 HEALTH = "/health"

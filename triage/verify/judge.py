@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal
 
-from triage.kb.schema import Entry, Trap
-from triage.match.conditions import facts_of, plain, search
-from triage.match.evidence import weigh
-from triage.match.index import wording
+from triage.kb.conditions import facts_of, plain, search, wording
+from triage.kb.evidence import weigh
+from triage.kb.schema import Entry, EntryTrap
 from triage.report import read_text
 from triage.verify.result import FixOutcome, TrapOutcome
 from triage.verify.runs import Run
@@ -39,7 +38,7 @@ def judge_fix(run: Run, changes: tuple[str, ...]) -> FixOutcome:
     return FixOutcome(status="failed", detail=_ending(run), changes=changes, output=tail(run))
 
 
-def judge_trap(trap: Trap, run: Run) -> TrapOutcome:
+def judge_trap(trap: EntryTrap, run: Run) -> TrapOutcome:
     """A trap counts only when it fails in the way that the entry says, so a typo in it proves nothing."""
     if run.stopped:
         return TrapOutcome(status="not-run", detail=f"The trap {run.stopped}.")

@@ -12,20 +12,20 @@ from triage.kb import edits
 from triage.kb.load import KnowledgeBase
 from triage.kb.schema import Change, Entry, Repro
 from triage.settings import Settings
-from triage.verify import environments
-from triage.verify.cache import TooManyBuilds
-from triage.verify.choose import Request, choose, same_release, with_requirements
+from triage.verify.api_repro import probe_entry
+from triage.verify.envs import environments
+from triage.verify.envs.cache import TooManyBuilds
+from triage.verify.envs.choose import EnvironmentRequest, choose, same_release, with_requirements
+from triage.verify.envs.resolutions import resolve_stack
+from triage.verify.envs.uv import Unresolvable
+from triage.verify.executor import Executor
 from triage.verify.gpus import gpus_for, visible_gpus
 from triage.verify.judge import judge_fix, judge_repro, judge_trap, tail
 from triage.verify.observer import SILENT, Observer
 from triage.verify.plan import Plan
-from triage.verify.probe import probe_entry
-from triage.verify.resolutions import resolve_stack
 from triage.verify.result import FixOutcome, NoGpu, NotRun, Result, TrapOutcome, UnusableGpu
-from triage.verify.rig import Rig
 from triage.verify.runs import Job, Run
-from triage.verify.selftest import try_rig
-from triage.verify.uv import Unresolvable
+from triage.verify.selftest import try_executor
 
 _STRICT_LOAD_RELEASE = Version("2.6")
 _STRICT_LOAD_DATE = datetime.date(2025, 1, 29)
@@ -101,36 +101,36 @@ class _Trial:
             why = str(reason)
         return _substituted(self._attempt(ours), why)
 
-    def _attempt(self, request: Request | None, rationed: bool = False) -> Result:
+    def _attempt(self, request: EnvironmentRequest | None, rationed: bool = False) -> Result:
         """A GPU that does not work is no evidence against a repro or a fix."""
-        rig = self._rig(request, rationed)
-        result = self._judged(rig, request)
+        executor = self._executor(request, rationed)
+        result = self._judged(executor, request)
         failed = [fix.output for fix in result.fixes.values() if fix.status == "failed"]
         failed += [result.output] if result.status == "not-reproduced" else []
-        if not (failed and rig.job.gpus and "torch" in self.repro.packages):
+        if not (failed and executor.job.gpus and "torch" in self.repro.packages):
             return result
-        if not (ability := try_rig(rig)).works:
+        if not (ability := try_executor(executor)).works:
             raise UnusableGpu(f"torch could not use the runner's GPU: {ability.detail}")
         if any(map(_FORKED_TOO_LATE.search, failed)):  # One of the script's imports starts CUDA.
-            return self._judged(replace(rig, job=replace(rig.job, fresh=True)), request)
+            return self._judged(replace(executor, job=replace(executor.job, fresh=True)), request)
         return result
 
-    def _judged(self, rig: Rig, request: Request | None) -> Result:
+    def _judged(self, executor: Executor, request: EnvironmentRequest | None) -> Result:
         original = self.entry.scripts[self.repro.script]
         changes: list[Change] = [self.entry.fixes[number] for number in self.plan.fixes]
         changes += [self.entry.traps[number] for number in self.plan.traps]
         # Edits share the unchanged repro's environment, and so its one import of the libraries.
         local = [change for change in changes if not change.requirements]
-        unchanged, *runs = rig.run([("Running the repro unchanged", original), *map(self._arm, local)])
-        status, detail = judge_repro(self.entry, original, unchanged, rig.versions)
+        unchanged, *runs = executor.run([("Running the repro unchanged", original), *map(self._arm, local)])
+        status, detail = judge_repro(self.entry, original, unchanged, executor.versions)
         result = Result(
             entry=self.entry.id,
             status=status,
             detail=detail,
             output=tail(unchanged),
-            versions={name: rig.versions[name] for name in self.repro.packages},
-            substitutions=self._substitutions(rig.versions),
-            on_reported_versions=self._on_reported_versions(rig.versions),
+            versions={name: executor.versions[name] for name in self.repro.packages},
+            substitutions=self._substitutions(executor.versions),
+            on_reported_versions=self._on_reported_versions(executor.versions),
             device=unchanged.device or next((run.device for run in runs if run.device), None),
             isolation=unchanged.isolation,
             date=min(run.date for run in (unchanged, *runs)),
@@ -140,7 +140,7 @@ class _Trial:
             return result
 
         def run_of(change: Change) -> tuple[Run, tuple[str, ...]]:
-            return (runs[local.index(change)], ()) if change in local else self._run_moved(change, request, rig)
+            return (runs[local.index(change)], ()) if change in local else self._run_moved(change, request, executor)
 
         return result.model_copy(update={"fixes": self._fixes(run_of), "traps": self._traps(run_of)})
 
@@ -163,18 +163,20 @@ class _Trial:
                 outcomes[number] = TrapOutcome(status="not-run", detail=str(reason))
         return outcomes
 
-    def _run_moved(self, change: Change, request: Request | None, failing: Rig) -> tuple[Run, tuple[str, ...]]:
+    def _run_moved(
+        self, change: Change, request: EnvironmentRequest | None, failing: Executor
+    ) -> tuple[Run, tuple[str, ...]]:
         """Run a change of requirements in an environment of its own, and say which packages it moved."""
         if request is None:
             raise NotRun("It changes packages, and nothing is written to an environment given with --python.")
-        rig = self._rig(with_requirements(request, failing.versions, change.requirements, self.settings))
-        rig = replace(rig, job=replace(rig.job, fresh=failing.job.fresh))
+        executor = self._executor(with_requirements(request, failing.versions, change.requirements, self.settings))
+        executor = replace(executor, job=replace(executor.job, fresh=failing.job.fresh))
         moved = tuple(
             f"{name} {failing.versions.get(name, 'absent')} → {version}"
-            for name, version in rig.versions.items()
+            for name, version in executor.versions.items()
             if failing.versions.get(name) != version
         )
-        return rig.run([self._arm(change)])[0], moved
+        return executor.run([self._arm(change)])[0], moved
 
     def _arm(self, change: Change) -> tuple[str, str]:
         try:
@@ -182,7 +184,7 @@ class _Trial:
         except ValueError:
             raise NotRun("The plan names a fix or a trap of another repro.") from None
 
-    def _rig(self, request: Request | None, rationed: bool = False) -> Rig:
+    def _executor(self, request: EnvironmentRequest | None, rationed: bool = False) -> Executor:
         job = Job(
             original=self.entry.scripts[self.repro.script],
             fresh=self.repro.fresh,
@@ -194,14 +196,14 @@ class _Trial:
             cuda_build = bool(self.available_gpus) and self.plan.device != "cpu"
             stack = resolve_stack(request, cuda_build, self.settings)
             # A probe has no versions of its own: the report's missing name chooses them all.
-            return Rig(job, stack, self.settings, self.observer, rationed or self.plan.probe is not None)
+            return Executor(job, stack, self.settings, self.observer, rationed or self.plan.probe is not None)
         assert self.settings.python
         environment = environments.existing(self.settings.python)
         if absent := [name for name in self.repro.packages if name not in environment.versions]:
             raise NotRun(f"The environment given with --python lacks {', '.join(absent)}.")
-        return Rig(job, environment, self.settings, self.observer)
+        return Executor(job, environment, self.settings, self.observer)
 
-    def _old_torch_defaults(self, request: Request | None) -> dict[str, str]:
+    def _old_torch_defaults(self, request: EnvironmentRequest | None) -> dict[str, str]:
         """Today's torch stands in for one from before `torch.load` became strict, so it must load as that one did."""
         if request is None:
             return {}

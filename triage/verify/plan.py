@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 from packaging.version import InvalidVersion, Version
 from pydantic import Field, NonNegativeInt
 
+from triage.kb.advice import Advice, whole_advice
 from triage.kb.load import ID_PATTERN
 from triage.kb.schema import Entry, Frozen, PackageName, ScriptName
-from triage.match.advice import Advice, whole_advice
 from triage.settings import Device
 
 _INDEXED_NAME = r"[A-Za-z0-9_.()=-]{1,300}"

@@ -5,11 +5,10 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
+from triage.answer import FixStatus, TrapStatus
 from triage.kb.schema import Frozen
-from triage.report import redact
+from triage.redaction import redact
 
-FixStatus = Literal["verified", "failed", "not-reproduced", "not-run"]
-TrapStatus = Literal["confirmed", "unconfirmed", "not-run"]
 # A reason may quote the runner's paths or an installer's error, and may end in a public comment.
 Detail = Annotated[str, AfterValidator(redact)]
 

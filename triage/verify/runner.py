@@ -36,7 +36,7 @@ def run_plans(
 def _run(plan: Plan, kb: KnowledgeBase, settings: Settings, observer: Observer) -> Result:
     started = time.monotonic()
     if settings.runner != "local":
-        from triage.verify.cluster import run_on_cluster
+        from triage.verify.ray.client import run_on_cluster
 
         result = run_on_cluster(plan, kb, settings, observer)
     elif os.name == "posix":

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, replace
 
 from triage.settings import Settings
-from triage.verify import environments
-from triage.verify.choose import Request
+from triage.verify.envs import environments
+from triage.verify.envs.choose import EnvironmentRequest
+from triage.verify.envs.resolutions import resolve_stack
+from triage.verify.executor import Executor
 from triage.verify.gpus import visible_gpus
 from triage.verify.judge import judge_fix
 from triage.verify.observer import Observer
-from triage.verify.resolutions import resolve_stack
 from triage.verify.result import NotRun
-from triage.verify.rig import Rig
 from triage.verify.runs import Job
 
 _SCRIPT = """import torch
@@ -37,23 +37,25 @@ def try_device(device: str, settings: Settings, observer: Observer) -> Ability:
         return Ability(False, "the device is set to cpu" if settings.device == "cpu" else "no NVIDIA GPU is visible")
     job = _job(gpus if device == "cuda" else ())
     try:
-        request = Request(settings.torch, {}, None)
+        request = EnvironmentRequest(settings.torch, {}, None)
         packages = (
             environments.existing(settings.python) if settings.python else resolve_stack(request, bool(gpus), settings)
         )
-        return try_rig(Rig(job, packages, settings, observer))
+        return try_executor(Executor(job, packages, settings, observer))
     except (NotRun, OSError) as reason:
         return Ability(False, str(reason))
 
 
-def try_rig(rig: Rig) -> Ability:
-    """The same with a rig's own packages, on its GPU if it has one."""
-    rig = replace(rig, job=_job(rig.job.gpus), settings=rig.settings.model_copy(update={"fresh": True}))
-    [run] = rig.run([(f"Multiplying matrices on {'cuda' if rig.job.gpus else 'cpu'}", rig.job.original)])
+def try_executor(executor: Executor) -> Ability:
+    """The same with an executor's own packages, on its GPU if it has one."""
+    executor = replace(
+        executor, job=_job(executor.job.gpus), settings=executor.settings.model_copy(update={"fresh": True})
+    )
+    [run] = executor.run([(f"Multiplying matrices on {'cuda' if executor.job.gpus else 'cpu'}", executor.job.original)])
     outcome = judge_fix(run, ())
     if outcome.status != "verified":
         return Ability(False, outcome.detail)
-    return Ability(True, f"torch {rig.versions['torch']} multiplied two matrices on {run.device}")
+    return Ability(True, f"torch {executor.versions['torch']} multiplied two matrices on {run.device}")
 
 
 def _job(gpus: tuple[str, ...]) -> Job:

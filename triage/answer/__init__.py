@@ -1,1 +1,0 @@
-"""The answer, what it says, and one renderer per surface."""

@@ -1,0 +1,55 @@
+"""The explainers, best first. Each is a module whose `explain(case)` yields findings, or nothing when it is unsure."""
+
+import importlib
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from triage import logs
+from triage.answer import Finding
+from triage.errors import TriageError
+from triage.explainers.case import Case
+
+FOR_A_CRASH: tuple[str, ...] = (
+    "entries.explain",
+    "versions.missing_name",
+)
+WITHOUT_A_CRASH: tuple[str, ...] = ()
+_MOST_ALTERNATIVES = 3
+
+
+@dataclass(frozen=True)
+class Findings:
+    ranked: tuple[tuple[Finding, ...], ...]
+    """Each is one cause, or alternatives that fit equally well."""
+    context: tuple[Finding, ...]
+    notes: tuple[str, ...]
+
+
+def findings_for(case: Case) -> Findings:
+    ranked: list[tuple[Finding, ...]] = []
+    context: list[Finding] = []
+    notes: list[str] = []
+    for name in FOR_A_CRASH if case.report.failure else WITHOUT_A_CRASH:
+        try:
+            explainer = importlib.import_module(f"{__name__}.{name}")
+            found = [finding for finding in explainer.explain(case) if finding.id not in case.settings.muted]
+        except TriageError as error:
+            notes.append(f"Answered without the `{name}` explainer: {error}.")
+        except Exception as error:
+            logs.event("fault", logging.ERROR, error, explainer=name)
+            notes.append(f"The `{name}` explainer failed with `{type(error).__name__}`. That is a bug in triage.")
+        else:
+            ranked += _groups(found)
+            context += (finding for finding in found if finding.role == "context")
+    ranked.sort(key=lambda group: all(finding.general for finding in group))
+    return Findings(tuple(ranked), tuple(context), tuple(notes))
+
+
+def _groups(found: list[Finding]) -> Iterator[tuple[Finding, ...]]:
+    alternatives = tuple(finding for finding in found if finding.role == "alternative")
+    for finding in found:
+        if finding.role == "cause":
+            yield (finding,)
+        elif alternatives and finding is alternatives[0]:
+            yield alternatives[:_MOST_ALTERNATIVES]

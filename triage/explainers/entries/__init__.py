@@ -1,0 +1,1 @@
+"""Known bugs: retrieval proposes entries, and their evidence decides."""

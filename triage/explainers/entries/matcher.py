@@ -1,0 +1,48 @@
+"""A knowledge base made ready for matching. Build one and keep it: the first diagnosis pays for the loading."""
+
+from itertools import zip_longest
+
+from triage.embedding import Embed, ModelUnavailable, embedder
+from triage.explainers.entries.index import current_index
+from triage.explainers.entries.ranking import rank
+from triage.explainers.entries.retrieve import Dense, Exact, Lexical
+from triage.kb.conditions import Facts, wording
+from triage.kb.evidence import Candidate, weigh
+from triage.kb.load import KnowledgeBase
+from triage.redaction import redact
+from triage.report import Failure
+from triage.settings import Settings
+
+_PROPOSALS = 3
+
+
+class Matcher:
+    def __init__(self, kb: KnowledgeBase, settings: Settings) -> None:
+        self.kb = kb
+        self.notes: list[str] = []
+        self.embed: Embed | None = None
+        try:
+            self.embed = embedder(settings)
+        except ModelUnavailable as error:
+            self.notes.append(f"Matched by words alone: {error}.")
+        indexed, self.broken = current_index(kb, settings, self.embed)
+        self.notes.extend(f"Skipped a broken entry: {redact(problem)}" for problem in self.broken)
+        indexed = {entry_id: item for entry_id, item in indexed.items() if entry_id not in settings.muted}
+        cards = [card for card, _ in indexed.values()]
+        self.dense = Dense(indexed, self.embed) if self.embed and indexed else None
+        self.lexical = Lexical(cards)
+        self.exact = Exact(cards)
+
+    def candidates(self, failure: Failure, facts: Facts) -> list[Candidate]:
+        """Every entry proposed for the failure, weighed, best first."""
+        query = wording(failure)
+        similar = self.dense.nearest(query, _PROPOSALS) if self.dense else {}
+        proposed = dict.fromkeys([*self.exact.matching(facts), *similar, *self.lexical.nearest(query, _PROPOSALS)])
+        return rank(weigh(self.kb.entry(entry_id), facts, similar.get(entry_id, 0.0)) for entry_id in proposed)
+
+    def search(self, query: str, count: int) -> list[str]:
+        """Entry ids for free text, taken in turn from BM25 and from the embeddings."""
+        rankings = zip_longest(
+            self.lexical.nearest(query, count), self.dense.nearest(query, count) if self.dense else ()
+        )
+        return list(dict.fromkeys(entry_id for pair in rankings for entry_id in pair if entry_id))[:count]

@@ -1,0 +1,1 @@
+"""Crashes that another release explains."""

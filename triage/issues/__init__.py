@@ -1,0 +1,1 @@
+"""Reading GitHub issues, for the Action, Slack, the command line and the tracker index."""

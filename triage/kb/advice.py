@@ -1,0 +1,56 @@
+"""Which of an entry's repros, fixes and traps suit this reporter, and in what order."""
+
+from dataclasses import dataclass, replace
+
+from triage.kb.conditions import Facts, holds, within
+from triage.kb.evidence import Candidate
+from triage.kb.schema import Change, Condition, Entry, EntryFix, Repro
+
+
+@dataclass(frozen=True)
+class Advice:
+    repro: Repro | None
+    fixes: tuple[int, ...]
+    """Positions in the entry, in the order to offer them."""
+    traps: tuple[int, ...]
+
+
+def whole_advice(entry: Entry, repro: Repro | None) -> Advice:
+    """Every fix and trap of one repro, whoever asks."""
+    return Advice(
+        repro=repro,
+        fixes=tuple(number for number, fix in enumerate(entry.fixes) if fix.belongs_to(repro)),
+        traps=tuple(number for number, trap in enumerate(entry.traps) if trap.belongs_to(repro)),
+    )
+
+
+def advise(candidate: Candidate, facts: Facts) -> Advice:
+    entry = candidate.entry
+
+    def true(condition: Condition | None) -> bool:
+        return condition is not None and holds(condition, facts, candidate.values) is not None
+
+    chosen = [repro for repro in entry.repros if true(repro.when)]
+    fallbacks = [repro for repro in entry.repros if repro.when is None]
+    repro = next(iter([*chosen, *fallbacks, *entry.repros]), None)
+
+    def suits(change: Change) -> bool:
+        if change.when is None or not change.belongs_to(repro):
+            return change.belongs_to(repro)
+        # An unknown version withholds nothing: the repro's own stands in for it, where it has one.
+        defaults = {name: (release,) for name, release in repro.defaults.items()} if repro else {}
+        versions = defaults | {name: releases for name, releases in facts.versions.items() if releases}
+        if any(within(versions.get(name, ()), span) is False for name, span in change.when.versions.items()):
+            return False
+        rest = change.when.model_copy(update={"versions": {}})
+        return holds(rest, replace(facts, versions=versions), candidate.values) is not None
+
+    def order(fix: EntryFix) -> tuple[bool, bool]:
+        return fix.unsafe is not None, not true(fix.first)
+
+    fixes = [number for number, fix in enumerate(entry.fixes) if suits(fix)]
+    return Advice(
+        repro=repro,
+        fixes=tuple(sorted(fixes, key=lambda number: order(entry.fixes[number]))),
+        traps=tuple(number for number, trap in enumerate(entry.traps) if suits(trap)),
+    )

@@ -1,1 +1,0 @@
-"""From a report to a verdict: retrieval proposes entries, and their evidence decides."""

@@ -1,0 +1,1 @@
+"""What an answer says, and one renderer per surface."""

@@ -1,0 +1,70 @@
+"""The parts of an answer that nobody ran: earlier issues, and what a model made of the report."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from triage.answer import Answer
+from triage.quoting import quoted
+from triage.render.blocks import Block, Code, Links, paragraph
+
+if TYPE_CHECKING:
+    from triage.tracker.related import Related
+
+
+def model_blocks(answer: Answer) -> Iterator[Block]:
+    said = answer.assistance
+    if said is None:
+        return
+    model = quoted(said.model, 60)
+    if said.choice:
+        text = f"{model} put the first cause first because of {quoted(said.choice.quote)}."
+        yield paragraph("A model's view (not checked):", text)
+    if said.adapted:
+        yield paragraph("In your script (adapted by a model, not run):", f"{model} fitted the fix to your lines.")
+        yield Code(said.adapted, "diff")
+    if said.guess:
+        yield paragraph("A model's guess (not checked):", f"{said.guess} ({model})")
+
+
+def history_blocks(answer: Answer) -> Iterator[Block]:
+    for item in answer.related:
+        issue = item.issue
+        label = f"{'Same failure as' if item.same else 'Close to'} `{_reference(item, issue.number, answer)}`"
+        fix = _reference(item, issue.fixed_by, answer) if issue.fixed_by else (issue.commit or "")[:10]
+        outcome = f", fixed by {quoted(fix)}" if fix else f" ({issue.state})"
+        replied = f" A maintainer replied: {quoted(issue.reply)}" if issue.reply and item.same else ""
+        yield paragraph(f"{label}{outcome}:", quoted(issue.title, 100) + replied)
+    urls = [url for item in answer.related for url in (item.url, item.fix_url or item.reply_url) if url]
+    if urls:
+        yield Links("In the tracker:", tuple(urls))
+
+
+def as_json(answer: Answer) -> dict[str, Any]:
+    said = answer.assistance
+    return {
+        "related": [_related(item) for item in answer.related],
+        "llm": said
+        and {
+            "model": said.model,
+            "choice": said.choice and {"id": said.choice.entry, "quote": said.choice.quote},
+            "adapted": said.adapted,
+            "guess": said.guess,
+        },
+    }
+
+
+def _related(item: "Related") -> dict[str, Any]:
+    return {
+        "url": item.url,
+        "title": item.issue.title,
+        "state": item.issue.state,
+        "same": item.same,
+        "score": item.score,
+        "fixed_by": item.fix_url,
+        "reply": item.issue.reply,
+    }
+
+
+def _reference(item: "Related", number: int, answer: Answer) -> str:
+    at_home = (answer.issue or "").lower().startswith(f"{item.repository.lower()}#")
+    return f"{'' if at_home else item.repository}#{number}"

@@ -1,0 +1,99 @@
+"""What an answer says, in the order that every surface says it."""
+
+from collections.abc import Iterator
+
+from triage.answer import Answer, Finding
+from triage.render import facts, related
+from triage.render.blocks import Block, Code, Links, View, paragraph
+from triage.render.fixes import checked, fix_blocks, offered_fixes, proof, sentence, trap_blocks
+from triage.report import REQUESTS
+
+
+def view_of(answer: Answer, verified_only: bool = False) -> View:
+    """With `verified_only`, fixes that were not run are left out, as failed ones always are."""
+    failure = answer.failure
+    requests = [paragraph("Missing:", REQUESTS[key]) for key in answer.missing]
+    notes = [paragraph("Note:", note, "quiet") for note in answer.notes]
+    context = [block for finding in answer.context for block in _context(finding)]
+    if not answer.matches:
+        if failure is None:
+            nothing = paragraph("No crash found.", "There is no traceback or fatal error here.")
+            return View((nothing, *context, *requests, *notes))
+        return View(
+            (
+                paragraph("No known bug matches this crash."),
+                *facts.error(failure),
+                *facts.place(failure),
+                *context,
+                *related.history_blocks(answer),
+                *related.model_blocks(answer),
+                *facts.context(answer),
+                *requests,
+                *notes,
+            )
+        )
+    if answer.verdict == "known":
+        lead, folded = _known(answer.matches[0], verified_only)
+    else:
+        lead, folded = _ambiguous(answer.matches, verified_only)
+    # A question is followed at once by its choices.
+    after = 1 if answer.verdict == "known" else len(lead)
+    lead[after:after] = facts.place(failure, brief=True) if failure else ()
+    lead += related.model_blocks(answer)
+    (lead if answer.same_crash else folded).extend(related.history_blocks(answer))
+    sources = tuple(dict.fromkeys(url for match in answer.matches for url in match.sources))
+    folded += [
+        *context,
+        *((*facts.error(failure), *facts.context(answer)) if failure else ()),
+        *notes,
+        *([Links("Sources:", sources)] if sources else []),
+    ]
+    return View(tuple(lead), tuple(folded))
+
+
+def headline(match: Finding) -> str:
+    return sentence(match.title)
+
+
+def why_blocks(answer: Answer) -> Iterator[Block]:
+    """The evidence for and against each entry that was proposed."""
+    for candidate in answer.considered:
+        parts = [f"{candidate.points} points" + (", ruled out." if candidate.ruled_out else ".")]
+        if candidate.similarity:
+            parts.append(f"Similarity {candidate.similarity:.2f}.")
+        for side, notes in (("For", candidate.evidence), ("Against", candidate.against)):
+            if notes:
+                parts.append(f"{side}: {'; '.join(note.rstrip('.') for note in notes)}.")
+        yield paragraph(f"`{candidate.entry.id}`", " ".join(parts))
+
+
+def _context(finding: Finding) -> Iterator[Block]:
+    yield paragraph(f"{finding.title}:", finding.cause)
+    yield from (block for fix in finding.fixes[:1] for block in fix_blocks(fix, "Try"))
+
+
+def _known(match: Finding, verified_only: bool) -> tuple[list[Block], list[Block]]:
+    fixes = offered_fixes(match, verified_only)
+    traps = trap_blocks(match)
+    lead: list[Block] = [paragraph(headline(match), match.cause)]
+    folded: list[Block] = []
+    for number, offered in enumerate(fixes):
+        (folded if number else lead).extend(fix_blocks(offered, "Or" if number else "Fix"))
+    lead += [*traps[:1], *checked(match, fixes[0] if fixes else None)]
+    return lead, [*folded, *traps[1:], *proof(match)]
+
+
+def _ambiguous(matches: tuple[Finding, ...], verified_only: bool) -> tuple[list[Block], list[Block]]:
+    questions = [(match, match.question) for match in matches]
+    asked = next((question.ask for match, question in questions if question), "")
+    lead: list[Block] = [paragraph(f"This error has {len(matches)} possible causes.", asked)]
+    folded: list[Block] = []
+    for number, (match, question) in enumerate(questions, 1):
+        lead.append(paragraph(f"{number}. {headline(match)}", question.means if question else ""))
+        if question and question.check and Code(question.check.strip(), "python") not in lead:
+            lead.append(Code(question.check.strip(), "python"))
+        fixes = offered_fixes(match, verified_only)[:1]
+        folded.append(paragraph(f"If it is {number}:", match.cause))
+        folded += [block for offered in fixes for block in fix_blocks(offered, "Fix")]
+        folded += [*trap_blocks(match), *checked(match, fixes[0] if fixes else None), *proof(match)]
+    return lead, folded

@@ -1,0 +1,1 @@
+"""Text to the lines that the program meant to print."""

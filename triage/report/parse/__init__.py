@@ -1,0 +1,1 @@
+"""Lines to tracebacks, signals, quoted errors and versions."""

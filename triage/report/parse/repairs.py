@@ -1,0 +1,52 @@
+"""Mends frames that Markdown damaged, and tracebacks that several ranks printed over each other."""
+
+import keyword
+import re
+from dataclasses import replace
+
+from triage.report.model import Frame
+from triage.report.parse.paths import locate, repair_path
+
+_DUNDERS = {"init", "call", "getitem", "setitem", "getattr", "getattribute", "setattr", "delattr", "iter", "next"}
+_DUNDERS |= {"enter", "exit", "new", "len", "post_init", "del"}
+_DOUBLED_TYPE = re.compile(r"^([\w.]{1,80}?Error)(?:\1|: ){2,}+")
+_SHORTEST_REPEAT = 5
+
+
+def make_frame(match: re.Match[str]) -> Frame:
+    path = repair_path(match["path"] or match["tail"])
+    function, code = match["function"] or "", match["rest"].strip()
+    if keyword.iskeyword(function) or match["rest"].startswith(("(", " = ", ", ")):
+        function, code = "", f"{function}{match['rest']}".strip()  # Markdown took `<module>` for a tag.
+    package, module = locate(path)
+    if package and function in _DUNDERS and package not in ("wandb", "ray"):
+        function = f"__{function}__"
+    function = function or ("<module>" if match["named"] else "")
+    return Frame(path, int(match["line"]) or None, function, package, module, code.strip("^~ "))
+
+
+def single_copy(text: str) -> str:
+    """Ranks that print one error at once double its parts: `KeyErrorKeyError: : 'a''a'`."""
+    if "Error" not in text:
+        return text
+    text = _DOUBLED_TYPE.sub(r"\1: ", text, count=1)
+    head, colon, message = text.partition(": ")
+    first, again, second = message.partition(f"{head}: ")
+    if again and first and first[:10] == second[:10]:
+        message = first
+    period = (message + message).find(message, 1)
+    return f"{head}{colon}{message[:period] if period >= _SHORTEST_REPEAT else message}"
+
+
+def untangle(mixed: list[Frame], copies: int) -> list[Frame]:
+    """One copy of a traceback that several ranks printed at once. Its source lines may be anyone's, and go."""
+    frames: list[Frame] = []
+    positions = [0] * min(copies, 64)
+    for frame in (replace(frame, code="") for frame in mixed):
+        behind = [rank for rank, at in enumerate(positions) if at < len(frames) and frames[at] == frame]
+        if behind:
+            positions[behind[0]] += 1
+        else:
+            frames.append(frame)
+            positions[positions.index(max(positions))] = len(frames)
+    return frames

@@ -1,0 +1,138 @@
+"""Crashes that raise no exception: signals, schedulers, watchdogs and argument parsers."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+from triage.report.clean.finder import Finder
+from triage.report.clean.lines import Line
+from triage.report.model import Error, Frame
+from triage.report.parse.repairs import make_frame
+from triage.report.parse.syntax import FRAME_LINE, any_of
+
+# Linux's numbers, whatever system reads the report.
+_NUMBERS = {1: "SIGHUP", 2: "SIGINT", 4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 9: "SIGKILL"}
+_NUMBERS |= {11: "SIGSEGV", 15: "SIGTERM"}
+_SHELL = r"(?:^|: line \d{1,6}: {1,8}\d{1,9} |^\[\d{1,3}\][+-]? {1,8}(?:\d{1,9} )?|^zsh: |: tasks? [\d,-]{1,40}: |\] ?)"
+_END = r"(?: \(core dumped\)|: \d{1,2})?(?:$|  )"
+_RULES = {
+    "SlurmTimeLimit": any_of(r"CANCELLED AT \S{1,30} DUE TO TIME LIMIT"),
+    "SlurmPreempted": any_of(r"CANCELLED AT \S{1,30} DUE TO PREEMPTION"),
+    "SlurmNodeFailure": any_of(r"DUE TO NODE FAILURE", r"srun: error: Node failure on"),
+    "SlurmOutOfMemory": any_of(
+        r"Detected \d{1,6} oom[-_]kill event", r"Exceeded (?:job|step) memory limit", r"task \d{1,6}: Out Of Memory"
+    ),
+    "NCCLTimeout": any_of(r"Watchdog caught", r"collective operation timeout: WorkNCCL", r"watchdog got stuck for"),
+    "UsageError": any_of(
+        r"^`?(?:[\w./\\-]{1,200}\.py|torchrun|accelerate[ \w<>\[\]]{0,30}|deepspeed|[\w-]{1,40}-cli): error: \S",
+        r"\berror: (?:unrecognized arguments|the following arguments are required|argument -|ambiguous option)",
+    ),
+    "SIGKILL": any_of(rf"{_SHELL}(?:[Kk]illed|已杀死){_END}", r"OOMKilled", r"[Oo]ut of memory: Kill(?:ed)? process"),
+    "SIGSEGV": any_of(
+        rf"{_SHELL}[Ss]egmentation fault{_END}",
+        r"Segmentation fault \(core|Python error: Segmentation|fatal exception: access violation",
+    ),
+    "SIGBUS": any_of(rf"{_SHELL}[Bb]us error{_END}", r"Bus error \(core|Python error: Bus|Unexpected bus error"),
+    "SIGILL": any_of(rf"{_SHELL}Illegal instruction{_END}", r"Illegal instruction \(core|Python error: Illegal"),
+    "SIGFPE": any_of(r"Floating point exception ?\(core|Python error: Floating.point"),
+    "SIGABRT": any_of(r"Aborted \(core dumped\)|Python error: Aborted|^terminate called |Abort trap: 6"),
+    "SIGTERM": any_of(r"CANCELLED AT \S{1,30} \*\*\*"),
+}
+_BY_NUMBER = re.compile(
+    r"(?:exit ?code|return ?code|exit status|exited with(?: code)?)\s{0,3}[:=]?\s{0,3}(?P<code>-\d{1,2}|1[34]\d)\b"
+    r"|(?:died with <Signals\.|terminated with signal |exited on signal |Caught signal |[Ss]ignal (?=\d\d? \(SIG))"
+    r"(?P<signal>SIG[A-Z]{3,4}|\d{1,2})",
+    re.IGNORECASE,
+)
+# A line that any rule matches holds one of these.
+_WORDS = (
+    *("cancelled", "node fail", "oom", "memory", "watchdog", "worknccl", "error: ", "kill", "已杀死", "segmentation"),
+    *(
+        "violation",
+        "bus error",
+        "illegal",
+        "abort",
+        "floating",
+        "terminate",
+        "exit",
+        "return code",
+        "returncode",
+        "signal",
+    ),
+)
+_RANK = re.compile(
+    r"local_rank: (\d{1,6})|\[Rank (\d{1,6})\]|process (?:rank )?(\d{1,4}) (?:terminated|with PID)|task (\d{1,6}):"
+)
+_EMPHASIS = re.compile(r"^(?:\*\*|`)([^*`]{1,80})(?:\*\*|`)$")
+_WHAT = re.compile(r"\s*+what\(\): ++(.+)")
+_DUMP_LINES = 2000
+_LONGEST = 600
+
+
+@dataclass(frozen=True)
+class Death:
+    """A line which says that a process died, or why."""
+
+    line: Line
+    error: Error
+    rank: int | None
+
+
+def find_deaths(lines: list[Line], finder: Finder) -> list[Death]:
+    deaths = (_death(lines, lines[number]) for number in finder.numbers(_WORDS))
+    return [death for death in deaths if death]
+
+
+def _death(lines: list[Line], line: Line) -> Death | None:
+    found = _classify(_EMPHASIS.sub(r"\1", line.text.strip()))
+    if not found:
+        return None
+    name, message = found
+    nearby = (lines[number] for number in range(line.number + 1, min(len(lines), line.number + _DUMP_LINES)))
+    following = (later for later in nearby if later.prefix.origin == line.prefix.origin)
+    if message.startswith("terminate called"):
+        reasons = (_WHAT.match(later.text) for later in islice(following, 3))
+        message = "\n".join([message, *(reason[1] for reason in reasons if reason)])
+    is_dump = "Python error" in message or "fatal exception" in message
+    frames = _dumped_frames(following) if is_dump else ()
+    named = _RANK.search(message)
+    rank = int(named[named.lastindex or 0]) if named else line.prefix.rank
+    return Death(line, Error(name, message, frames), rank)
+
+
+def _classify(text: str) -> tuple[str, str] | None:
+    for name, pattern in _RULES.items():
+        if match := pattern.search(text):
+            return name, _around(text, match)
+    if match := _BY_NUMBER.search(text):
+        said = match["signal"] or match["code"]
+        named = said.upper() if said[0] in "Ss" else _NUMBERS.get(abs(int(said)) % 128)
+        return (named, _around(text, match)) if named else None
+    return None
+
+
+def _around(text: str, match: re.Match[str]) -> str:
+    """The telling part of a line that may also hold a progress bar, or a whole log."""
+    start = max(0, match.start() - 200)
+    for boundary in ("it/s]", "s/it]", "examples/s]", "    "):
+        at = text.rfind(boundary, start, match.start() + 1)
+        start = at + len(boundary) if at >= 0 else start
+    return text[min(start, match.start()) : start + _LONGEST].lstrip("]").strip("` ")
+
+
+def _dumped_frames(lines: Iterable[Line]) -> tuple[Frame, ...]:
+    """faulthandler lists each thread's frames, innermost first. The thread that crashed is the current one."""
+    stacks: list[list[Frame]] = []
+    current = 0
+    for line in lines:
+        text = line.text.strip()
+        frame = FRAME_LINE.match(text)
+        if text.endswith("(most recent call first):"):
+            current = len(stacks) if text.startswith("Current") else current
+            stacks.append([])
+        elif frame and stacks:
+            stacks[-1].append(make_frame(frame))
+        elif text and not text.startswith(("<no Python", "Garbage-coll", "Python runtime", "...")):
+            break
+    return tuple(reversed(stacks[current])) if stacks else ()

@@ -1,0 +1,1 @@
+"""Which of the errors in a report ended the job."""

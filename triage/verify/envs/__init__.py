@@ -1,0 +1,1 @@
+"""Choosing, resolving, building and caching the environments that repros run in."""

@@ -1,0 +1,143 @@
+"""Calls to uv."""
+
+import contextlib
+import datetime
+import os
+import subprocess
+import tempfile
+import tomllib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from triage.redaction import redact
+from triage.releases.registry import configured_sources
+from triage.settings import Settings
+from triage.verify.result import NotRun
+
+PYTHON = "3.11"
+_SLOWEST_SECONDS = 3600
+_NO_NETWORK = (
+    "error sending request",
+    "dns error",
+    "failed to fetch",
+    "network connectivity is disabled",
+    "network was disabled",
+)
+
+
+class Unresolvable(NotRun):
+    """No set of releases satisfies the request."""
+
+
+@dataclass(frozen=True)
+class Resolution:
+    versions: Mapping[str, str]
+    size: int
+    """Bytes to download when uv's cache is empty."""
+    cpu_index: bool = False
+
+
+def resolve(
+    requirements: Sequence[str],
+    settings: Settings,
+    *,
+    date: datetime.date | None = None,
+    excluded: Iterable[str] = (),
+    preferred: Mapping[str, str] | None = None,
+    cpu_index: bool = False,
+) -> Resolution:
+    """`cpu_index` takes torch from PyTorch's own index of CPU builds."""
+    with tempfile.TemporaryDirectory(prefix="triage-") as scratch:
+        wanted, skipped, lock = (Path(scratch, name) for name in ("wanted.txt", "skipped.txt", "pylock.toml"))
+        wanted.write_text("\n".join(requirements))
+        skipped.write_text("\n".join(excluded))
+        arguments = ["pip", "compile", str(wanted), "--python", PYTHON, "--excludes", str(skipped)]
+        arguments += _install_options(cpu_index)
+        if date:
+            arguments += ["--exclude-newer", f"{date + datetime.timedelta(days=1)}T00:00:00Z"]
+        if preferred:
+            # uv keeps the versions that it finds in its output file, unless a requirement moves them.
+            previous = Path(scratch, "previous.txt")
+            previous.write_text("\n".join(pins(preferred)))
+            _run([*arguments, "--output-file", str(previous)], settings, dated=bool(date))
+            arguments += ["--constraints", str(previous)]
+        _run([*arguments, "--output-file", str(lock)], settings, dated=bool(date))
+        packages = tomllib.loads(lock.read_text()).get("packages", [])
+    versions = {package["name"]: package["version"] for package in packages}
+    return Resolution(versions, sum(map(_download_size, packages)), cpu_index)
+
+
+def create(folder: Path, resolution: Resolution, settings: Settings) -> None:
+    _run(["venv", "--no-project", "--python", PYTHON, str(folder)], settings)
+    if resolution.versions:
+        install = ["pip", "install", "--python", str(folder), "--no-deps", *_install_options(resolution.cpu_index)]
+        _run([*install, *pins(resolution.versions)], settings)
+
+
+def forget(packages: Sequence[str], settings: Settings) -> None:
+    """Drop these packages from uv's cache, or all of it if none is named. Environments keep their links."""
+    with contextlib.suppress(NotRun):  # uv gives up when another install holds the cache for too long.
+        _run(["cache", "clean", *packages], settings)
+
+
+def pins(versions: Mapping[str, str]) -> list[str]:
+    # With two signs, torch==2.13.0 would also take 2.13.0+cpu.
+    return [f"{name}{'===' if name == 'torch' else '=='}{version}" for name, version in sorted(versions.items())]
+
+
+def _install_options(cpu_index: bool) -> list[str]:
+    return ["--only-binary", ":all:", *(["--torch-backend", "cpu"] if cpu_index else [])]
+
+
+def _download_size(package: Mapping[str, Any]) -> int:
+    return int(max((wheel.get("size", 0) for wheel in package.get("wheels", [])), default=0))
+
+
+def _variables(settings: Settings, dated: bool) -> dict[str, str]:
+    """Indexes go in variables, not on the command line, since their URLs may hold passwords."""
+    sources = configured_sources()
+    defaults = {
+        "UV_HTTP_CONNECT_TIMEOUT": "5",
+        "UV_HTTP_RETRIES": "1",
+        "UV_DEFAULT_INDEX": sources.index_url or "",
+        "UV_FIND_LINKS": ",".join(sources.find_links),
+    }
+    # A folder has no upload dates, so under a date its wheels would only hide the same releases of a real index.
+    extras = [url for url in sources.extra_index_urls if not (dated and url.startswith("file:"))]
+    if sources.from_pip and extras:
+        # pip takes the best release of any index, and settings written for it rely on that.
+        defaults |= {"UV_INDEX": " ".join(extras), "UV_INDEX_STRATEGY": "unsafe-best-match"}
+    inherited = {name: value for name, value in os.environ.items() if name not in ("VIRTUAL_ENV", "CONDA_PREFIX")}
+    # uv's cache lies beside the environments, so that they are hard links into it.
+    own = {"UV_CACHE_DIR": str(settings.cache_dir / "uv"), "UV_NO_PROGRESS": "1", "NO_COLOR": "1"}
+    return {name: value for name, value in defaults.items() if value} | inherited | own
+
+
+def _run(arguments: Sequence[str], settings: Settings, dated: bool = False) -> None:
+    from uv import find_uv_bin
+
+    command = [find_uv_bin(), "--quiet", *(["--offline"] if settings.offline else []), *arguments]
+    settings.cache_dir.mkdir(parents=True, exist_ok=True)
+    try:
+        done = subprocess.run(
+            command,
+            env=_variables(settings, dated),
+            cwd=settings.cache_dir,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_SLOWEST_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise NotRun("Installing the packages took over an hour.") from None
+    if done.returncode == 0:
+        return
+    reason = redact(" ".join(done.stderr.split()))
+    if any(sign in reason.lower() for sign in _NO_NETWORK):
+        raise NotRun("The packages are not cached, and the package index is out of reach.")
+    if "No solution found" in reason:
+        raise Unresolvable(f"These versions cannot be installed together: {reason[:400]}")
+    raise NotRun(f"The packages could not be installed: {reason[:400]}")
