@@ -6,7 +6,7 @@ from typing import Literal
 
 from triage.errors import refusal
 from triage.kb.load import KnowledgeBase
-from triage.kb.passes import Pass, current_passes, write_passes
+from triage.kb.passes import Pass, current_passes, pass_key, write_passes
 from triage.kb.schema import Entry, Repro
 from triage.report import read_text
 from triage.settings import Settings
@@ -68,7 +68,7 @@ def _record(checked: Checked, kb: KnowledgeBase) -> None:
     if checked.state == "passed" and result.date:
         passes[checked.repro.script] = Pass(
             date=result.date,
-            hash=entry.hash,
+            hash=pass_key(entry, checked.repro),
             versions=result.versions,
             device=result.device or "CPU",
             fixes=len(result.fixes),
