@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from triage.llm.assist import Assistance
     from triage.releases import Versions
     from triage.releases.api import Api
+    from triage.rewrite import Rewrite
     from triage.tracker.related import Related
     from triage.verify.plan import Plan
     from triage.verify.result import Result
@@ -71,6 +72,8 @@ class Fix:
     """What its requirements installed, such as `transformers 4.51.0 → 4.50.3`."""
     scope: str = ""
     """Set when it was verified on another release than the reporter's, as `on 4.49.0; you have 4.47.1`."""
+    rewrites: tuple["Rewrite", ...] = ()
+    """How to make the same change in the user's own files."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from packaging.version import Version
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from triage.kb.patterns import compiled
+from triage.rewrite import Rewrite
 
 
 def _pattern(text: str) -> str:
@@ -166,6 +167,7 @@ class EntryFix(Change):
     unsafe: Prose | None = None
     steps: str | None = None
     first: Condition | None = None
+    rewrites: tuple[Annotated[Rewrite, Field(discriminator="op")], ...] = ()
 
     @model_validator(mode="after")
     def _does_something(self) -> Self:
