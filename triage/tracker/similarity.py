@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from triage.kb.conditions import plain, wording
 from triage.report import Failure, Frame
+from triage.report.parse import python_errors
 from triage.tracker.related import Crash
 
 # `python -m benchmarks.tracker` derives this from one set of crashes and reports on another.
@@ -14,11 +15,6 @@ _FIRST_WORDS = 16
 # Paths, numbers, and the classes of whichever model the reporter happens to use.
 _VARYING = re.compile(
     r"(?:[A-Za-z]:\\|~?[\w.-]{0,200}+/)[^\s'\"),]*+|\b\d[\w.]*+|<class '[\w.]++'>|\b(?!Auto)[A-Z]\w{1,30}For[A-Z]\w++"
-)
-# In Python's own messages, one name is all that tells two mistakes apart.
-_SUBJECT = re.compile(
-    r"(?:has no attribute|keyword argument|import name|module named|^name|required \w[\w -]{0,20} arguments?:"
-    r"|^) ?'([\w.-]{1,100})'(?! object)|^Object of type (\w+)"
 )
 # What Python and torch's primitives say about any caller's mistake. Only the caller tells two of these apart.
 _CATCH_ALL = re.compile(
@@ -34,7 +30,7 @@ _PLUMBING = ("callimpl", "wrappedcallimpl", "call", "wrapper", "inner", "decorat
 
 def crash_of(failure: Failure) -> Crash:
     message = plain(failure.message[:1000])
-    words, subject = _wording(message), _subject(message)
+    words, subject = _wording(message), _words(python_errors.subject(message))
     calls = [call for frame in reversed(failure.frames) if (call := _call(frame))]
     site = next((frame for frame in reversed(failure.frames) if frame.package not in ("torch", "python")), None)
     return Crash(
@@ -93,11 +89,6 @@ def _same_caller(ours: Crash, theirs: Crash) -> float:
         return line if ours.caller == theirs.caller else 0.0
     named_alike = bool(ours.subject) and ours.words == theirs.words
     return max(line, _same_path(ours, theirs), 0.6 * named_alike)
-
-
-def _subject(message: str) -> str:
-    found = _SUBJECT.search(message)
-    return _words(found[1] or found[2]) if found else ""
 
 
 def _call(frame: Frame) -> str | None:
