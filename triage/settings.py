@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from triage.errors import TriageError, describe
 from triage.files import read_source
+from triage.packages import Package
 
 Device = Literal["auto", "cpu", "cuda"]
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -45,6 +46,10 @@ class Settings(BaseModel):
     guess: bool | None = None
     """Unless set, a model may guess only where the answer is not public."""
     trackers: tuple[str, ...] = ()
+    packages: tuple[Package, ...] = ()
+    """A team's own packages, which are indexed and read like the listed ones."""
+    search_upstream: bool = False
+    """Send redacted words of the error to GitHub, to search the tracker of the package that raised it."""
     slack_url: str = "https://slack.com"
     slack_dir: Path = Field(default_factory=lambda: platformdirs.user_state_path("triage") / "slack")
     slack_repositories: tuple[str, ...] = ()
@@ -59,6 +64,24 @@ class Settings(BaseModel):
         if isinstance(value, str):
             return [item.strip() for item in value.split(",") if item.strip()]
         return [value] if isinstance(value, Path) else value
+
+    @field_validator("packages", mode="before")
+    @classmethod
+    def _rows(cls, value: object) -> object:
+        """A package is a name, or a table of `Package`'s fields."""
+        rows = cls._split(value)
+        return (
+            [{"name": row} if isinstance(row, str) else row for row in rows] if isinstance(rows, list | tuple) else rows
+        )
+
+    @field_validator("packages")
+    @classmethod
+    def _distributions(cls, value: tuple[Package, ...]) -> tuple[Package, ...]:
+        for package in value:
+            if not re.fullmatch(r"[a-z0-9]([a-z0-9-]{0,98}[a-z0-9])?", package.name):
+                raise ValueError(f"{package.name!r} is not a package name")
+        cls._repositories(tuple(package.repository for package in value if package.repository))
+        return value
 
     @field_validator("llm")
     @classmethod

@@ -16,14 +16,14 @@ from triage.files import write_atomically
 from triage.kb.load import KnowledgeBase
 from triage.llm import draft
 from triage.llm.draft import Rejected
+from triage.packages import CORE
 from triage.pipeline import Pipeline
-from triage.releases.index import PACKAGES
 from triage.report import Failure, read_text
 from triage.settings import Settings
 from triage.verify.observer import SILENT, Observer
 from triage.verify.sandbox.command import bubblewrap_problem
 
-ALLOWED = (*PACKAGES, "numpy", "safetensors", "tokenizers")
+ALLOWED = (*CORE, "huggingface-hub", "numpy", "safetensors", "tokenizers")
 # An entry is some ten times the length of the replies that `llm_timeout` is set for.
 _PATIENCE = 5
 _OUTPUT_LINES = 20

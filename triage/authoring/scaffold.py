@@ -10,9 +10,9 @@ from triage.errors import TriageError
 from triage.files import write_atomically
 from triage.kb.conditions import plain
 from triage.kb.load import ENTRY_FILE, ID_PATTERN
+from triage.packages import CORE
 from triage.report import Failure
 
-_USUAL_PACKAGES = ("transformers", "trl", "peft", "accelerate", "datasets")
 _ENTRY = """format = 1
 title = "{todo}: the bug in one line"
 cause = "{todo}: why it happens, in two or three plain sentences."
@@ -97,7 +97,7 @@ def _example(failure: Failure) -> str:
 def _packages(answer: Answer, failure: Failure) -> str:
     in_frames = {frame.package for error in failure.errors for frame in error.frames}
     lines = ["torch = {}"]
-    for name in _USUAL_PACKAGES:
+    for name in (name for name in CORE if name != "torch"):
         releases = answer.versions[name].candidates if name in answer.versions else ()
         if name in in_frames:
             default = re.match(r"[\d.]*\d", releases[-1]) if releases else None

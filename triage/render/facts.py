@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from triage.answer import Answer
+from triage.packages import CORE
 from triage.quoting import quoted, shortened
 from triage.releases import Versions
 from triage.render.blocks import Block, Code, paragraph
@@ -11,7 +12,6 @@ from triage.report import Error, Failure, Frame
 
 _LONGEST_MESSAGE = 600
 _MOST_LISTED = 8
-_CORE = ("transformers", "torch", "trl", "peft", "accelerate", "datasets")
 
 
 def error(failure: Failure) -> Iterator[Block]:
@@ -37,7 +37,7 @@ def context(answer: Answer) -> Iterator[Block]:
     assert answer.failure
     in_frames = {frame.package for error in answer.failure.errors for frame in error.frames}
     in_frames.add(answer.api.package if answer.api else None)
-    relevant = {name: found for name, found in answer.versions.items() if name in in_frames or name in _CORE}
+    relevant = {name: found for name, found in answer.versions.items() if name in in_frames or name in CORE}
     listed = [_versions(name, found) for name, found in relevant.items() if found.candidates][:_MOST_LISTED]
     platform = {"Python": answer.report.python, "CUDA": answer.report.cuda, "GPU": ", ".join(answer.report.gpus)}
     listed += [f"{name} {quoted(value, 60)}" for name, value in platform.items() if value]

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from triage.packages import DISTRIBUTIONS, WELL_KNOWN, normalise
+from triage.packages import COMMANDS, DISTRIBUTIONS, WELL_KNOWN, normalise
 
 # Projects often have folders of their own with these names, so a checkout needs more proof than the name.
 _ORDINARY_WORDS = frozenset({"datasets", "evaluate", "lightning", "tokenizers", "optimum", "ray", "triton", "wandb"})
@@ -14,14 +14,6 @@ _LIBRARY_ONLY = """
     transformers/modeling_utils.py transformers/tokenization_utils_base.py trl/trainer peft/tuners peft/peft_model.py
     vllm/engine vllm/v1 vllm/worker vllm/model_executor vllm/entrypoints
 """
-_SCRIPTS = {
-    "accelerate": "accelerate",
-    "deepspeed": "deepspeed",
-    "llamafactory-cli": "llamafactory",
-    "torchrun": "torch",
-    "trl": "trl",
-    "vllm": "vllm",
-}
 
 _INSTALLED = re.compile(r"(?:site|dist)-packages/(?:[^/]{1,200}\.egg/)?")
 _STANDARD = re.compile(
@@ -45,8 +37,8 @@ def locate(path: str) -> tuple[str | None, str]:
     if standard := _STANDARD.search(path):
         return "python", path[standard.end() :]
     parts = path.split("/")
-    if len(parts) > 1 and parts[-2] in ("bin", "Scripts") and parts[-1] in _SCRIPTS:
-        return _SCRIPTS[parts[-1]], ""
+    if len(parts) > 1 and parts[-2] in ("bin", "Scripts") and parts[-1] in COMMANDS:
+        return COMMANDS[parts[-1]], ""
     return _in_checkout(parts)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from triage.packages import WELL_KNOWN, normalise
+from triage.packages import ALIASES, BY_NAME, normalise
 from triage.report.clean.lines import Line
 from triage.report.parse.syntax import any_of
 
@@ -12,29 +12,7 @@ _VERSION = (
     r"(?:\+[A-Za-z0-9]++(?:\.[A-Za-z0-9]++){0,6}+)?)(?![\w%]|\.[\dx*])"
 )
 _NAME = r"(?P<name>[A-Za-z][\w.-]{0,60}+)"
-_ALIASES = {
-    "pytorch": "torch",
-    "llama-factory": "llamafactory",
-    "llmtuner": "llamafactory",
-    "transformer": "transformers",
-    "huggingface-transformers": "transformers",
-    "hf-hub": "huggingface-hub",
-    "huggingfacehub": "huggingface-hub",
-    "llm-engine": "vllm",
-    "deepspeed-info": "deepspeed",
-    "torch-version": "torch",
-    "bnb": "bitsandbytes",
-    "flash-attention": "flash-attn",
-    "flashattention": "flash-attn",
-    "flash-attn2": "flash-attn",
-    "fa2": "flash-attn",
-    "sklearn": "scikit-learn",
-}
-_MORE = """
-    autoawq flax httpx jinja2 langchain llama-index mlx mlx-lm modelscope ms-swift onnx onnxruntime openai pillow
-    protobuf scikit-learn sklearn spacy tensorboard torchmetrics urllib3 whisperx
-"""
-_KNOWN = {normalise(name) for name in WELL_KNOWN} | set(_ALIASES) | set(_MORE.split())
+_KNOWN = {*BY_NAME, *ALIASES}
 _STEMS = {name.split("-")[0] for name in _KNOWN}
 _SYSTEM = """
     python cuda cudnn os ubuntu driver gcc clang cmake libc nccl version runtime platform kernel macos windows rocm hip
@@ -106,7 +84,7 @@ def stated_versions(lines: list[Line], in_errors: set[int]) -> dict[str, str]:
     for _, name, version in sorted(found, key=lambda item: item[0]):
         name = normalise(name.replace(" ", "-"))
         if name not in _NOT_PACKAGES:
-            stated.setdefault(_ALIASES.get(name, name), version)
+            stated.setdefault(ALIASES.get(name, name), version)
     return stated
 
 
