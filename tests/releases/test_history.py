@@ -1,7 +1,7 @@
 import pytest
 
 from triage.errors import TriageError
-from triage.releases.history import history_of, search
+from triage.releases.history import history_of, search, state_of
 from triage.releases.index import SHIPPED
 from triage.releases.moves import moved_to
 
@@ -91,3 +91,23 @@ def test_names_are_found_as_python_finds_them(registry):
     not_there = ["unlisted", "temporary", "a.Hint", "Child.size", "Child(other=)", "Child.run(slow=)"]
     assert [name for name in there + not_there if history_of(f"acme.{name}", registry.cache).present] == there
     assert not history_of("acme.Child(other=)", registry.cache).absent
+
+
+@pytest.mark.parametrize(
+    ("name", "transformers", "state", "decides"),
+    [
+        ("trl.SFTConfig(torch_empty_cache_steps=)", "4.41.2", "absent", "transformers"),
+        ("trl.SFTConfig(torch_empty_cache_steps=)", "4.43.0", "present", "transformers"),
+        ("trl.SFTConfig(packing=)", "4.41.2", "present", "trl"),
+        ("trl.SFTConfig(pakcing=)", "4.41.2", "absent", "trl"),
+        ("trl.SFTTrainer.save_model", "4.41.2", "present", "transformers"),
+        ("trl.SFTTrainer.evaluate(ignore_keys=)", "4.41.2", "present", "transformers"),
+        ("peft.LoraConfig(target_parameters=)", "4.41.2", "absent", "peft"),
+        ("torch.multiprocessing.set_start_method", "4.41.2", "unknown", "torch"),
+        ("transformers.AdamW", "4.50.0", "absent", "transformers"),
+    ],
+)
+def test_base_classes_are_followed_into_other_packages(name, transformers, state, decides, tmp_path):
+    installed = {"trl": "0.9.6", "peft": "0.15.2", "torch": "2.3.0", "transformers": transformers}
+    found, history = state_of(name, installed, tmp_path)
+    assert (found, history.index.package) == (state, decides)

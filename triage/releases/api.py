@@ -90,7 +90,7 @@ def _judge(history: History, missing: Missing, asker: Frame | None, known: Versi
     candidates = index.bits_of(known.candidates)
     beyond = _beyond(index, known.stated)
     if candidates:
-        lacks = bool(candidates & history.absent)
+        lacks = bool(candidates & history.lacking)
     elif not missing.imported and _may_be_unset(history):
         lacks = False
     else:
@@ -104,7 +104,7 @@ def _judge(history: History, missing: Missing, asker: Frame | None, known: Versi
         tuple(history.spans),
         (index.oldest.version, index.newest.version),
         explains=bool(history.present) and lacks and not (is_internal or _misleads(history, candidates)),
-        lacking=index.versions(candidates & history.absent),
+        lacking=index.versions(candidates & history.lacking),
         beyond_index=beyond,
         asked_by=asker.package if asker else None,
     )
@@ -129,7 +129,7 @@ def _misleads(history: History, candidates: int) -> bool:
     if is_private and any(item.kind != "def" for item in history.definitions):
         return True
     # If the member lives on in a class that this one no longer extends, the code is probably using the wrong class.
-    lacking = history.absent & (candidates or history.index.everything)
+    lacking = history.lacking & (candidates or history.index.everything)
     elsewhere = (defined(history.index, item.module, item.symbol, lacking) for item in history.definitions)
     return history.removed and not lacking & ~releases_of(chain.from_iterable(elsewhere)) and bool(lacking)
 
@@ -138,11 +138,11 @@ def _may_lack(history: History, stated: str | None) -> bool:
     """For a version that is unknown, or a development build: whether a release beside it lacks the name."""
     index, version = history.index, parse_version(stated)
     if version is None:
-        return bool(history.absent)
+        return bool(history.lacking)
     ordered = index.versions(index.everything)
     before = [other for other in ordered if Version(other) < version]
     beside = ordered[max(len(before) - 1, 0) : len(before) + 1]
-    return any(index.bit(other) & history.absent for other in beside)
+    return any(index.bit(other) & history.lacking for other in beside)
 
 
 def _with_cure(

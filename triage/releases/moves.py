@@ -11,7 +11,7 @@ _SYMBOLS_FOLLOWED = 8
 
 def moved_to(history: History, among: int) -> str | None:
     """How these releases spell the same thing, if the index shows it."""
-    among &= history.absent
+    among &= history.lacking
     if not among or not history.present:
         return None
     if history.kind == "keyword":

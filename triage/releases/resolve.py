@@ -10,12 +10,17 @@ from triage.releases.index import PackageIndex, SourceFile
 _MAX_DEPTH = 12
 # A package of hundreds of models stars them all. Beyond this many, follow only stars that lead to the name's homes.
 _FEW_STARS = 3
+_MANY_STARS = 12
 _PLAIN_BASES = {"object", "ABC", "abc.ABC", "Generic", "typing.Generic", "Protocol"}
+_BINDINGS = ("class", "def", "field", "value", "import")
 
 
 @dataclass(frozen=True)
 class Definition:
-    """What a name leads to in some releases. `words` is a description from `symbols`, `module`, or `foreign`."""
+    """What a name leads to in some releases. `words` is a description from `symbols`, `module`, or `foreign`.
+
+    `foreign` is something that this package's source does not define. Its full name follows, if an import gives it.
+    """
 
     module: str
     symbol: str
@@ -29,6 +34,11 @@ class Definition:
     @property
     def name(self) -> str:
         return f"{self.module}.{self.symbol}" if self.symbol else self.module
+
+    @property
+    def origin(self) -> str:
+        """The full name of something foreign, or empty."""
+        return self.words[1] if self.kind == "foreign" and len(self.words) > 1 else ""
 
 
 def union(sets: Iterable[int]) -> int:
@@ -79,12 +89,15 @@ def lineage(index: PackageIndex, owner: Definition, depth: int = 0) -> list[Defi
     bases = [word for word in owner.words[1:] if not word.startswith("@") and word not in _PLAIN_BASES]
     for base in bases if owner.kind == "class" and depth <= _MAX_DEPTH else ():
         first, *rest = base.split(".")
-        parents = _global(index, owner.module, first, owner.releases, depth + 1)
+        targets = _global(index, owner.module, first, owner.releases, depth + 1)
         for part in rest:
-            parents = [inner for outer in parents for inner in attribute(index, outer, part, depth + 1)]
-        parents = [parent for parent in _merged(parents) if parent.kind == "class" and parent.name != owner.name]
+            outside = [_within(outer, part) for outer in targets if outer.origin]
+            targets = outside + [inner for outer in targets for inner in attribute(index, outer, part, depth + 1)]
+        parents = [parent for parent in _merged(targets) if parent.kind == "class" and parent.name != owner.name]
         found += [ancestor for parent in parents for ancestor in lineage(index, parent, depth + 1)]
-        if unknown := owner.releases & ~releases_of(parents):
+        imported = [target for target in targets if target.origin]
+        found += imported
+        if unknown := owner.releases & ~releases_of([*parents, *imported]):
             found.append(Definition(owner.module, base, ("foreign",), unknown))
     return found
 
@@ -102,10 +115,27 @@ def defined(index: PackageIndex, name: str, symbol: str, among: int) -> Iterator
     """What a module itself says of a symbol, imports included."""
     for file in _files(index, name):
         for words, releases in file.about(symbol):
-            if releases & among and words[0] not in ("exported", "lazy", "renamed"):
+            if releases & among and words[0] in _BINDINGS:
                 if words[0] == "import":
                     words = ["import", _absolute(file, words[1]), *words[2:]]
                 yield Definition(name, symbol, tuple(words), releases & among)
+
+
+def open_ended(index: PackageIndex, owner: Definition, depth: int = 0) -> int:
+    """The releases in which a module or class may have names that its source does not spell out."""
+    if owner.kind == "class":
+        return releases_of(next_in_line(lineage(index, owner), index, "__getattr__"))
+    if owner.kind != "module":
+        return owner.releases
+    name, among = owner.module, owner.releases
+    # A `__getattr__` that is assigned, not defined, serves a lazy package's table, which the index has read.
+    found = releases_of(item for item in defined(index, name, "__getattr__", among) if item.kind == "def")
+    stars = [star for star in _stars(index, name) if star.releases & among]
+    for star in stars if len(stars) <= _MANY_STARS and depth <= _MAX_DEPTH else ():
+        sources = module(index, star.words[1], star.releases & among)
+        found |= star.releases & among & ~releases_of(sources)
+        found |= union(open_ended(index, source, depth + 1) for source in sources)
+    return found
 
 
 def stated(index: PackageIndex, name: str, symbol: str, kind: str) -> list[tuple[list[str], int]]:
@@ -135,7 +165,12 @@ def _imported(index: PackageIndex, statement: Definition, depth: int) -> list[De
     if symbol:
         found = [inner for outer in found for inner in attribute(index, outer, symbol[0], depth + 1)]
     unexplained = statement.releases & ~releases_of(found)
-    return [*found, replace(statement, words=("foreign",), releases=unexplained)] if unexplained else found
+    words = ("foreign", ".".join([source, *symbol]))
+    return [*found, replace(statement, words=words, releases=unexplained)] if unexplained else found
+
+
+def _within(foreign: Definition, name: str) -> Definition:
+    return replace(foreign, words=("foreign", f"{foreign.origin}.{name}"))
 
 
 @functools.lru_cache(64)

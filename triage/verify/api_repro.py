@@ -168,7 +168,7 @@ def _packages(history: History, pin: str) -> dict[str, Package]:
 
 def _nearest_lacking(history: History, pin: str) -> str | None:
     """Where the probe runs when the report does not say which release failed."""
-    lacking = [release.version for release in history.index.listed(history.absent) if not release.yanked]
+    lacking = [release.version for release in history.index.listed(history.lacking) if not release.yanked]
     earlier = [version for version in lacking if Version(version) < Version(pin)]
     later = lacking[len(earlier) :]
     return earlier[-1] if earlier and not (history.removed and later) else next(iter(later), None)
