@@ -212,5 +212,13 @@ class Answer:
     def missing(self) -> tuple[str, ...]:
         """Versions are asked for only if the frames do not give them and they could change the answer."""
         dated = any(versions.inferred or versions.installed for versions in self.versions.values())
-        settled = bool(self.matches) and not any(match.verification for match in self.matches)
+        settled = not any(match.verification for match in self.matches) if self.matches else self._is_own_slip
         return tuple(key for key in self.report.missing if not (key == "versions" and (dated or settled)))
+
+    @property
+    def _is_own_slip(self) -> bool:
+        """No library raised it, and it is not about a name or a call that a release could have changed."""
+        failure = self.failure
+        if failure is None or failure.type in ("ImportError", "AttributeError", "TypeError"):
+            return False
+        return bool(failure.frames) and failure.library_frame is None

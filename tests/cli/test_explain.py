@@ -13,7 +13,7 @@ def test_the_diagnosis_comes_first_and_the_checked_answer_after(team):
     done = triage("explain", "-", "--kb", team, "--python", sys.executable, "--why", stdin=LOG)
     assert done.stderr.startswith("Checking: Your JSON goes wrong")
     assert "Fix (verified): Use double quotes." in done.stdout
-    assert "single-quotes 2 points" in done.stdout
+    assert "`single-quotes` 2 points" in done.stdout
 
 
 def test_bad_files_get_a_message_and_the_rest_an_answer(tmp_path):

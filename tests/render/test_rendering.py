@@ -31,7 +31,7 @@ def test_hostile_text_stays_text(text):
     prose = " ".join(token.content for token in inline if token.type == "text")
     assert not any(live in prose for live in ("@", "://", "www.", "#12"))
     screen = io.StringIO()
-    terminal.show(view, Console(file=screen))
+    terminal.show_blocks(view.lead, Console(file=screen))
     assert "\x1b" not in screen.getvalue()
 
 

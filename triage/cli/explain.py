@@ -26,6 +26,7 @@ def explain(
     ],
     as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON per file.")] = False,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown to paste into an issue.")] = False,
+    verbose: options.Verbose = False,
     why: Annotated[bool, typer.Option("--why", help="Show the evidence for and against each candidate.")] = False,
     together: Annotated[bool, typer.Option("--together", help="Read the files as the logs of one job.")] = False,
     verify: Annotated[bool | None, typer.Option("--verify/--no-verify", help="Run the repro and its fixes.")] = None,
@@ -78,26 +79,28 @@ def explain(
         if as_json:
             _print_json(answer, why)
         else:
-            print_answer(answer, markdown=markdown, why=why, named=len(groups) > 1)
+            _print_answer(answer, markdown, verbose, why, named=len(groups) > 1)
     raise typer.Exit(2 if unreadable else 0)
 
 
-def print_answer(answer: "Answer", markdown: bool = False, why: bool = False, named: bool = False) -> None:
+def _print_answer(answer: "Answer", markdown: bool, verbose: bool, why: bool, named: bool) -> None:
     from triage.quoting import quoted
     from triage.render.blocks import View, paragraph
     from triage.render.view import view_of, why_blocks
 
-    view = view_of(answer)
     name = [paragraph("Report:", quoted(answer.source))] if named else []
-    view = View((*name, *view.lead), (*view.folded, *(why_blocks(answer) if why else ())))
+    evidence = list(why_blocks(answer)) if why else []
     if markdown:
         from triage.render.markdown import render
 
-        print(render(view), end="")
+        view = view_of(answer)
+        print(render(View((*name, *view.lead), (*view.folded, *evidence))), end="")
     else:
-        from triage.render.terminal import show
+        from triage.render.terminal import show_answer, show_blocks
 
-        show(view, console())
+        show_blocks(name, console())
+        show_answer(answer, console(), verbose or why)
+        show_blocks(evidence, console())
     if named:
         print()
 

@@ -18,3 +18,4 @@ Trackers = Annotated[
 Fresh = Annotated[bool | None, Option("--fresh", help="Ignore cached results.")]
 Offline = Annotated[bool | None, Option("--offline", help="Use no network.")]
 Yes = Annotated[bool | None, Option("--yes", "-y", help="Don't ask before a large download.")]
+Verbose = Annotated[bool, Option("--verbose", "-v", help="Show every fix, the proof and the sources.")]

@@ -1,7 +1,6 @@
 """`triage run`."""
 
 import signal
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -44,8 +43,7 @@ def run(
 
 
 def _explain(pipeline: "Pipeline", command: list[str], output: bytes) -> None:
-    from triage.render.terminal import show
-    from triage.render.view import view_of
+    from triage.render.terminal import show_answer
     from triage.report import read_parts
     from triage.workspace import Workspace
     from triage.workspace.interpreter import interpreter_of
@@ -55,5 +53,4 @@ def _explain(pipeline: "Pipeline", command: list[str], output: bytes) -> None:
         workspace = Workspace(Path.cwd(), interpreter_of(command[0]), tuple(command))
         with watching(pipeline.settings.yes) as observer:
             answer = pipeline.explain(report, command[0], workspace=workspace, observer=observer)
-        print(file=sys.stderr)
-        show(view_of(answer), console(stderr=True))
+        show_answer(answer, console(stderr=True), after_output=True)

@@ -103,7 +103,7 @@ def _answer_view(answer: Answer, verified_only: bool, place: Place | None) -> Vi
     match = answer.matches[0]
     where = quoted(f"{place.path}:{place.frame.line}" if place.frame.line else place.path)
     code = f": {quoted(place.frame.code, 100)}" if place.frame.code else ""
-    not_theirs = list(facts.place(answer.failure, brief=True))
+    not_theirs = list(facts.place(answer))
     cause, *rest = (block for block in view.lead if block not in not_theirs)
     ours = paragraph("In this repository's own code:", f"{where} in {quoted(place.frame.function, 60)}{code}")
     workaround = list(_workaround(match, verified_only))

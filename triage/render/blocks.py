@@ -4,10 +4,13 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from triage.answer import Location
 from triage.redaction import printable
 
 # Words that GitHub or Slack would turn into a mention, a link or a reference. Neither does so inside code.
 _LIVE_WORD = re.compile(r"@|://|www\.|#\d|\bGH-\d|mailto:", re.IGNORECASE)
+
+Tone = Literal["plain", "good", "warning", "quiet", "heading"]
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class Paragraph:
     label: tuple[Span, ...]
     """Shown in bold before the text."""
     text: tuple[Span, ...]
-    tone: Literal["plain", "good", "warning", "quiet"] = "plain"
+    tone: Tone = "plain"
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,16 @@ class Links:
     urls: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class Excerpt:
+    """A line of the user's code with a caret under it, and the error that it raised. Only a terminal draws it."""
+
+    location: Location | None
+    error: str = ""
+
+
 Block = Paragraph | Code | Links
+BLANK = Paragraph((), ())
 
 
 @dataclass(frozen=True)
@@ -48,9 +60,13 @@ class View:
     """The proof and the alternatives, which a surface may put behind a click."""
 
 
-def paragraph(label: str, text: str = "", tone: Literal["plain", "good", "warning", "quiet"] = "plain") -> Paragraph:
+def paragraph(label: str, text: str = "", tone: Tone = "plain") -> Paragraph:
     """Backticks mark code. Put a reporter's words through `quoted` first."""
     return Paragraph(_spans(label), _spans(text), tone)
+
+
+def heading(title: str, name: str = "") -> Paragraph:
+    return paragraph(title.rstrip("."), f"[{name}]" if name else "", "heading")
 
 
 def _spans(text: str) -> tuple[Span, ...]:

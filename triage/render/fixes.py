@@ -3,9 +3,9 @@
 import shlex
 from collections.abc import Iterator, Mapping
 
-from triage.answer import Finding, Fix, Verification
+from triage.answer import Finding, Fix, Trap, Verification
 from triage.quoting import quoted
-from triage.render.blocks import Block, Code, Paragraph, paragraph
+from triage.render.blocks import Block, Code, Links, Paragraph, paragraph
 
 _MOST_CHANGES = 6
 
@@ -39,14 +39,21 @@ def fix_blocks(fix: Fix, label: str) -> Iterator[Block]:
 def trap_blocks(finding: Finding) -> list[Block]:
     """A trap that was run and did not fail as predicted is left out."""
     return [
-        paragraph(
-            "Does not work (tested):" if trap.status == "confirmed" else "Does not work:",
-            f"{sentence(trap.title)} {trap.why}",
-            "warning",
-        )
+        paragraph(trap_label(trap), f"{sentence(trap.title)} {trap.why}", "warning")
         for trap in finding.traps
         if trap.status != "unconfirmed"
     ]
+
+
+def trap_label(trap: Trap) -> str:
+    return "Does not work (tested):" if trap.status == "confirmed" else "Does not work:"
+
+
+def context_blocks(finding: Finding) -> Iterator[Block]:
+    yield paragraph(f"{finding.title.rstrip('.')}:", finding.cause)
+    yield from (block for fix in finding.fixes[:1] for block in fix_blocks(fix, "Try"))
+    if finding.sources:
+        yield Links("See:", finding.sources)
 
 
 def checked(finding: Finding, first: Fix | None) -> Iterator[Paragraph]:

@@ -1,9 +1,9 @@
-"""GitHub-flavoured Markdown."""
+"""GitHub-flavoured Markdown, with secrets and home-folder names removed, since it is made to be posted."""
 
 import re
 from collections.abc import Iterable
 
-from triage.redaction import printable
+from triage.redaction import printable, redact
 from triage.render.blocks import Block, Code, Links, Span, View
 
 _MARKUP = re.compile(r"[\\*_\[\]<>~|&$]|^[#+=-]")
@@ -18,7 +18,7 @@ def render(view: View) -> str:
 
 
 def render_blocks(blocks: Iterable[Block]) -> str:
-    return "\n\n".join(map(_block, blocks))
+    return redact("\n\n".join(map(_block, blocks)))
 
 
 def _block(block: Block) -> str:

@@ -1,7 +1,7 @@
 """The parts of an answer that nobody ran: earlier issues, and what a model made of the report."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from triage.answer import Answer
 from triage.quoting import quoted
@@ -37,32 +37,6 @@ def history_blocks(answer: Answer) -> Iterator[Block]:
     urls = [url for item in answer.related for url in (item.url, item.fix_url or item.reply_url) if url]
     if urls:
         yield Links("In the tracker:", tuple(urls))
-
-
-def as_json(answer: Answer) -> dict[str, Any]:
-    said = answer.assistance
-    return {
-        "related": [_related(item) for item in answer.related],
-        "llm": said
-        and {
-            "model": said.model,
-            "choice": said.choice and {"id": said.choice.entry, "quote": said.choice.quote},
-            "adapted": said.adapted,
-            "guess": said.guess,
-        },
-    }
-
-
-def _related(item: "Related") -> dict[str, Any]:
-    return {
-        "url": item.url,
-        "title": item.issue.title,
-        "state": item.issue.state,
-        "same": item.same,
-        "score": item.score,
-        "fixed_by": item.fix_url,
-        "reply": item.issue.reply,
-    }
 
 
 def _reference(item: "Related", number: int, answer: Answer) -> str:

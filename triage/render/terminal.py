@@ -1,46 +1,97 @@
 """Text for a terminal."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from triage.answer import Answer
+from triage.quoting import shortened
 from triage.redaction import printable
-from triage.render.blocks import Block, Code, Links, Paragraph, View
+from triage.render.blocks import BLANK, Block, Code, Excerpt, Links, Paragraph
+from triage.render.brief import brief_of
+from triage.render.view import view_of
 
-_LABEL_STYLES = {"plain": "bold", "good": "bold green", "warning": "bold yellow", "quiet": "bold dim"}
+_LABEL_STYLES = {
+    "plain": "bold",
+    "good": "bold green",
+    "warning": "bold yellow",
+    "quiet": "bold dim",
+    "heading": "bold red",
+}
 _DIFF_STYLES = {"+": "green", "-": "red"}
+_GUTTER = "bold blue"
 
 
-def show(view: View, console: Console) -> None:
-    show_blocks(view.lead, console)
-    if view.folded:
+def show_answer(answer: Answer, console: Console, verbose: bool = False, after_output: bool = False) -> None:
+    """`after_output` draws a rule first, to set the answer apart from what a job printed."""
+    if after_output:
         console.print()
-        show_blocks(view.folded, console)
+        console.rule("triage", style="dim", align="left")
+    if verbose:
+        view = view_of(answer)
+        show_blocks([*view.lead, *([BLANK, *view.folded] if view.folded else [])], console)
+    else:
+        show_blocks(brief_of(answer), console)
 
 
-def show_blocks(blocks: Iterable[Block], console: Console) -> None:
-    blocks = list(blocks)
-    for number, block in enumerate(blocks):
+def show_blocks(blocks: Iterable[Block | Excerpt], console: Console) -> None:
+    for block in blocks:
         if isinstance(block, Paragraph):
-            introduces_code = number and any(isinstance(after, Code) for after in blocks[number + 1 : number + 2])
-            if introduces_code and block.tone != "quiet":
-                console.print()
-            console.print(_paragraph(block))
+            console.print(_paragraph(block, console), soft_wrap=True)
+        elif isinstance(block, Excerpt):
+            console.print(Text("\n").join(_excerpt(block, console.width)), soft_wrap=True)
         else:
             # Code and links are left for the terminal to wrap, so that they can be copied whole.
             console.print(_code(block) if isinstance(block, Code) else _links(block), soft_wrap=True)
 
 
-def _paragraph(block: Paragraph) -> Text:
+def _paragraph(block: Paragraph, console: Console) -> Text:
+    """Without colour, only its backticks set code apart from prose."""
+    marks = "" if console.color_system else "`"
     text = Text(style="dim" if block.tone == "quiet" else "")
     for span in block.label:
-        text.append(span.text, _LABEL_STYLES[block.tone])
+        text.append(f"{marks}{span.text}{marks}" if span.code else span.text, _LABEL_STYLES[block.tone])
     if block.label and block.text:
         text.append(" ")
     for span in block.text:
-        text.append(span.text, "cyan" if span.code else "")
-    return text
+        if span.code:
+            text.append(f"{marks}{span.text}{marks}", "cyan")
+        else:
+            text.append(span.text, "dim" if block.tone == "heading" else "")
+    lines = text.wrap(console, console.width)
+    for line in lines:
+        line.rstrip()
+    return Text("\n").join(lines)
+
+
+def _excerpt(block: Excerpt, width: int) -> Iterator[Text]:
+    location = block.location
+    number = str(location.line or "") if location else ""
+    margin = " " * len(number)
+    if location:
+        place = f"cell {location.cell}, line {number}" if location.cell else f"{location.path}:{number}".rstrip(":")
+        yield Text.assemble((f"{margin}--> ", _GUTTER), _one_line(place))
+    if location and location.code:
+        code, start, end = _window(_one_line(location.code), location.columns, max(width - len(number) - 3, 20))
+        carets = " " * cell_len(code[:start]) + "^" * max(cell_len(code[start:end]), 1)
+        yield Text.assemble((f"{number} | ", _GUTTER), code)
+        yield Text.assemble((f"{margin} | ", _GUTTER), (carets, "bold red"))
+    if block.error:
+        yield Text.assemble((f"{margin} = ", _GUTTER), shortened(_one_line(block.error), width - len(number) - 3))
+
+
+def _window(code: str, columns: tuple[int, int] | None, width: int) -> tuple[str, int, int]:
+    """As much of a line as fits, around the columns, and where they lie in that."""
+    start, end = columns or (len(code) - len(code.lstrip()), len(code))
+    skipped = start - width // 3 if len(code) > width and end > width and start > width // 3 else 0
+    shown = shortened("…" + code[skipped + 1 :] if skipped else code, width)
+    return shown, start - skipped, min(end - skipped, len(shown))
+
+
+def _one_line(text: str) -> str:
+    return printable(text).partition("\n")[0].replace("\t", " ")
 
 
 def _code(block: Code) -> Text:

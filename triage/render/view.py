@@ -1,29 +1,28 @@
-"""What an answer says, in the order that every surface says it."""
+"""What an answer says, in full, in the order that comments and messages say it."""
 
 from collections.abc import Iterator
 
 from triage.answer import Answer, Finding
 from triage.render import facts, related
 from triage.render.blocks import Block, Code, Links, View, paragraph
-from triage.render.fixes import checked, fix_blocks, offered_fixes, proof, sentence, trap_blocks
-from triage.report import REQUESTS
+from triage.render.fixes import checked, context_blocks, fix_blocks, offered_fixes, proof, sentence, trap_blocks
 
 
 def view_of(answer: Answer, verified_only: bool = False) -> View:
     """With `verified_only`, fixes that were not run are left out, as failed ones always are."""
     failure = answer.failure
-    requests = [paragraph("Missing:", REQUESTS[key]) for key in answer.missing]
-    notes = [paragraph("Note:", note, "quiet") for note in answer.notes]
-    context = [block for finding in answer.context for block in _context(finding)]
+    requests, notes = list(facts.requests(answer)), list(facts.notes(answer))
+    context = [block for finding in answer.context for block in context_blocks(finding)]
     if not answer.matches:
         if failure is None:
             nothing = paragraph("No crash found.", "There is no traceback or fatal error here.")
             return View((nothing, *context, *requests, *notes))
         return View(
             (
-                paragraph("No known bug matches this crash."),
+                paragraph("No known cause matches this crash."),
                 *facts.error(failure),
-                *facts.place(failure),
+                *([facts.own_code(answer.location, failure)] if answer.location else ()),
+                *facts.raised_in(failure),
                 *context,
                 *related.history_blocks(answer),
                 *related.model_blocks(answer),
@@ -38,13 +37,14 @@ def view_of(answer: Answer, verified_only: bool = False) -> View:
         lead, folded = _ambiguous(answer.matches, verified_only)
     # A question is followed at once by its choices.
     after = 1 if answer.verdict == "known" else len(lead)
-    lead[after:after] = facts.place(failure, brief=True) if failure else ()
+    lead[after:after] = facts.place(answer)
     lead += related.model_blocks(answer)
     (lead if answer.same_crash else folded).extend(related.history_blocks(answer))
     sources = tuple(dict.fromkeys(url for match in answer.matches for url in match.sources))
     folded += [
         *context,
-        *((*facts.error(failure), *facts.context(answer)) if failure else ()),
+        *(facts.error(failure) if failure else ()),
+        *facts.context(answer),
         *notes,
         *([Links("Sources:", sources)] if sources else []),
     ]
@@ -65,11 +65,6 @@ def why_blocks(answer: Answer) -> Iterator[Block]:
             if notes:
                 parts.append(f"{side}: {'; '.join(note.rstrip('.') for note in notes)}.")
         yield paragraph(f"`{candidate.entry.id}`", " ".join(parts))
-
-
-def _context(finding: Finding) -> Iterator[Block]:
-    yield paragraph(f"{finding.title}:", finding.cause)
-    yield from (block for fix in finding.fixes[:1] for block in fix_blocks(fix, "Try"))
 
 
 def _known(match: Finding, verified_only: bool) -> tuple[list[Block], list[Block]]:

@@ -1,0 +1,61 @@
+import io
+import json
+
+import pytest
+from rich.console import Console
+
+from tests.support import LOG, ROOT, write_entry
+from triage import explain
+from triage.answer import Location
+from triage.render import json as json_answer
+from triage.render import terminal
+from triage.render.blocks import Excerpt
+
+
+def shown(show, subject, width=110, **options):
+    screen = io.StringIO()
+    show(subject, Console(file=screen, width=width), **options)
+    return screen.getvalue().splitlines()
+
+
+def test_the_readmes_example_is_read_at_a_glance():
+    answer = explain((ROOT / "examples" / "pad-token.log").read_text(), verify=False)
+    lines = shown(terminal.show_answer, answer)
+    assert len(lines) <= 20
+    assert lines[0] == "Your tokenizer has no padding token [pad-token-missing]"
+    assert lines[1].endswith("classify.py:10")
+    assert lines[2].startswith("10 | batch = tokenizer(")
+    assert "\n".join(lines).lower().count("not run") == 1
+    assert "Sources:" not in lines
+    assert "Sources:" in shown(terminal.show_answer, answer, verbose=True)
+
+
+def test_two_causes_are_two_blocks_each_with_its_fix(team):
+    for name in ("first", "second"):
+        write_entry(team, name)
+    blocks = "\n".join(shown(terminal.show_answer, explain(LOG, kb=team, verify=False))).split("\n\n")
+    assert [block[:2] for block in blocks] == ["Th", "1.", "2."]
+    assert all("Fix: Use double quotes." in block for block in blocks[1:])
+
+
+def test_a_rule_parts_the_answer_from_a_jobs_output():
+    lines = shown(terminal.show_answer, explain(LOG, verify=False), after_output=True)
+    assert lines[1].startswith("triage ───")
+
+
+@pytest.mark.parametrize("before", ["x = ", "名前 = ", "\tx = ", "x = " + "1 + " * 60])
+def test_the_caret_stands_under_the_word(before):
+    location = Location("train.py", 7, f"{before}modle(batch)", columns=(len(before), len(before) + 5))
+    _, code, carets = shown(terminal.show_blocks, [Excerpt(location)], width=60)
+    wide = sum(character > "\u3000" for character in code)
+    assert (carets.index("^"), carets.count("^")) == (code.index("modle") + wide, 5)
+
+
+@pytest.mark.parametrize(("library", "asked"), [("", False), ("/venv/lib/python3.11/site-packages/acme/", True)])
+def test_versions_are_asked_for_only_when_they_could_matter(library, asked):
+    log = f'Traceback (most recent call last):\n  File "{library}a.py", line 1, in f\n    g()\nStallError: no luck\n'
+    assert ("versions" in explain(log, verify=False).missing) == asked
+
+
+def test_the_published_schema_is_the_one_that_the_types_give():
+    assert json.loads((ROOT / "docs" / "schemas" / "answer.json").read_text()) == json_answer.schema()

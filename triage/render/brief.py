@@ -1,0 +1,87 @@
+"""The answer for a terminal, to be read at a glance: what is wrong, where, the best fix, and what was checked."""
+
+from collections.abc import Iterator
+
+from triage.answer import Answer, Finding
+from triage.render import facts, related
+from triage.render.blocks import BLANK, Block, Code, Excerpt, heading, paragraph
+from triage.render.fixes import checked, context_blocks, fix_blocks, fix_label, offered_fixes, sentence, trap_label
+from triage.render.view import view_of
+
+_MOST_ALTERNATIVES = 2
+
+
+def brief_of(answer: Answer) -> list[Block | Excerpt]:
+    if answer.failure is None and not answer.matches:
+        return list(view_of(answer).lead)
+    body = {"known": _known, "ambiguous": _ambiguous}.get(answer.verdict, _unknown)
+    return [*body(answer), *facts.notes(answer)]
+
+
+def _known(answer: Answer) -> Iterator[Block | Excerpt]:
+    [match] = answer.matches
+    yield heading(match.title, match.id)
+    yield from _where(answer)
+    yield from finding_blocks(match)
+    if answer.same_crash:
+        yield from related.history_blocks(answer)
+    yield from related.model_blocks(answer)
+    yield from facts.warnings(answer)
+    if match.general:
+        yield from facts.requests(answer)
+    if len(match.fixes) > 1 or match.traps or match.sources or answer.context:
+        yield paragraph("", "`--verbose` shows the details and the sources.", "quiet")
+
+
+def finding_blocks(finding: Finding) -> Iterator[Block]:
+    """The cause and the best fix in full, then a line for each other fix and for the first trap."""
+    fixes = offered_fixes(finding, verified_only=False)
+    yield paragraph("", finding.cause)
+    for fix in fixes[:1]:
+        yield BLANK
+        yield from fix_blocks(fix, "Fix")
+    yield from checked(finding, fixes[0] if fixes else None)
+    for fix in fixes[1 : 1 + _MOST_ALTERNATIVES]:
+        command = fix.steps.strip() if fix.steps and "\n" not in fix.steps.strip() and "`" not in fix.steps else ""
+        risk = f" Security: {fix.unsafe}" if fix.unsafe else ""
+        yield paragraph(fix_label(fix, "Or"), sentence(fix.title) + (f" `{command}`" if command else "") + risk)
+    for trap in [trap for trap in finding.traps if trap.status != "unconfirmed"][:1]:
+        yield paragraph(trap_label(trap), sentence(trap.title), "warning")
+
+
+def _ambiguous(answer: Answer) -> Iterator[Block | Excerpt]:
+    questions = [match.question for match in answer.matches if match.question]
+    yield heading(f"This error has {len(answer.matches)} possible causes")
+    yield from _where(answer)
+    if questions:
+        yield paragraph("", questions[0].ask)
+    yield from dict.fromkeys(Code(question.check.strip(), "python") for question in questions if question.check)
+    for number, match in enumerate(answer.matches, 1):
+        best = offered_fixes(match, verified_only=False)[:1]
+        yield BLANK
+        yield heading(f"{number}. {match.title}", match.id)
+        yield paragraph("", match.question.means if match.question else match.cause)
+        yield from (block for fix in best for block in fix_blocks(fix, "Fix"))
+        yield from checked(match, best[0] if best else None)
+    yield from related.model_blocks(answer)
+    yield from facts.warnings(answer)
+
+
+def _unknown(answer: Answer) -> Iterator[Block | Excerpt]:
+    assert answer.failure
+    yield heading("No known cause matches this crash")
+    if location := answer.location:
+        yield Excerpt(location)
+    yield from facts.error(answer.failure)
+    yield from facts.raised_in(answer.failure)
+    yield from (block for finding in answer.context for block in context_blocks(finding))
+    yield from related.history_blocks(answer)
+    yield from related.model_blocks(answer)
+    yield from facts.context(answer)
+    yield from facts.requests(answer)
+
+
+def _where(answer: Answer) -> Iterator[Block | Excerpt]:
+    error = facts.error_line(answer.failure).partition("\n")[0] if answer.failure else ""
+    if answer.location or error:
+        yield Excerpt(answer.location, error)
