@@ -126,7 +126,7 @@ def test_ranks_that_share_an_error_are_one_failure():
 
 def test_separate_crashes_are_all_listed():
     report = read_text(REAL + STEPS + traceback("KeyError: 'loss'") + STEPS + "Killed\n")
-    assert [failure.type for failure in (report.failure, *report.others)] == ["ValueError", "KeyError", "SIGKILL"]
+    assert [failure.type for failure in (report.failure, *report.others)] == ["SIGKILL", "ValueError", "KeyError"]
 
 
 def test_an_error_that_the_job_survived_is_no_failure():

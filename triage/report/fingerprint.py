@@ -16,11 +16,13 @@ _VARYING = (
 # What follows these differs between runs or releases.
 _AFTERWORD = re.compile(r"(?<=out of memory)|\. Did you mean|\(Request ID")
 _WORDS = 24
+_SAME_AS = {"SlurmCancelled": "SIGTERM"}
+"""Stored indexes know a cancellation by the signal that it sends."""
 
 
 def gist(error: Error) -> str:
     """The start of the message, without paths, numbers and punctuation."""
-    if error.type.startswith(("SIG", "Slurm", "NCCLTimeout")):
+    if error.type.startswith(("SIG", "Slurm", "NCCLTimeout", "KernelDied")):
         return ""
     text = error.message[:1000].partition("\n")[0]
     return _plain_words(text.partition("error: ")[2] if error.type == "UsageError" else text)
@@ -39,4 +41,5 @@ def fingerprint(error: Error) -> str:
     frame = next(reversed(libraries or error.frames), None)
     # Markdown eats underscores and `<module>`, and a reporter's file names are not part of the crash.
     place = re.sub(r"_|<\w+>", "", f"{frame.module} {frame.function}") if frame else ""
-    return hashlib.sha256(f"{error.type}\n{gist(error)}\n{place}".encode()).hexdigest()[:12]
+    name = _SAME_AS.get(error.type, error.type)
+    return hashlib.sha256(f"{name}\n{gist(error)}\n{place}".encode()).hexdigest()[:12]

@@ -20,3 +20,9 @@ JOB_BYTES = 16 * MIB
 NOTEBOOK_BYTES = 32 * MIB
 DECOMPRESSED_BYTES = 4096 * MIB
 FILES = 4096
+
+
+def of_message(message: str) -> tuple[int, int]:
+    """The most lines and characters. A checkpoint's keys say what is wrong only when all are seen together."""
+    lists_keys = "in loading state_dict" in message[:200]
+    return (1_000, 64_000) if lists_keys else (MESSAGE_LINES, MESSAGE_CHARS)

@@ -6,6 +6,7 @@ from types import MappingProxyType
 
 from triage.report.clean.finder import Finder
 from triage.report.model import Failure
+from triage.report.parse.forms import has_screenshot
 from triage.report.parse.progress import Progress
 from triage.report.parse.wrappers import is_victim, is_wrapper
 
@@ -23,17 +24,11 @@ REQUESTS: Mapping[str, str] = MappingProxyType(
     }
 )
 
-_IMAGE = ("![", "<img ", "screenshot", "截图")
 _LATE_CUDA_ERROR = re.compile(r"device-side assert |illegal memory access|launch failure|CUBLAS_STATUS_EXECUTION")
-_OFTEN_SILENT = (
-    "AssertionError",
-    "NotImplementedError",
-    "StopIteration",
-    "KeyboardInterrupt",
-    "MemoryError",
-    "EOFError",
-)
-_NOT_RAISED = ("SIG", "Slurm", "NCCLTimeout", "UsageError")
+_OFTEN_SILENT = {"AssertionError", "NotImplementedError", "StopIteration", "MemoryError", "EOFError", "Exception"}
+_OFTEN_SILENT |= {"KeyboardInterrupt", "BdbQuit"}
+_STOPS = ("KeyboardInterrupt", "BdbQuit", "SignalException", "Slurm", "SIGINT", "SIGHUP")
+_NOT_RAISED = ("SIG", "Slurm", "NCCLTimeout", "UsageError", "KernelDied", "CheckFailed")
 
 
 def find_missing(
@@ -41,7 +36,7 @@ def find_missing(
 ) -> tuple[str, ...]:
     if failure:
         return tuple(_for_failure(failure, stated, finder))
-    if finder.has(_IMAGE):
+    if has_screenshot(finder):
         return ("text",)
     return ("sacct",) if progress.stops_short else ()
 
@@ -49,17 +44,18 @@ def find_missing(
 def _for_failure(failure: Failure, stated: Mapping[str, str], finder: Finder) -> Iterator[str]:
     has_frames = any(error.frames for error in failure.errors)
     is_cut = not failure.type or (not failure.message and failure.type not in _OFTEN_SILENT)
-    if is_wrapper(failure) or (is_victim(failure) and failure.type != "KeyboardInterrupt"):
+    is_raised = not failure.type.startswith(_NOT_RAISED) and ": can't open file " not in failure.message
+    if is_wrapper(failure) or (is_victim(failure) and not failure.type.startswith(_STOPS)):
         yield "worker-traceback"
-    elif not failure.type.startswith(_NOT_RAISED) and (is_cut or not has_frames):
-        yield "text" if finder.has(_IMAGE) and not has_frames else "traceback"
+    elif is_raised and (is_cut or not has_frames):
+        yield "text" if has_screenshot(finder) and not has_frames else "traceback"
     if _LATE_CUDA_ERROR.search(failure.message) and not _ran_blocking(finder):
         yield "launch-blocking"
     if failure.type == "SIGTERM":
         yield "sacct"
     library = failure.library_frame
     wanted = {"torch", "transformers", library.package if library else None}
-    if wanted.isdisjoint(stated) and not failure.type.startswith("Slurm"):
+    if wanted.isdisjoint(stated) and not failure.type.startswith(_STOPS):
         yield "versions"
 
 

@@ -1,4 +1,4 @@
-"""What a crash report says. Every string here is redacted and free of terminal escapes, but is still untrusted."""
+"""What a crash report says. Every string here is free of secrets and terminal escapes, but is still untrusted."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,6 +14,12 @@ class Frame:
     module: str = ""
     """The path from the import root, with forward slashes (`transformers/trainer.py`); empty for own code."""
     code: str = ""
+    columns: tuple[int, int] | None = field(default=None, compare=False)
+    """The slice of `code` that Python 3.11 and later underline."""
+    cell: int | None = field(default=None, compare=False)
+    """The number by which the log names a notebook's cell: 8 for `Cell In[8]`."""
+    context: tuple[tuple[int, str], ...] = field(default=(), compare=False)
+    """The numbered source lines that IPython shows around `code`, that one included, with their indentation."""
 
 
 @dataclass(frozen=True)

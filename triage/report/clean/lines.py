@@ -39,6 +39,8 @@ class Line(NamedTuple):
 
     flattened: bool = False
     """Whether it was cut out of a longer line that had lost its newlines."""
+    context: tuple[tuple[int, str], ...] = ()
+    """On a frame's line, the numbered source that its layout showed."""
 
     def saying(self, text: str) -> "Line":
         return Line(self.number, text, self.prefix, self.fenced, self.flattened)

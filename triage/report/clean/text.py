@@ -8,6 +8,7 @@ import unicodedata
 from triage.redaction import printable, redact
 from triage.report import limits
 from triage.report.clean.wrapping import unwrap
+from triage.report.trimming import without_middle
 
 # A colour code whose escape character was dropped, replaced or spelled out on its way into the report.
 _DAMAGED_COLOUR = re.compile(
@@ -57,12 +58,8 @@ def clean(text: str) -> tuple[str, list[str]]:
     lines = text.split("\n")
     if max(map(len, lines)) <= limits.LINE_CHARS:
         return text, []
-    return "\n".join(map(_trim, lines)), [f"Lines over {limits.LINE_CHARS:,} characters lost their middle."]
-
-
-def _trim(line: str) -> str:
-    half = limits.LINE_CHARS // 2 - 2
-    return line if len(line) <= limits.LINE_CHARS else f"{line[:half]} … {line[-half:]}"
+    trimmed = "\n".join(without_middle(line, limits.LINE_CHARS) for line in lines)
+    return trimmed, [f"Lines over {limits.LINE_CHARS:,} characters lost their middle."]
 
 
 def _end_lines(text: str) -> str:

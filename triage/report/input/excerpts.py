@@ -18,7 +18,7 @@ _MARKERS = (
     rb"|(?:exit|return) ?code[ :=]+(?:-[0-9]|1[34][0-9])|Signal [0-9]+ \(SIG|(?:Caught|on|with) signal"
     # Schedulers, NCCL and CUDA kernels
     rb"|CANCELLED AT|oom[-_]kill|Out Of Memory|memory limit|Node failure|[Ww]atchdog (?:caught|got)|NCCL WARN"
-    rb"|Assertion `"
+    rb"|Assertion `|Check failed: |[Kk]ernel (?:crashed|died)|KeyboardInterrupt|can't open file"
     # Versions
     rb"|[Vv]ersion: [0-9]|Unsloth 20"
 )

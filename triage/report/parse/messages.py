@@ -44,6 +44,14 @@ _KNOWN = any_of(
     r"Please (?:make sure|file an|note|refer|check|run|install|use|pass)|Make sure|More information|Did you mean",
     r"If this (?:call|is a|error)|If you (?:cannot|are try)|IMPORTANT|Importing the numpy|Original error|HINT:|DETAIL:",
 )
+# CPython's own messages that end where their line does.
+_ONE_LINE = any_of(
+    r"^(?:list|tuple|string) index out of range$|division (?:or modulo )?by zero$|^'[^']++'$",
+    r"^name '\w++' is not defined$|has no attribute '\w++'$|Did you mean: '[\w.]++'\?$|^No module named '[\w.]++'$",
+    r"' object is not (?:callable|iterable|subscriptable)$|unexpected keyword argument '\w++'$",
+    r"^\[Errno \d++\] [\w ]++: '[^']++'$|referenced before assignment$|not associated with a value$",
+)
+_PRINTED_VALUE = re.compile(r"(?:\[\]|\{\}|None|True|False|-?[\d.]++)$|tensor\(|torch\.Size\(")
 _REMARK = re.compile(r" (?:I(?:'m|'ve)? [a-z]|Any(?:one| idea| help)|How (?:can|do|to) |Thanks|Expected beha|#{2,4} )")
 _NOTE = re.compile(r"(?:while|when|during|in|at|expected|got|caused by|note:|hint:) ")
 _RULE = "=" * 20
@@ -63,7 +71,7 @@ def read_message(first: str, lines: list[Line], index: int, *, cautious: bool) -
     parts = [first]
     end = index + 1
     rules = 0
-    for position in range(index + 1, min(len(lines), index + 1 + 2 * limits.MESSAGE_LINES)):
+    for position in range(index + 1, min(len(lines), index + 1 + 2 * limits.of_message(first)[0])):
         line = lines[position]
         if line.number - lines[position - 1].number > _FURTHEST:
             break
@@ -96,6 +104,10 @@ def _continues(head: Line, previous: str, line: Line, *, after_gap: bool, cautio
         return previous.endswith(":") and not after_gap and not cautious and bool(EXCEPTION_LINE.match(text))
     if _KNOWN.match(text):
         return True
+    if _ONE_LINE.search(previous[-300:]) and head.text.endswith(previous) and not _NOTE.match(text):
+        return False
+    if _PRINTED_VALUE.match(line.text) and previous and not previous.rstrip().endswith((":", ",", "[", "(", "=")):
+        return False
     if cautious or _NOT_MESSAGE.match(text) or STEP.search(text) or _PERSON.search(text[:400]):
         return False
     starts_here = not previous and (line.fenced or not after_gap or head.text.endswith(":"))

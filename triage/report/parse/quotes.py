@@ -26,6 +26,8 @@ _LABELLED = re.compile(
 )
 _TYPE_FIELD = re.compile(r"[\s*-]{0,8}+Exception Type[:*\s]{1,8}+(?:\w{1,80}+\.){0,12}+(\w{1,80}+)")
 _MESSAGE_FIELD = re.compile(r"[\s*-]{0,8}+Exception (?:Message|Value)[:*\s]{1,8}+")
+_UNOPENED = re.compile(r"(?<![^\s`])[^\s`]{1,300}: can't open file .{1,1000}?: \[Errno (?P<errno>\d{1,3})\][\w ]*+")
+_BY_ERRNO = {"2": "FileNotFoundError", "13": "PermissionError", "20": "NotADirectoryError"}
 _WARNING = re.compile(r"(?i)warn|警告|deprecat")
 _SPAN = re.compile(r"`([^`]{15,1000}+)`|\"([^\"]{15,1000}+)\"|“([^“”]{15,1000}+)”|\*\*([^*]{15,1000}+)\*\*")
 _CLOSERS = {"`": "`", '"': '"', "“": "”", "*": "**"}
@@ -54,7 +56,7 @@ def find_quotes(lines: list[Line], finder: Finder, in_tracebacks: set[int]) -> I
 
 
 def _quote(lines: list[Line], line: Line, *, reported: bool) -> Quote | None:
-    typed = _in_a_form(lines, line) or _typed(lines, line)
+    typed = _unopened_script(line) or _in_a_form(lines, line) or _typed(lines, line)
     if typed and typed.message:
         return Quote(line, typed)
     if _WARNING.search(line.text) or line.prefix.level.startswith(("WARN", "INFO", "DEBUG")):
@@ -67,6 +69,12 @@ def _quote(lines: list[Line], line: Line, *, reported: bool) -> Quote | None:
     message = _introduced(lines, line) or (_in_title(line.text) if _is_title(lines, line) else "")
     is_named = name and not line.prefix.level and (not line.fenced or line.text.endswith(name))
     return Quote(line, Error(name, message), certain=False) if message or is_named else None
+
+
+def _unopened_script(line: Line) -> Error | None:
+    """The interpreter reports a script that it cannot open without raising."""
+    match = _UNOPENED.search(line.text[: limits.MESSAGE_CHARS]) if "can't open file" in line.text else None
+    return Error(_BY_ERRNO.get(match["errno"], "OSError"), match[0].strip("` ")) if match else None
 
 
 def _in_a_form(lines: list[Line], line: Line) -> Error | None:

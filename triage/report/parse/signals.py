@@ -37,29 +37,32 @@ _RULES = {
     "SIGILL": any_of(rf"{_SHELL}Illegal instruction{_END}", r"Illegal instruction \(core|Python error: Illegal"),
     "SIGFPE": any_of(r"Floating point exception ?\(core|Python error: Floating.point"),
     "SIGABRT": any_of(r"Aborted \(core dumped\)|Python error: Aborted|^terminate called |Abort trap: 6"),
-    "SIGTERM": any_of(r"CANCELLED AT \S{1,30} \*\*\*"),
+    "SlurmCancelled": any_of(
+        r"CANCELLED AT \S{1,30} (?:DUE (?:to|TO) (?:SIGNAL|JOB REQUEUE)[ \w]{0,30})?\*\*\*",
+        r"^(?:srun|salloc): (?:Force Terminated [Jj]ob|Job allocation \d{1,12} has been revoked)",
+    ),
+    "KernelDied": any_of(
+        r"The Kernel crashed while executing|Canceled future for execute_request|[Tt]he kernel (?:has )?died\b",
+        r"[Tt]he kernel (?:for .{1,200} )?appears to have died|KernelRestarter: restarting kernel",
+        r"Your session crashed|Your notebook tried to allocate more memory|Kernel died while waiting for execute",
+    ),
+    "CheckFailed": any_of(r"(?<=\d[:\]] )Check failed: |(?<=\d:  )Check failed: |unexpected system state has occurred"),
+    "SIGTERM": any_of(rf"{_SHELL}Terminated{_END}"),
+    "SIGHUP": any_of(rf"{_SHELL}Hangup{_END}"),
+    "SIGINT": any_of(r"^wandb: Ctrl ?\+ ?C detected|^srun: (?:interrupt \(one more|sending Ctrl-C)"),
 }
 _BY_NUMBER = re.compile(
     r"(?:exit ?code|return ?code|exit status|exited with(?: code)?)\s{0,3}[:=]?\s{0,3}(?P<code>-\d{1,2}|1[34]\d)\b"
-    r"|(?:died with <Signals\.|terminated with signal |exited on signal |Caught signal |[Ss]ignal (?=\d\d? \(SIG))"
+    r"|(?:died with <Signals\.|terminated with signal |exited on signal |Caught signal |[Ss]ignal (?=\d\d? \(SIG)"
+    r"|Received (?=\d\d? death)|Received Signals\.)"
     r"(?P<signal>SIG[A-Z]{3,4}|\d{1,2})",
     re.IGNORECASE,
 )
 # A line that any rule matches holds one of these.
 _WORDS = (
-    *("cancelled", "node fail", "oom", "memory", "watchdog", "worknccl", "error: ", "kill", "已杀死", "segmentation"),
-    *(
-        "violation",
-        "bus error",
-        "illegal",
-        "abort",
-        "floating",
-        "terminate",
-        "exit",
-        "return code",
-        "returncode",
-        "signal",
-    ),
+    *("cancel", "node fail", "oom", "memory", "watchdog", "worknccl", "error: ", "kill", "已杀死", "segmentation"),
+    *("violation", "bus error", "illegal", "abort", "floating", "terminate", "exit", "return code", "returncode"),
+    *("signal", "kernel", "crashed", "check failed", "system state", "hangup", "ctrl", "srun: ", "salloc: "),
 )
 _RANK = re.compile(
     r"local_rank: (\d{1,6})|\[Rank (\d{1,6})\]|process (?:rank )?(\d{1,4}) (?:terminated|with PID)|task (\d{1,6}):"
@@ -104,7 +107,8 @@ def _death(lines: list[Line], line: Line) -> Death | None:
 def _classify(text: str) -> tuple[str, str] | None:
     for name, pattern in _RULES.items():
         if match := pattern.search(text):
-            return name, _around(text, match)
+            # What stands before a failed check is a time and a process, which differ between runs.
+            return name, text[match.start() :][:_LONGEST].strip("` ") if name == "CheckFailed" else _around(text, match)
     if match := _BY_NUMBER.search(text):
         said = match["signal"] or match["code"]
         named = said.upper() if said[0] in "Ss" else _NUMBERS.get(abs(int(said)) % 128)

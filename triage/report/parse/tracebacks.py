@@ -7,7 +7,7 @@ from triage.report.clean.lines import FENCE, Line
 from triage.report.model import Error, Frame
 from triage.report.parse.layouts.groups import FIRST_MEMBER, NEXT_MEMBER
 from triage.report.parse.messages import read_message
-from triage.report.parse.repairs import make_frame, single_copy, untangle
+from triage.report.parse.repairs import make_frame, single_copy, underlined, untangle
 from triage.report.parse.syntax import (
     CARETS,
     EXCEPTION_LINE,
@@ -85,7 +85,7 @@ class _Parser:
         awaited_code, self.awaits_code = self.awaits_code, False
         if frame := FRAME_LINE.match(line.text):
             self._start(index)
-            self.frames.append(make_frame(frame))
+            self.frames.append(make_frame(frame, line.context))
             self.strays, self.awaits_code = 0, not self.frames[-1].code
         elif header := HEADER_LINE.match(line.text):
             self._header(index, header)
@@ -95,6 +95,7 @@ class _Parser:
             return self._finish(index, raised)
         elif awaited_code and line.text != FENCE and line.text.strip() not in ("...", "`"):
             self.frames[-1] = replace(self.frames[-1], code="" if CARETS.match(line.text) else line.text.strip())
+            self._underline(index)
         elif not line.text[0].isspace() and not CARETS.match(line.text):
             self.strays += 1
             self.foreign.add(line.number)
@@ -102,6 +103,10 @@ class _Parser:
                 self._close_as_cut()
                 self.joins_last = False
         return index + 1
+
+    def _underline(self, index: int) -> None:
+        if index + 1 < len(self.lines) and CARETS.match(carets := self.lines[index + 1].text) and self.frames[-1].code:
+            self.frames[-1] = replace(self.frames[-1], columns=underlined(self.lines[index].text, carets))
 
     def _start(self, index: int) -> None:
         line = self.lines[index]

@@ -12,7 +12,9 @@ _VERSION = (
     r"(?:\+[A-Za-z0-9]++(?:\.[A-Za-z0-9]++){0,6}+)?)(?![\w%]|\.[\dx*])"
 )
 _NAME = r"(?P<name>[A-Za-z][\w.-]{0,60}+)"
-_KNOWN = {*BY_NAME, *ALIASES}
+_SHORT_NAMES = {"swift": "ms-swift", "liger": "liger-kernel", "sentence-transformer": "sentence-transformers"}
+_ALIASES = {**ALIASES, **_SHORT_NAMES}
+_KNOWN = {*BY_NAME, *_ALIASES}
 _STEMS = {name.split("-")[0] for name in _KNOWN}
 _SYSTEM = """
     python cuda cudnn os ubuntu driver gcc clang cmake libc nccl version runtime platform kernel macos windows rocm hip
@@ -22,7 +24,8 @@ _NOT_PACKAGES = frozenset(_SYSTEM.split())
 
 # pip list, conda list, pip freeze and their echoes in `collect_env` and Markdown tables.
 _LISTED = re.compile(
-    rf"[\s|*+•-]{{0,12}}+(?:\[(?:pip3?|conda)\] )?{_NAME}(?:\[\w{{1,20}}\])?(?P<gap>==|=|:?[ \t|]{{1,80}}+){_VERSION}"
+    rf"[\s|*+•-]{{0,12}}+(?:\[(?:pip3?|conda)\] )?{_NAME}(?:\[\w{{1,20}}\])?"
+    rf"(?P<gap>==|=|[ \t]{{0,40}}+:[ \t]{{1,80}}+|[ \t|]{{1,80}}+){_VERSION}"
     r"(?P<rest>[\s|]*+$|=\w++$|\s++(?:pypi_0|py\w*+|h[0-9a-f]{7}\w*+|<pip>|[/~]|[A-Z]:\\|#))?"
 )
 _LABELLED = re.compile(
@@ -39,7 +42,8 @@ _FILLERS = (
     r"的|版本|是|为|用|[换升降更][到级新成至]{1,2}了?",
 )
 _NAME_BEFORE = re.compile(
-    r"(?<![a-z0-9_/-])(?P<name>(?:(?:huggingface|flash|pytorch|sentence|llama) )?[a-z][a-z0-9_-]{1,40}?)"
+    r"(?<![a-z0-9_/-])(?P<name>(?:(?:huggingface|flash|pytorch|sentence|llama|unsloth|ms|liger) )?"
+    r"[a-z][a-z0-9_-]{1,40}?)"
     rf"(?:{'|'.join(_FILLERS)}){{0,12}}$"
 )
 _NAME_AFTER = re.compile(r" (?:version )?of (?:the )?`?([A-Za-z][\w-]{1,40})")
@@ -58,7 +62,10 @@ _FOUND = re.compile(rf"(?:but found|you have|Found existing installation:) {_NAM
 _INSTALLED = re.compile(rf"(?<= )(?P<name>[A-Za-z][\w.-]{{0,60}}?)-{_VERSION}(?= |$)")
 _SATISFIED = re.compile(rf"Requirement already satisfied: {_NAME}.{{0,600}}\({_VERSION}\)$")
 _EGG = re.compile(rf"[/\\](?P<name>[A-Za-z]\w{{0,60}}+)-{_VERSION}-py\d")
-_SHOWN = re.compile(rf"(?m)^\s{{0,8}}Name: {_NAME}\s++Version: {_VERSION}")
+_SHOWN = re.compile(
+    rf"(?m)^\s{{0,8}}(?:Name: |-{{3,20}}+(?!Pip)){_NAME}(?: Info-++)?\s++Version\s{{0,20}}+: {_VERSION}"
+)
+_COMMENTED_OUT = re.compile(r"\s*+#++\s*+(?:[!%]|(?:uv |python3? -m )?pip3? |conda |[\"']?[\w.\[\]-]++ ?==)")
 _ENGINE = re.compile(rf"(?P<name>LLM engine|[Dd]eep[Ss]peed info|torch version)(?: \(v|: version=| \.++ ){_VERSION}")
 _METRIC = re.compile(r"(?i)loss|norm|epoch|step|rate|acc|score|time|reward|mean|eval|train|lr$|f1")
 _CLAUSE_END = re.compile(r"\b(?:but|however|while|whereas)\b|[.;,] ")
@@ -77,14 +84,16 @@ def stated_versions(lines: list[Line], in_errors: set[int]) -> dict[str, str]:
         if "." not in line.text or not _HAS_VERSION.search(line.text):
             continue
         text = line.text[:_LONGEST]
-        if text.lstrip().startswith("Version: ") and line.number:
+        if _COMMENTED_OUT.match(text) and (line.fenced or "pip" in text[:20]):
+            continue
+        if text.lstrip().startswith("Version") and line.number:
             found += _all(_LISTING, _SHOWN, f"{lines[line.number - 1].text}\n{text}")
         found += _in_line(text, is_error=line.number in in_errors)
     stated: dict[str, str] = {}
     for _, name, version in sorted(found, key=lambda item: item[0]):
         name = normalise(name.replace(" ", "-"))
         if name not in _NOT_PACKAGES:
-            stated.setdefault(ALIASES.get(name, name), version)
+            stated.setdefault(_ALIASES.get(name, name), version)
     return stated
 
 
@@ -120,7 +129,10 @@ def _written(text: str) -> Iterator[tuple[int, str, str]]:
     if "ersion" in text:
         yield from _all(_LABEL, _LABELLED, text)
     if "==" in text:
-        yield from (found for found in _all(_PIN, _PINNED, text) if found[2].count(".") > 1 or _is_known(found[1]))
+        pins = [found for found in _all(_PIN, _PINNED, text) if found[2].count(".") > 1 or _is_known(found[1])]
+        if " if " in text and " else " in text and len({name for _, name, _ in pins}) < len(pins):
+            return  # Code that chooses between pins does not say which one it took.
+        yield from pins
     if _mentions_a_package(text.lower()):
         for clause in _CLAUSE_END.split(text):
             yield from _in_prose(clause, _REMEDY if _WORKED.search(clause.lower()) else _PROSE)
@@ -136,7 +148,7 @@ def _is_known(name: str) -> bool:
 
 def _is_package(listed: re.Match[str]) -> bool:
     """`loss 0.53` has the shape of a listing too."""
-    in_columns = len(listed["gap"].lstrip(":")) > 1 and not _METRIC.search(listed["name"])
+    in_columns = len(listed["gap"].rpartition(":")[2]) > 1 and not _METRIC.search(listed["name"])
     return _is_known(listed["name"]) or listed["version"].count(".") > 1 or listed["gap"] == "==" or in_columns
 
 

@@ -9,6 +9,9 @@ _UNMISTAKABLE = (
     " has no attribute ",
     "' is not defined",
     "got an unexpected keyword argument",
+    "got unexpected keyword",
+    "can't get attribute '",
+    "' is not a package",
     "got multiple values for",
     " positional arguments but ",
     " positional argument but ",
@@ -33,20 +36,8 @@ _UNMISTAKABLE = (
 )
 _ANNOUNCEMENTS = ("!!! exception during processing", "error occurred when executing")
 ERROR_WORDS = (
-    *(
-        "error",
-        "exception",
-        "crash",
-        "fail",
-        " dies",
-        " died",
-        "throw",
-        "raise",
-        "traceback",
-        "abort",
-        "stops",
-        "breaks",
-    ),
+    *("error", "exception", "crash", "fail", " dies", " died", "throw", "raise", "traceback", "abort"),
+    *("stops", "breaks"),
     *("报错", "错误", "出错", "失败", "报的是", "エラー", "오류", "에러", "ошибк"),
 )
 WISH_WORDS = ("feature request", "[feature", "would be nice", "would be great", "would be useful", "[rfc]", "proposal")
@@ -59,10 +50,11 @@ _SUBJECT = re.compile(
     r"(?:from \d+ to )?\d+|missing \d+)?"
     r"|element \d+ |\S{1,120}\.cuh?:\d{1,6}: .{0,300})$"
 )
-_NEEDS_NO_SUBJECT = ("cannot", "no mod", "cuda", "size", "error", "undef", "expected", "the ", "torch", "[errno")
+_NEEDS_NO_SUBJECT = ("can", "no mod", "cuda", "size", "error", "undef", "expected", "the ", "torch", "[errno")
 # A person may say these too. They count only in quotation marks or a title, in a report of an error.
 _MACHINE_WORDING = re.compile(
-    r"(?i)\b(?:can ?not|could not|couldn't|unable to|failed to|must|expected|invalid|unrecognized|unsupported|unknown"
+    r"(?i)\b(?:can ?not|can't (?:find|get|load|open|pickle|convert)"
+    r"|could not|couldn't|unable to|failed to|must|expected|invalid|unrecognized|unsupported|unknown"
     r"|not (?:found|supported|implemented|available|defined|set|allowed|enough)|no longer|no such|requires"
     r"|attempting to|(?:does|did|do) not|out of (?:memory|range|bounds)|is larger than|mismatch|too (?:many|large)"
     r"|already in use|no kernel image|contains either|should be|is set to|only be|only once|size changed|load failed)\b"

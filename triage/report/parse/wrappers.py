@@ -20,14 +20,8 @@ _CARRIER = re.compile(
 _LAUNCHER_TYPES = {"ChildFailedError", "CalledProcessError", "ProcessExitedException"}
 _WRAPPER_TYPES = {"EngineDeadError", "AsyncEngineDeadError", "MQEngineDeadError", "EngineGenerateError", "RetryError"}
 _WRAPPER_TYPES |= {"DatasetGenerationError", "InstantiationException", "ActorDiedError", "RayActorError"}
-_WRAPPER_TYPES |= {
-    "BackendCompilerFailed",
-    "TrainingFailedError",
-    "WorkerCrashedError",
-    "BrokenProcessPool",
-    "SystemExit",
-    "Exit",
-}
+_WRAPPER_TYPES |= {"BackendCompilerFailed", "TrainingFailedError", "WorkerCrashedError", "BrokenProcessPool"}
+_WRAPPER_TYPES |= {"SystemExit", "Exit", "CellExecutionError", "PapermillExecutionError"}
 _WRAPPER = re.compile(
     r"Failed to import \S+ because of the following error|Could not import module '"
     r"|Engine (?:core initialization|process) failed|WorkerProc initialization failed|Worker failed with error"
@@ -42,6 +36,8 @@ _VICTIM = re.compile(
     r"|Watchdog caught collective operation timeout|Timed out waiting \d+ms for (?:recv|send)|Socket Timeout"
     r"|[Ff]ailed to recv, got 0 bytes|retrieving ncclUniqueId from|Broken pipe|is killed by signal: Terminated"
 )
+_CLEANUP = ("I/O operation on closed file", "write to closed file", "generator didn't stop after throw")
+_RELAY = re.compile(r"raise .{0,300}(?:std(?:err|out)|format_exc|\.output\b)")
 _LAZY_IMPORT = re.compile(
     r"Failed to import \S+ because of the following error \(look up to see its traceback\):\s*+(?=\S)"
 )
@@ -70,6 +66,16 @@ def is_wrapper(error: Error) -> bool:
 def is_victim(error: Error) -> bool:
     """Whether this is what a healthy process raises when another one dies or the job is stopped."""
     return error.type in _VICTIM_TYPES or bool(_VICTIM.search(error.message))
+
+
+def is_from_cleanup(error: Error) -> bool:
+    """Whether this is what a `finally` block raises because an earlier error left its work half done."""
+    return error.type == "UnboundLocalError" or error.message.startswith(_CLEANUP)
+
+
+def relays_output(error: Error) -> bool:
+    """Whether its `raise` puts another process's output into the message."""
+    return bool(error.frames and _RELAY.match(error.frames[-1].code))
 
 
 def bare(error: Error) -> Error:

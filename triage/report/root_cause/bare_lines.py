@@ -13,6 +13,7 @@ _SHORTEST_MESSAGE = 20
 _LINES_OF_A_BARE_PASTE = 3
 _NOT_RAISED = re.compile(
     r"(?i)warn|警告|deprecat|\binfo\b|\bdebug\b|^\s*(?:raise |assert |print\(|#\s|f?[\"'](?!\w+\": ).*[\"'],?$)"
+    r"|^(?:-*+> | ++)\d++ "  # IPython's numbered source
 )
 # Too common to mark a line as an error, but enough beside a wording that the knowledge base knows.
 _TROUBLE_WORDS = (
@@ -24,7 +25,8 @@ _TROUBLE_WORDS = (
 def bare_lines(report: Report) -> Iterator[str]:
     """Only from a short report that tells of an error, or is nothing but a message, and shows no real exception."""
     failure = report.failure
-    complete = failure and failure.type and failure.message and "worker-traceback" not in report.missing
+    is_whole = failure and failure.type and (failure.message or (failure.frames and "traceback" not in report.missing))
+    complete = is_whole and "worker-traceback" not in report.missing
     if complete or report.notes or len(report.text) > _LONGEST_REPORT:
         return
     lowered = report.text.lower()

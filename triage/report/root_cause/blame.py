@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from triage.report.model import Error
 from triage.report.parse.progress import Progress
+from triage.report.parse.wrappers import relays_output
 from triage.report.root_cause.candidates import SOME_STEPS, Claim, Suspect
 
 _SAME_CRASH_LINES = 300
@@ -13,7 +14,7 @@ def reconsider(suspects: list[Suspect], progress: Progress) -> list[Suspect]:
     """Weaken the claims that only the other suspects can put in doubt."""
     crashes = [suspect for suspect in suspects if suspect.whole and suspect.claim == Claim.TRACED]
     titled = any(suspect.is_title and suspect.claim in (Claim.PRINTED, Claim.QUOTED) for suspect in suspects)
-    stops = [suspect for suspect in suspects if suspect.error.type.startswith("Slurm")]
+    stops = [suspect for suspect in suspects if _is_forced_stop(suspect)]
     time_outs = [suspect for suspect in suspects if suspect.claim == Claim.TIMED_OUT]
 
     def judge(suspect: Suspect) -> Suspect:
@@ -22,6 +23,8 @@ def reconsider(suspects: list[Suspect], progress: Progress) -> list[Suspect]:
         )
         if suspect.caught and not suspect.is_title and (titled or outlived):
             return replace(suspect, claim=Claim.LOGGED)
+        if relays_output(suspect.error) and any(_follows(crash, suspect) for crash in crashes):
+            return replace(suspect, claim=Claim.WRAPPER)
         hung_first = any(_follows(suspect, hang) and not _are_apart(hang, suspect, progress) for hang in time_outs)
         if hung_first and suspect.error.type in ("SIGKILL", "SlurmTimeLimit"):
             return replace(suspect, claim=Claim.ABORTED)
@@ -43,9 +46,14 @@ def blame(suspects: list[Suspect], progress: Progress) -> list[Suspect]:
     return [replace(culprit, error=_named(culprit.error, rest), chain=chain), *others]
 
 
-def _precedence(suspect: Suspect) -> tuple[int, bool, int]:
+def _precedence(suspect: Suspect) -> tuple[int, bool, bool, int]:
     # A scheduler's word explains the signal that it sent.
-    return suspect.claim, not suspect.error.type.startswith("Slurm"), suspect.told_at
+    return suspect.claim, not _is_forced_stop(suspect), suspect.error.type == "SIGTERM", suspect.told_at
+
+
+def _is_forced_stop(suspect: Suspect) -> bool:
+    """Slurm also cancels the other steps of a job that crashed, so a cancellation alone excuses no error."""
+    return suspect.error.type.startswith("Slurm") and suspect.error.type != "SlurmCancelled"
 
 
 def _follows(later: Suspect, earlier: Suspect) -> bool:

@@ -10,7 +10,7 @@ from triage.report.parse.progress import Progress
 from triage.report.parse.quotes import Quote
 from triage.report.parse.signals import Death
 from triage.report.parse.tracebacks import Trace
-from triage.report.parse.wrappers import bare, is_victim, is_wrapper, quoted_inside
+from triage.report.parse.wrappers import bare, is_from_cleanup, is_victim, is_wrapper, quoted_inside
 
 
 class Claim(IntEnum):
@@ -44,7 +44,7 @@ _FATAL = re.compile(
 )
 _ENTRY_POINTS = {"<module>", "_run_module_as_main", "_bootstrap", "_bootstrap_inner", "_wrap"}
 _LAUNCHERS = ("torch/distributed/run.py", "torch/distributed/launch", "accelerate/commands/")
-_CONSEQUENCES = ("SIGABRT", "SIGTERM", "SIGINT", "SIGHUP")
+_CONSEQUENCES = ("SIGABRT", "SIGTERM", "SIGINT", "SIGHUP", "SlurmCancelled", "KernelDied")
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ def _culprit(trace: Trace) -> tuple[Error, list[Error]]:
     complete = [error for error in eligible if not (trace.cut and error is errors[-1])]
     unwrapped = [error for error in complete if not is_wrapper(error) and (error.type or error.message)]
     if unwrapped:
-        culprit = next((error for error in unwrapped if not is_victim(error)), unwrapped[0])
+        culprit = min(unwrapped, key=lambda error: (is_from_cleanup(error), is_victim(error)))
         # A pool raises a worker's error again in the parent. The worker's frames say where it came from.
         copies = [error for error in eligible if (error.type, error.message) == (culprit.type, culprit.message)]
         culprit = next((error for error in reversed(copies) if error.frames), culprit)

@@ -21,6 +21,8 @@ _LOCATIONS = (
 )
 _ARROW = re.compile(r"\s*+-{0,8}> ?\[?(\d{1,9})\]?(?: (.*)|$)")
 _SOURCE = re.compile(r"\s*+(?:\[?\d{1,9}\]?(?: |$)|\(\.\.\.\)|\[\.\.\. skipping )")
+_NUMBERED = re.compile(r"\s*+(?:-{0,8}> ?)?\[?(\d{1,9})\]?(?: (.*)|$)")
+_MOST_CONTEXT = 60
 _SIGN = re.compile(r"-> ?\[?\d|call last\)(?!:)|Cell In|File [~/A-Za-z]|\.py in ")
 
 
@@ -30,26 +32,24 @@ def is_in(text: str) -> bool:
 
 def rewrite(lines: list[Line]) -> Iterator[Line]:
     location: tuple[Line, dict[str, str | None]] | None = None
+    source: list[str] = []
     in_source = False
     for line in lines:
         arrow = _ARROW.match(line.text)
-        if arrow and location:
-            yield from _frame(*location, arrow)
-            location = None
-        elif arrow and line.text.lstrip().startswith("-"):
+        if (arrow and (location or line.text.lstrip().startswith("-"))) or (
+            in_source and (not line.text or _SOURCE.match(line.text))
+        ):
+            source.append(line.text)
             in_source = True
-        elif in_source and (not line.text or _SOURCE.match(line.text)):
             continue
-        else:
-            if location:
-                yield from _frame(*location, None)
-            found = _location(line.text)
-            location = (line, found) if found else None
-            in_source = bool(found)
-            if not found:
-                yield line
+        if location:
+            yield from _frame(*location, source)
+        found = _location(line.text)
+        location, source, in_source = (line, found) if found else None, [], bool(found)
+        if not found:
+            yield line
     if location:
-        yield from _frame(*location, None)
+        yield from _frame(*location, source)
 
 
 def _location(text: str) -> dict[str, str | None] | None:
@@ -64,11 +64,14 @@ def _own_source(code: str, number: int, *, flattened: bool) -> str:
     return f"{code} ".partition(f" {number + 1} ")[0].strip() if flattened else code.strip()
 
 
-def _frame(line: Line, location: dict[str, str | None], arrow: re.Match[str] | None) -> Iterator[Line]:
+def _frame(line: Line, location: dict[str, str | None], source: list[str]) -> Iterator[Line]:
+    arrow = next(filter(None, map(_ARROW.match, source)), None)
+    numbered = () if line.flattened else filter(None, map(_NUMBERED.match, source[:_MOST_CONTEXT]))
+    context = tuple((int(match[1]), match[2] or "") for match in numbered)
     # IPython 8 qualifies the function with its class, and CPython does not.
     function = location.get("function") or ""
     function = "" if function.startswith("<cell line") else function.rpartition(".")[2]
     number = location.get("line") or (arrow[1] if arrow else None)
-    yield line.saying(frame_text(location["path"] or "", number, function))
+    yield line.saying(frame_text(location["path"] or "", number, function))._replace(context=context)
     if arrow and arrow[2]:
         yield line.saying(f"    {_own_source(arrow[2], int(arrow[1]), flattened=line.flattened)}")

@@ -1,0 +1,65 @@
+import pytest
+
+from triage.report import read_text
+
+FRAME = '  File "/e/site-packages/transformers/trainer.py", line 9, in load\n'
+
+
+def test_the_title_completes_a_cut_traceback():
+    text = f"Traceback (most recent call last):\n{FRAME}    torch.load(path)\n"
+    failure = read_text(text, title="Can't get attribute 'Config' on resume").failure
+    assert failure.message.startswith("Can't get attribute 'Config'") and len(failure.frames) == 1
+
+
+def test_the_last_raise_line_gives_the_message():
+    failure = read_text(f'```\n{FRAME}    raise ValueError(f"No checkpoint\'s at {{path}}")\n```').failure
+    assert (failure.type, failure.message) == ("ValueError", "No checkpoint's at {path}")
+
+
+def test_a_forms_placeholder_is_no_crash():
+    text = '```\nTraceback (most recent call last):\n  File "example.py", line 42, in <module>\n    ...\n```'
+    assert read_text(text, title="Where is the script?").failure is None
+
+
+def test_a_request_for_a_better_message_is_no_crash():
+    text = "### Feature request\nIt says `OSError: no file named model.bin`.\n"
+    assert read_text(text, title="A clearer error for adapters").failure is None
+    assert read_text(text, title="Support adapters").failure.type == "OSError"
+
+
+def test_only_a_real_screenshot_counts():
+    assert "text" not in read_text("Describe it, ideally with screenshots.\nKeyError: 'a'").missing
+    assert "text" in read_text("KeyError: 'a'\n![image](https://example.com/a.png)").missing
+
+
+@pytest.mark.parametrize(
+    ("text", "stated"),
+    [
+        ("```\n# !pip install trl==0.19.1\n#peft==0.1.0\n!pip install vllm==0.9.2\n```", {"vllm": "0.9.2"}),
+        ('pin = "vllm==0.9.2" if old else "vllm==0.10.2"', {}),
+        ("sglang\t     : 0.5.6.post1\nray\t     : 2.52.1", {"sglang": "0.5.6.post1", "ray": "2.52.1"}),
+        ("-----Pip Info-----\nVersion   : 25.3\n-----verl Info-----\nVersion   : 0.7.0.dev", {"verl": "0.7.0.dev"}),
+        ("I use swift 3.3.0 and unsloth zoo 2025.9.4", {"ms-swift": "3.3.0", "unsloth-zoo": "2025.9.4"}),
+        ("[INFO:swift] swift.__version__: 3.4.1", {"ms-swift": "3.4.1"}),
+        ("- `llamafactory` version: 0.9.3.dev0", {"llamafactory": "0.9.3.dev0"}),
+        ("Welcome to LLaMA Factory, version 0.9.2", {"llamafactory": "0.9.2"}),
+        ("INFO 03-01 10:00:00 [api_server.py:9] vLLM API server version 0.8.5", {"vllm": "0.8.5"}),
+        (
+            "sentence transformers 3.0.1, qwen-vl-utils 0.0.8",
+            {"sentence-transformers": "3.0.1", "qwen-vl-utils": "0.0.8"},
+        ),
+    ],
+)
+def test_versions_of_frameworks(text, stated):
+    assert read_text(text).stated == stated
+
+
+FRAMEWORKS = """unsloth unsloth_zoo llamafactory ms_swift axolotl verl vllm sglang deepspeed bitsandbytes triton torchao
+torchvision sentence-transformers diffusers timm lightning liger_kernel evaluate tokenizers safetensors
+qwen_vl_utils numpy"""
+
+
+@pytest.mark.parametrize("form", ["{}==1.2.3", "{}   1.2.3", "I run {} 1.2.3 here", "- {} version: 1.2.3", "{}: 1.2.3"])
+def test_every_framework_is_read_in_every_form(form):
+    for name in FRAMEWORKS.split():
+        assert read_text(form.format(name)).stated == {name.replace("_", "-"): "1.2.3"}
