@@ -42,10 +42,10 @@ class Location:
 
     @classmethod
     def of(cls, frame: Frame, word: str = "") -> "Location":
-        """`word` is underlined if the line has it."""
+        """`word` is underlined if the line has it, and otherwise whatever Python underlined."""
         start = frame.code.find(word) if word else -1
-        columns = (start, start + len(word)) if start >= 0 else None
-        return cls(frame.path, frame.line, frame.code, frame.function, columns=columns)
+        columns = (start, start + len(word)) if start >= 0 else frame.columns
+        return cls(frame.path, frame.line, frame.code, frame.function, frame.cell, columns)
 
 
 @dataclass(frozen=True)
