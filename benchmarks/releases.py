@@ -19,10 +19,11 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from triage.packages import INDEXED
 from triage.releases import versions_of
 from triage.releases.api import api_of
 from triage.releases.dating import date
-from triage.releases.index import PACKAGES, open_index
+from triage.releases.index import open_index
 from triage.releases.resolve import resolve
 from triage.report import Failure, Frame, Report
 
@@ -119,7 +120,7 @@ def main(cache: Path) -> None:
         message, frames = json.loads(sys.argv[1])
         print(json.dumps(time_queries(message, [Frame(**frame) for frame in frames], cache)))
         return
-    indexes = [open_index(package, cache) for package in PACKAGES]
+    indexes = [open_index(package, cache) for package in INDEXED]
     size = sum(index.path.stat().st_size for index in indexes)
     print(f"{sum(len(index.releases) for index in indexes)} releases in {size / 1e6:.1f} MB")
     sites = {package: call_sites(package) for package in HOT_FILES}

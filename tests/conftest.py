@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from triage.settings import Settings
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -13,6 +15,10 @@ for name in [name for name in os.environ if name.startswith("TRIAGE_") and not n
 os.environ.setdefault("TRIAGE_CACHE_DIR", str(Path(__file__).parent.parent / ".venv-test" / "cache"))
 os.environ["TRIAGE_CONFIG"] = os.devnull
 os.environ["TRIAGE_BUILDS_PER_HOUR"] = "1000"
+# No diagnosis reads published releases, here or in a subprocess, unless a test with a local registry asks for it.
+os.environ["TRIAGE_FETCH_SECONDS"] = "0"
+Settings.model_fields["fetch_seconds"].default = 0
+Settings.model_rebuild(force=True)
 
 
 @pytest.fixture

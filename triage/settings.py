@@ -48,6 +48,8 @@ class Settings(BaseModel):
     trackers: tuple[str, ...] = ()
     packages: tuple[Package, ...] = ()
     """A team's own packages, which are indexed and read like the listed ones."""
+    fetch_seconds: float = Field(default=30, ge=0, le=3600)
+    """The longest that a diagnosis spends on a release that the index lacks, or on published source."""
     search_upstream: bool = False
     """Send redacted words of the error to GitHub, to search the tracker of the package that raised it."""
     slack_url: str = "https://slack.com"

@@ -1,6 +1,5 @@
 """`triage when` and `triage index releases`."""
 
-import contextlib
 import itertools
 import sys
 from pathlib import Path
@@ -68,27 +67,27 @@ def releases(
     into: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: the cache folder.")] = None,
 ) -> None:
     """Add new releases to the release index, or add a team's own package. Wheels are parsed, never imported."""
-    from triage.releases.build import build
-    from triage.releases.index import PACKAGES, indexed_packages, open_index, own_folder
+    from triage.packages import INDEXED
+    from triage.releases.build import build, seed
+    from triage.releases.index import SHIPPED, indexed_packages, own_folder
     from triage.releases.registry import normalise
-    from triage.releases.store import Damaged
     from triage.settings import load_settings
 
     settings = load_settings()
     if settings.offline:
         raise TriageError("Indexing releases needs the package index, and triage is set to be offline.")
     # A team's own packages never go into a folder that was named for the shipped ones.
-    defaults = PACKAGES if into else dict.fromkeys([*PACKAGES, *indexed_packages(settings.cache_dir)])
+    own = [] if into else [*indexed_packages(settings.cache_dir), *(package.name for package in settings.packages)]
     skipped: list[str] = []
-    for package in [normalise(package) for package in packages or defaults]:
-        base = None
-        with contextlib.suppress(Damaged):
-            base = open_index(package, settings.cache_dir)
+    for package in [normalise(package) for package in packages or dict.fromkeys([*INDEXED, *own])]:
+        if into:
+            seed(package, into)
         built = build(
             package,
             into or own_folder(settings.cache_dir),
-            base.path if base else None,
+            None if into else SHIPPED,
             progress=lambda line: print(line, file=sys.stderr),
+            own=settings.packages,
         )
         print(f"{package}: {built.releases} releases, {built.added} new, {built.parsed} files parsed")
         skipped += built.skipped

@@ -1,135 +1,117 @@
-"""Bring a package's release index up to date with its published wheels."""
+"""Bring a package's release index up to date with its published releases."""
 
 import datetime
-import gc
-import io
-import sys
+import math
 import time
-import zipfile
-import zlib
 from collections.abc import Callable
-from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import requests
-from pypi_simple import DigestMismatchError, DistributionPackage
-from pypi_simple.util import DigestChecker
+from packaging.version import Version
 
+from triage import packages
 from triage.errors import TriageError
-from triage.releases import registry, store
+from triage.files import write_atomically
+from triage.releases import increments, registry, store
+from triage.releases.archives import open_archive, preferred
+from triage.releases.download import Unreadable
 from triage.releases.draft import IndexDraft
+from triage.releases.index import SHIPPED, PackageIndex, fullest
 
-SINCE = datetime.date(2022, 1, 1)
-_CHECKPOINT_SECONDS = 180
-_TIMEOUT = (5.0, 120.0)
-_ATTEMPTS = 3
+_SINCE = 2022
+_CHECKPOINT_SECONDS = 180.0
 
 
 @dataclass(frozen=True)
 class Built:
     package: str
     path: Path
+    """The file that was written, or else the last one of the index."""
     releases: int
     added: int
     parsed: int
     """Distinct source files that had to be parsed."""
     skipped: tuple[str, ...]
-    """Wheels that could not be read, each with the reason. The next run tries them again."""
+    """Releases that could not be read, each with the reason. The next run tries them again."""
 
 
-def build(package: str, folder: Path, base: Path | None = None, progress: Callable[[str], None] = print) -> Built:
-    """Add the releases that `folder`'s index lacks, starting from `base` if that is fuller. Stopping loses little."""
-    package = registry.normalise(package)
-    listed = registry.wheels(package, registry.configured_sources())
-    if not listed:
-        raise TriageError(f"The package index has no final release of {package} with a wheel.")
-    path = folder / f"{package}{store.SUFFIX}"
-    return _extend(
-        _fullest_sound([file for file in (path, base) if file and file.exists()], path), listed, path, progress
-    )
-
-
-def _fullest_sound(files: list[Path], target: Path) -> IndexDraft:
-    for file in sorted(files, key=_release_count, reverse=True):
-        try:
-            return IndexDraft(file)
-        except store.Damaged:
-            if file == target:
-                target.unlink()
-    return IndexDraft()
-
-
-def _release_count(path: Path) -> int:
-    """A file that does not even open counts as the fullest, so that it is the first to be replaced."""
-    with suppress(store.Damaged), closing(store.connect(path)) as database:
-        return len(store.read_releases(database))
-    return sys.maxsize
-
-
-def _extend(
-    draft: IndexDraft, listed: dict[str, list[DistributionPackage]], path: Path, progress: Callable[[str], None]
+def build(
+    package: str,
+    folder: Path,
+    base: Path | None = None,
+    progress: Callable[[str], None] = print,
+    *,
+    own: tuple[packages.Package, ...] = (),
+    up_to: str | None = None,
+    deadline: float = math.inf,
 ) -> Built:
-    before = saved = list(draft.releases)
-    yanked = {version for version, wheels in listed.items() if all(wheel.is_yanked for wheel in wheels)}
-    draft.releases = [replace(old, yanked=old.version in yanked or old.version not in listed) for old in before]
-    known = {release.version for release in before}
-    releases = (registry.release_of(version, wheels) for version, wheels in listed.items() if version not in known)
-    wanted = [release for release in releases if (release.date or SINCE) >= SINCE]
-    skipped, saved_at = [], time.monotonic()
+    """Write into `folder` the releases that the fullest index in `folder` or `base` lacks. Stopping loses little.
+
+    `own` is a team's `packages` setting. With `up_to`, that release is added first, then those between it and the
+    index's newest. `deadline` is a `time.monotonic()`.
+    """
+    package = registry.normalise(package)
+    listed = registry.distributions(package, registry.configured_sources())
+    if not listed:
+        raise TriageError(f"The package index has no final release of {package}.")
+    folders = (folder, base) if base else (folder,)
+    parent = fullest(package, folders) if up_to else _sound(package, folders)
+    row = packages.named(package, own) or packages.Package(package)
+    draft = IndexDraft(parent, row.imports if row.name in packages.INDEXED else ())
+    old = parent.releases if parent else []
+    yanked = {version for version, files in listed.items() if all(file.is_yanked for file in files)}
+    old_yanked = {item.version for item in old if item.version in yanked or item.version not in listed}
+    since = datetime.date(row.since or _SINCE, 1, 1)
+    releases = (
+        registry.release_of(version, listed[version]) for version in listed if not parent or not parent.bit(version)
+    )
+    wanted = [item for item in releases if (item.date or since) >= since]
+    wanted = _leading_to(up_to, wanted, parent) if up_to else wanted
+    path = parent.files[-1] if parent else folder / f"{package}{store.SUFFIX}"
+    skipped, saved, saved_at = [], 0, time.monotonic()
     try:
-        for count, release in enumerate(wanted, 1):
-            progress(f"{path.stem} {release.version} ({count} of {len(wanted)})")
-            wheel = min(listed[release.version], key=_preference)
-            try:
-                _add(draft, release, release.version in yanked, _download(wheel))
-            except (zipfile.BadZipFile, zlib.error, requests.HTTPError, DigestMismatchError) as error:
-                skipped.append(f"{wheel.filename}: {_reason(error)}")
-            if time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
-                draft.save(path)
-                saved, saved_at = list(draft.releases), time.monotonic()
+        with requests.Session() as session:
+            for count, release in enumerate(wanted, 1):
+                progress(f"{package} {release.version} ({count} of {len(wanted)})")
+                file = preferred(listed[release.version])
+                try:
+                    draft.add(release, release.version in yanked, open_archive(file, session, deadline), deadline)
+                except Unreadable as error:
+                    skipped.append(f"{file.filename}: {error}")
+                if draft.releases and time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
+                    path = draft.save(folder, package, old_yanked)
+                    saved, saved_at = len(draft.releases), time.monotonic()
     finally:
-        if draft.releases != saved:
-            draft.save(path)
-    added = len(draft.releases) - len(before)
-    return Built(path.stem, path, len(draft.releases), added, draft.parsed, tuple(skipped))
+        if len(draft.releases) > saved or old_yanked != {item.version for item in old if item.yanked}:
+            path = draft.save(folder, package, old_yanked)
+    return Built(package, path, len(old) + len(draft.releases), len(draft.releases), draft.parsed, tuple(skipped))
 
 
-def _add(draft: IndexDraft, release: registry.Release, yanked: bool, content: bytes) -> None:
-    # Syntax trees hold no cycles, and the collector's passes over them would double the time.
-    gc.disable()
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as wheel:
-            draft.add(release, yanked, wheel)
-    finally:
-        gc.enable()
+def _leading_to(version: str, releases: list[registry.Release], parent: PackageIndex | None) -> list[registry.Release]:
+    """Newest first, and none if that version is not published."""
+    floor, top = Version(parent.newest.version if parent else "0"), Version(version)
+    found = [item for item in reversed(releases) if floor < Version(item.version) <= top]
+    return found if found and Version(found[0].version) == top else []
 
 
-def _preference(wheel: DistributionPackage) -> tuple[bool, bool, int]:
-    """All of a release's wheels hold the same Python files, and those for macOS hold no CUDA libraries."""
-    return not wheel.filename.endswith("-any.whl"), "macosx" not in wheel.filename, wheel.size or 0
+def seed(package: str, folder: Path) -> None:
+    """Copy the shipped index into a folder that has none, so that the folder can be used alone."""
+    shipped = fullest(package, [SHIPPED])
+    for path in shipped.files if shipped and not (folder / shipped.path.name).exists() else ():
+        write_atomically(folder / path.name, path.read_bytes())
 
 
-def _download(wheel: DistributionPackage) -> bytes:
-    for attempt in range(1, _ATTEMPTS + 1):
+def _sound(package: str, folders: tuple[Path, ...]) -> PackageIndex | None:
+    """The fullest index, once the first folder is rid of damaged files and of increments that nothing leads to."""
+    for path in (folders[0] / f"{package}{store.SUFFIX}", *folders[0].glob(increments.name_of(package, "*"))):
         try:
-            response = requests.get(wheel.url, timeout=_TIMEOUT)
-            break
-        except requests.RequestException as error:
-            if attempt == _ATTEMPTS:
-                raise registry.Unreachable(
-                    f"Could not download {wheel.filename} ({type(error).__name__}). Run again to carry on from there."
-                ) from None
-    response.raise_for_status()
-    if wheel.digests:
-        checker = DigestChecker(wheel.digests, wheel.filename)
-        checker.update(response.content)
-        checker.finalize()
-    return response.content
-
-
-def _reason(error: Exception) -> str:
-    """An HTTP error's own text quotes the URL, which may hold a password."""
-    if isinstance(error, requests.HTTPError) and error.response is not None:
-        return f"HTTP {error.response.status_code}"
-    return str(error)
+            if path.exists():
+                store.check(path)
+        except store.Damaged:
+            path.unlink()
+    index = fullest(package, folders)
+    for path in folders[0].glob(increments.name_of(package, "*")):
+        if index is None or path not in index.files:
+            path.unlink()
+    return index

@@ -1,86 +1,145 @@
-"""A package's index while wheels are being added to it. Wheels are parsed, never imported."""
+"""Releases on their way into a package's index. Their files are parsed, never imported."""
 
 import ast
-import email.parser
+import gc
 import importlib.util
+import math
 import re
 import warnings
-import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 
-from triage.releases import store
+from triage.releases import increments, store
+from triage.releases.archives import Archive, Member
+from triage.releases.download import check_time
+from triage.releases.increments import Change
+from triage.releases.index import PackageIndex, SourceFile
 from triage.releases.lines import layout_of
 from triage.releases.registry import Release
 from triage.releases.store import File, IndexedRelease, Variant
 from triage.releases.symbols import Fact, facts_of
 
-_SOURCE_FILE = re.compile(r"(?:\w+/)*\w+\.pyi?")
 _DEFINING_KINDS = ("def", "class", "value")
+_NEVER_IMPORTED = re.compile(r"/(?:tests|examples|benchmarks|docs)/")
+_OF_AN_EXTRA = re.compile(r"\bextra\s*==")
 
 
 class IndexDraft:
-    def __init__(self, base: Path | None = None) -> None:
-        self.releases, self._files = store.read(base) if base else ([], {})
-        self.parsed = 0
+    """Saved as a base file or, if there is a `parent`, as an increment to that."""
 
-    def add(self, release: Release, yanked: bool, wheel: zipfile.ZipFile) -> None:
+    def __init__(self, parent: PackageIndex | None = None, roots: tuple[str, ...] = ()) -> None:
+        """With `roots`, other top-level modules of a release are left out."""
+        self.parent, self._roots = parent, roots
+        self.releases: list[IndexedRelease] = []
+        self.parsed = 0
+        self._files: dict[str, File] = {}
+        self._positions: dict[Member, int] = {}
+
+    def add(self, release: Release, yanked: bool, archive: Archive, deadline: float = math.inf) -> None:
         """Everything that can fail comes before the first change, so a bad wheel leaves the draft as it was."""
-        indexed = IndexedRelease(release.version, release.date, yanked, *_requirements(wheel))
-        members = [member for member in wheel.infolist() if _SOURCE_FILE.fullmatch(member.filename)]
-        new = [member for member in members if self._position(member) is None]
-        outlines = [_outline(member.filename, wheel.read(member)) for member in new]
-        for member, (layout, facts) in zip(new, outlines, strict=True):
-            self._add_variant(member, layout, facts)
+        python, lines = archive.requirements()
+        extras = tuple(filter(_OF_AN_EXTRA.search, lines))
+        requires = tuple(line for line in lines if not _OF_AN_EXTRA.search(line))
+        members = [member for member in archive.members if self._matters(member.path)]
+        unseen = [member for member in members if member not in self._positions]
+        outlines = {}
+        for member, content in archive.read([member for member in unseen if not self._in_parent(member)]):
+            check_time(deadline)
+            outlines[member] = _outline(member.path, content)
+        self.parsed += len(outlines)
+        for member in unseen:
+            self._add_variant(member, *outlines.get(member, ("", set())))
         for member in members:
-            variants, position = self._files[member.filename].variants, self._position(member) or 0
+            variants, position = self._files[member.path].variants, self._positions[member]
             releases = variants[position].releases | 1 << len(self.releases)
             variants[position] = variants[position]._replace(releases=releases)
-        self.releases.append(indexed)
+        self.releases.append(IndexedRelease(release.version, release.date, yanked, python, requires, extras))
 
-    def save(self, path: Path) -> None:
+    def save(self, folder: Path, package: str, yanked: set[str]) -> Path:
+        """`yanked` names those of the parent's releases that are yanked now."""
+        if self.parent is None:
+            path = folder / f"{package}{store.SUFFIX}"
+            store.write(path, self.releases, self._files, homes_of(self._files))
+            return path
+        path = folder / increments.name_of(package, self.parent.identity)
+        baseline = self.parent.bit(self.parent.newest.version)
+        changes = dict(self._changes(self.parent, baseline)) if self.releases else {}
         homes: dict[str, list[str]] = {}
-        for name, file in sorted(self._files.items()):
-            for symbol, known in file.facts.items():
-                is_top_level = "." not in symbol.partition("[")[0] and not symbol.startswith("__")
-                if is_top_level and any(text.startswith(_DEFINING_KINDS) for text in known):
-                    homes.setdefault(symbol, []).append(name)
-        store.write(path, self.releases, self._files, homes)
+        for name, change in changes.items():
+            for symbol in {fact[0] for toggled in change.toggled for fact in toggled if _makes_a_home(*fact)}:
+                homes.setdefault(symbol, []).append(name)
+        yanked = yanked | {release.version for release in self.releases if release.yanked}
+        increments.write(path, self.releases, baseline.bit_length() - 1, yanked, changes, homes)
+        return path
 
-    def _position(self, member: zipfile.ZipInfo) -> int | None:
-        """The zip's directory identifies a content without decompressing it."""
-        file = self._files.get(member.filename)
-        for position, variant in reversed(list(enumerate(file.variants if file else ()))):
-            if (variant.crc, variant.size) == (member.CRC, member.file_size):
-                return position
-        return None
+    def _matters(self, path: str) -> bool:
+        """A folder that the parent has is kept, or it would seem to have been removed."""
+        root = path.partition("/")[0].partition(".")[0]
+        if (root in self._roots or not self._roots) and not _NEVER_IMPORTED.search(f"/{path}"):
+            return True
+        return bool(self.parent and self.parent.file(path))
 
-    def _add_variant(self, member: zipfile.ZipInfo, layout: str, facts: set[Fact]) -> None:
-        file = self._files.setdefault(member.filename, File())
+    def _in_parent(self, member: Member) -> bool:
+        file = self.parent.file(member.path) if self.parent else None
+        return bool(file and (member.crc, member.size) in file.contents)
+
+    def _add_variant(self, member: Member, layout: str, facts: set[Fact]) -> None:
+        file = self._files.setdefault(member.path, File())
+        self._positions[member] = len(file.variants)
         for symbol, text in sorted(facts):
             known = file.facts.setdefault(symbol, {})
             known[text] = known.get(text, 0) | 1 << len(file.variants)
-        file.variants.append(Variant(member.CRC, member.file_size, 0))
+        file.variants.append(Variant(member.crc, member.size, 0))
         file.layouts.append(layout)
-        self.parsed += 1
+
+    def _changes(self, parent: PackageIndex, baseline: int) -> Iterator[tuple[str, Change]]:
+        everything = (1 << len(self.releases)) - 1
+        for path in sorted({*parent.paths(), *self._files}, key=store.kinship):
+            old, new = parent.file(path), self._files.get(path, File())
+            content = old.content_in(baseline) if old else None
+            if new.variants != ([Variant(*content, everything)] if content else []):
+                yield path, _change(old, new)
+
+
+def homes_of(files: dict[str, File]) -> dict[str, list[str]]:
+    homes: dict[str, list[str]] = {}
+    for name, file in sorted(files.items()):
+        for symbol, known in file.facts.items():
+            if any(_makes_a_home(symbol, text) for text in known):
+                homes.setdefault(symbol, []).append(name)
+    return homes
+
+
+def _makes_a_home(symbol: str, text: str) -> bool:
+    return "." not in symbol.partition("[")[0] and not symbol.startswith("__") and text.startswith(_DEFINING_KINDS)
+
+
+def _change(old: SourceFile | None, new: File) -> Change:
+    fresh = [position for position, item in enumerate(new.variants) if not old or item[:2] not in old.contents]
+    if not fresh:
+        return Change(new.variants)
+    before = increments.facts_at(old.facts, len(old.contents) - 1) if old else set()
+    toggled = []
+    for position in fresh:
+        facts = {(name, text) for name, known in new.facts.items() for text in known if known[text] >> position & 1}
+        toggled.append(sorted(facts ^ before))
+        before = facts
+    return Change(new.variants, old.layouts[-1] if old else "", [new.layouts[item] for item in fresh], toggled)
 
 
 def _outline(path: str, content: bytes) -> tuple[str, set[Fact]]:
     """A file that this Python cannot parse has an empty layout, which means unknown."""
+    # Syntax trees hold no cycles, and the collector's passes over them would double the time.
+    collecting = gc.isenabled()
+    gc.disable()
     try:
         text = importlib.util.decode_source(content)
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text)
         source = text.split("\n")
-        layout = "" if path.endswith(".pyi") else layout_of(tree, source)
-        return layout, facts_of(tree, source, is_package=Path(path).stem == "__init__")
+        return "" if path.endswith(".pyi") else layout_of(tree, source), facts_of(tree, source, path)
     except (SyntaxError, ValueError, RecursionError):
         return "", set()
-
-
-def _requirements(wheel: zipfile.ZipFile) -> tuple[str, tuple[str, ...]]:
-    names = [name for name in wheel.namelist() if re.fullmatch(r"[^/]+\.dist-info/METADATA", name)]
-    if not names:
-        raise zipfile.BadZipFile("it has no METADATA")
-    metadata = email.parser.HeaderParser().parsestr(wheel.read(names[0]).decode(errors="replace"))
-    requires = (line for line in metadata.get_all("Requires-Dist", []) if not re.search(r"\bextra\s*==", line))
-    return metadata.get("Requires-Python", ""), tuple(requires)
+    finally:
+        if collecting:
+            gc.enable()

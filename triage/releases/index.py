@@ -2,18 +2,24 @@
 
 import functools
 import json
-from collections.abc import Callable, Iterable, Iterator
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
+from triage.errors import TriageError
 from triage.files import SHIPPED_INDEX
-from triage.releases import store
+from triage.packages import INDEXED, providing
+from triage.releases import increments, store
+from triage.releases.increments import HexFacts, Increment
 from triage.releases.store import SUFFIX, IndexedRelease
 
 SHIPPED = SHIPPED_INDEX / "releases"
-PACKAGES = ("transformers", "trl", "peft", "accelerate", "datasets", "huggingface-hub", "torch")
 _FILES_KEPT = 128
 _PAGES_KEPT = 24
 
@@ -21,21 +27,50 @@ _PAGES_KEPT = 24
 class SourceFile:
     """Every variant of one file. Its parts are unpacked on first use."""
 
-    def __init__(self, path: str, record: Callable[[str], bytes]) -> None:
+    def __init__(self, path: str, record: Callable[[str], bytes] | None) -> None:
+        """`record` reads the base file, and is None for a file that only increments have."""
         self.path = path
         self._record = record
         self._converted: dict[str, int] = {}
-        self.variants = [variant.releases for variant in store.parse_variants(record("variants"))]
+        self._changes: list[tuple[Increment, int, int]] = []
+        variants = store.parse_variants(record("variants")) if record else []
+        self.contents = [(variant.crc, variant.size) for variant in variants]
+        self.variants = [variant.releases for variant in variants]
         self.releases = sum(self.variants)
+
+    def extend(self, increment: Increment, first: int) -> None:
+        """Add an increment whose first release has this position."""
+        row = increment.row(self.path)
+        if row is None:
+            content, everything = self.content_in(1 << increment.baseline), (1 << len(increment.releases)) - 1
+            row = [store.Variant(*content, everything)] if content else [], None
+        if row[1] is not None:
+            self._changes.append((increment, row[1], len(self.contents)))
+        for crc, size, releases in row[0]:
+            if (crc, size) not in self.contents:
+                self.contents.append((crc, size))
+                self.variants.append(0)
+            self.variants[self.contents.index((crc, size))] |= releases << first
+        self.releases = sum(self.variants)
+
+    def content_in(self, release: int) -> tuple[int, int] | None:
+        """The file's CRC and size in one release."""
+        return next((item for item, among in zip(self.contents, self.variants, strict=True) if among & release), None)
 
     @functools.cached_property
     def layouts(self) -> list[str]:
-        return list(json.loads(self._record("layouts")))
+        layouts = list(json.loads(self._record("layouts"))) if self._record else []
+        for increment, change, _ in self._changes:
+            increment.extend_layouts(layouts, change)
+        return layouts
 
     @functools.cached_property
-    def facts(self) -> dict[str, dict[str, str]]:
+    def facts(self) -> HexFacts:
         """With each set of variants left in hexadecimal, since a query reads few of them."""
-        return dict(json.loads(self._record("facts")))
+        facts = dict(json.loads(self._record("facts"))) if self._record else {}
+        for increment, change, position in self._changes:
+            increment.extend_facts(facts, change, position)
+        return facts
 
     def about(self, symbol: str) -> list[tuple[list[str], int]]:
         """The words of each description of a symbol, with the releases in which it holds."""
@@ -50,11 +85,22 @@ class SourceFile:
 class PackageIndex:
     """Sets of releases are integers, with a bit for each position in `releases`."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, chain: Sequence[Increment] = ()) -> None:
         self.path = path
         self.package = path.stem
+        self.chain = tuple(chain)
+        self.files = (path, *(increment.path for increment in chain))
         self._database = store.connect(path)
         self.releases = store.read_releases(self._database)
+        self.identity = store.identity(self._database)
+        self._firsts = []
+        for increment in chain:
+            self._firsts.append(len(self.releases))
+            self.releases += increment.releases
+            self.identity = store.identity(increment.database, self.identity)
+        if chain:
+            self.releases = [replace(item, yanked=item.version in chain[-1].yanked) for item in self.releases]
+        self._databases = [self._database, *(increment.database for increment in chain)]
         self.everything = (1 << len(self.releases)) - 1
         self.parsed_versions = [Version(release.version) for release in self.releases]
         self._positions = {version: position for position, version in enumerate(self.parsed_versions)}
@@ -91,25 +137,29 @@ class PackageIndex:
 
     def holds(self, folder: str) -> bool:
         """Whether any release has a source file under this folder."""
-        query = "SELECT 1 FROM files WHERE path > ? AND path < ? LIMIT 1"
-        return bool(store.rows(self._database, query, f"{folder}/", f"{folder}0"))
+        return bool(self._paths("path > ? AND path < ? LIMIT 1", f"{folder}/", f"{folder}0"))
+
+    def paths(self) -> list[str]:
+        return self._paths("1")
 
     def paths_under(self, folder: str) -> list[str]:
-        query = "SELECT path FROM files WHERE path > ? AND path < ?"
-        return [path for (path,) in store.rows(self._database, query, f"{folder}/", f"{folder}0")]
+        return self._paths("path > ? AND path < ?", f"{folder}/", f"{folder}0")
 
     def unmangled(self, path: str) -> SourceFile | None:
         """The one file whose path differs from this one only in underscores."""
-        query = "SELECT path FROM files WHERE replace(path, '_', '') = ?"
-        rows = store.rows(self._database, query, path.replace("_", ""))
-        return self.file(rows[0][0]) if len(rows) == 1 else None
+        paths = self._paths("replace(path, '_', '') = ?", path.replace("_", ""))
+        return self.file(paths[0]) if len(paths) == 1 else None
+
+    def _paths(self, condition: str, *values: str) -> list[str]:
+        query = f"SELECT path FROM files WHERE {condition}"
+        return list({path: 0 for database in self._databases for (path,) in store.rows(database, query, *values)})
 
     def _file(self, path: str) -> SourceFile | None:
         rows = store.rows(self._database, "SELECT page, slot FROM files WHERE path = ?", path)
-        if not rows:
-            return None
-        page, slot = rows[0]
-        return SourceFile(path, lambda column: self._page(page, column)[slot])
+        file = SourceFile(path, (lambda column: self._page(rows[0][0], column)[rows[0][1]]) if rows else None)
+        for increment, first in zip(self.chain, self._firsts, strict=True):
+            file.extend(increment, first)
+        return file if file.releases else None
 
     def _read_page(self, page: int, column: str) -> list[bytes]:
         [(data,)] = store.rows(self._database, f"SELECT {column} FROM pages WHERE page = ?", page)
@@ -117,17 +167,20 @@ class PackageIndex:
 
     def _homes(self, name: str) -> tuple[str, ...]:
         """The files that have ever defined a top-level name."""
-        query = "SELECT data FROM homes WHERE first <= ? ORDER BY first DESC LIMIT 1"
-        rows = store.rows(self._database, query, name)
-        page = store.split(rows[0][0])[0] if rows else b""
-        # Most look-ups are for a name that another package defines, and those need no parsing.
-        return tuple(json.loads(page).get(name, ())) if f'"{name}":'.encode() in page else ()
+        return tuple(dict.fromkeys(path for database in self._databases for path in _homes_in(database, name)))
 
     def _running_on(self, python: str) -> int:
         """The releases that install on some patch release of this Python, such as `3.8`."""
         patch = ".".join([*python.split(".")[:2], "99"])
         allowed = {spec for spec in {release.python for release in self.releases} if _allows(spec, patch)}
         return sum(1 << position for position, release in enumerate(self.releases) if release.python in allowed)
+
+
+def _homes_in(database: sqlite3.Connection, name: str) -> list[str]:
+    rows = store.rows(database, "SELECT data FROM homes WHERE first <= ? ORDER BY first DESC LIMIT 1", name)
+    page = store.split(rows[0][0])[0] if rows else b""
+    # Most look-ups are for a name that another package defines, and those need no parsing.
+    return list(json.loads(page).get(name, ())) if f'"{name}":'.encode() in page else []
 
 
 def bits(number: int) -> Iterator[int]:
@@ -139,45 +192,80 @@ def bits(number: int) -> Iterator[int]:
 
 
 def own_folder(cache_dir: Path) -> Path:
-    """Where a team's own packages, and refreshed copies of the shipped ones, are kept."""
+    """Where a team's own packages, and its increments to the shipped ones, are kept."""
     return cache_dir / "releases"
 
 
 def indexed_packages(cache_dir: Path) -> list[str]:
     found = {path.stem for folder in (SHIPPED, own_folder(cache_dir)) for path in folder.glob(f"*{SUFFIX}")}
-    return [*(package for package in PACKAGES if package in found), *sorted(found.difference(PACKAGES))]
+    return [*(package for package in INDEXED if package in found), *sorted(found.difference(INDEXED))]
 
 
 def open_index(package: str, cache_dir: Path) -> PackageIndex | None:
-    """The fuller of the shipped index and the user's own, since an upgrade of triage can overtake a refresh.
-
-    A damaged refresh leaves the shipped index in use.
-    """
     if not package.replace("-", "").isalnum() or len(package) > 100:
         return None
-    paths = (folder / f"{package}{SUFFIX}" for folder in (own_folder(cache_dir), SHIPPED))
-    indexes = []
-    for path in filter(Path.is_file, paths):
-        try:
-            indexes.append(_open(path, path.stat().st_mtime_ns))
-        except store.Damaged:
-            if path.parent == SHIPPED or not (SHIPPED / path.name).is_file():
-                raise
-    return max(indexes, key=lambda index: len(index.releases), default=None)
+    return fullest(package, (own_folder(cache_dir), SHIPPED))
 
 
 def index_of_module(module: str, cache_dir: Path) -> PackageIndex | None:
-    """The index of the package that provides a dotted module, whose import name may differ from its own."""
+    """The index of the package that provides a dotted module. A team's damaged index provides nothing."""
     root = module.partition(".")[0]
-    named = root.replace("_", "-").lower()
-    own = sorted(path.stem for path in own_folder(cache_dir).glob(f"*{SUFFIX}") if path.stem not in PACKAGES)
-    indexes = (open_index(package, cache_dir) for package in (named, *own))
-    return next((index for index in indexes if index and (index.holds(root) or index.file(f"{root}.py"))), None)
+    listed = providing(module)
+    names = [listed.name if listed else root.replace("_", "-").lower()]
+    if names[0] not in INDEXED:
+        names += sorted(path.stem for path in own_folder(cache_dir).glob(f"*{SUFFIX}") if path.stem not in INDEXED)
+    for name in names:
+        with suppress(*(() if name == names[0] else (TriageError,))):
+            index = open_index(name, cache_dir)
+            if index and (index.holds(root) or index.file(f"{root}.py")):
+                return index
+    return None
 
 
-@functools.lru_cache(32)
-def _open(path: Path, modified: int) -> PackageIndex:
-    return PackageIndex(path)
+def fullest(package: str, folders: Sequence[Path]) -> PackageIndex | None:
+    """The base file and chain of increments with the most releases, since an upgrade can overtake a team's refresh.
+
+    A damaged file is passed over if there is anything else to use.
+    """
+    files: list[tuple[Path, int]] = []
+    for folder in folders:
+        with suppress(OSError), os.scandir(folder) as entries:
+            named = (entry for entry in entries if entry.name.startswith(f"{package}."))
+            files += sorted((Path(entry.path), entry.stat().st_mtime_ns) for entry in named)
+    if not files:
+        return None
+    key = package, tuple(folders)
+    held = _opened.get(key)
+    if held is None or held[0] != files:
+        held = _opened[key] = files, _open(package, [path for path, _ in files])
+    return held[1]
+
+
+# One for each package that has an index, however many there are. A changed index takes the old one's place.
+_opened: dict[tuple[str, tuple[Path, ...]], tuple[list[tuple[Path, int]], PackageIndex | None]] = {}
+
+
+def _open(package: str, files: list[Path]) -> PackageIndex | None:
+    indexes, damage = [], None
+    for path in (path for path in files if path.name == f"{package}{SUFFIX}"):
+        try:
+            base = PackageIndex(path)
+            chain = _longest_chain(package, base.identity, files)
+            indexes.append(PackageIndex(path, chain) if chain else base)
+        except store.Damaged as error:
+            damage = error
+    if damage and not indexes:
+        raise damage
+    return max(indexes, key=lambda index: len(index.releases), default=None)
+
+
+def _longest_chain(package: str, parent: str, files: list[Path]) -> list[Increment]:
+    chains = []
+    for path in (path for path in files if path.name == increments.name_of(package, parent)):
+        with suppress(store.Damaged):
+            first = Increment(path)
+            chains.append([first, *_longest_chain(package, store.identity(first.database, parent), files)])
+    return max(chains, key=lambda chain: sum(len(increment.releases) for increment in chain), default=[])
 
 
 def _allows(specifier: str, version: str) -> bool:

@@ -57,7 +57,7 @@ def layout_of(tree: ast.Module, source: list[str]) -> str:
 
     def visit(parent: ast.AST) -> None:
         for node in children(parent):
-            first, last = _own_lines(node)
+            first, last = own_lines(node)
             for index in range(first - 1, last):
                 if marks[index] == _SILENT:
                     marks[index] = _mark(source[index], starts=index == first - 1)
@@ -85,7 +85,7 @@ def _first_line(node: ast.AST) -> int:
     return int(getattr(decorators[0] if decorators else node, "lineno", 1))
 
 
-def _own_lines(node: ast.AST) -> tuple[int, int]:
+def own_lines(node: ast.AST) -> tuple[int, int]:
     """All of a simple statement, the header of a compound one, and nothing of a docstring."""
     first = _first_line(node)
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
@@ -101,3 +101,13 @@ def _mark(text: str, starts: bool) -> str:
         return _SILENT
     can_raise = starts or _CAN_RAISE.search(text)
     return chr(_FIRST_MARK + code_hash(text) + (0 if can_raise else _CONTINUES))
+
+
+def marks_of(layout: str, owner: str) -> str:
+    """The marks of the lines that functions of this name own, without those that cannot appear."""
+    marks, owners = layout.split("\t")
+    found, start = [], 0
+    for name, _, length in (run.partition(":") for run in owners.split(" ")):
+        found.append(marks[start : start + int(length)] if name == owner else "")
+        start += int(length)
+    return "".join(found).replace(_SILENT, "")

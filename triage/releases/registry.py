@@ -4,6 +4,7 @@ import contextlib
 import datetime
 import json
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,15 +19,21 @@ from triage.releases.sources import Sources, configured_sources
 if TYPE_CHECKING:
     from pypi_simple import DistributionPackage
 
-__all__ = ["Release", "Sources", "Unreachable", "configured_sources", "published", "wheels"]
+__all__ = ["Release", "Sources", "Unreachable", "configured_sources", "distributions", "published", "wheels"]
 
 _CACHE_FORMAT = 1
 _FRESH_SECONDS = 24 * 3600
 _TIMEOUT = (3.0, 10.0)
+_PAUSE_SECONDS = 60
+_failed_at: dict[Sources, float] = {}
 
 
 class Unreachable(TriageError):
     """The package index did not answer."""
+
+
+class OutOfTime(Unreachable):
+    """It answered, but the time for this task is spent."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,20 @@ def published(package: str, cache_dir: Path, offline: bool = False) -> tuple[Rel
     return releases
 
 
+@contextlib.contextmanager
+def pausing_after_failure() -> Iterator[None]:
+    """For downloads that a diagnosis can do without: a batch of reports waits for a dead network only once."""
+    sources = configured_sources()
+    if sources in _failed_at and time.monotonic() - _failed_at[sources] < _PAUSE_SECONDS:
+        raise Unreachable("The package index did not answer a moment ago.")
+    try:
+        yield
+    except Unreachable as error:
+        if not isinstance(error, OutOfTime):
+            _failed_at[sources] = time.monotonic()
+        raise
+
+
 def normalise(package: str) -> str:
     try:
         return canonicalize_name(package, validate=True)
@@ -69,14 +90,21 @@ def normalise(package: str) -> str:
 
 
 def wheels(package: str, sources: Sources) -> dict[str, list["DistributionPackage"]]:
-    """The wheels of each final release, yanked ones included, from the first index that has the package."""
+    """As `distributions`, without the sdists."""
+    listed = distributions(package, sources).items()
+    found = {version: [file for file in files if file.package_type == "wheel"] for version, files in listed}
+    return {version: files for version, files in found.items() if files}
+
+
+def distributions(package: str, sources: Sources) -> dict[str, list["DistributionPackage"]]:
+    """The wheels and sdist of each final release, yanked ones included, from the first index that has the package."""
     found: dict[Version, list[DistributionPackage]] = {}
     for file in _files(normalise(package), sources):
         try:
             version = Version(file.version or "")
         except InvalidVersion:
             continue
-        if file.package_type == "wheel" and not version.is_prerelease:
+        if file.filename.endswith((".whl", ".tar.gz")) and not version.is_prerelease:
             found.setdefault(Version(version.public), []).append(file)
     return {str(version): found[version] for version in sorted(found)}
 

@@ -1,4 +1,4 @@
-"""The release index of one package on disk: a SQLite file from which a query reads only the source files it asks about.
+"""The base of one package's release index: a SQLite file from which a query reads only the source files it asks about.
 
 A set of releases is an integer with one bit for each, in the order in which they were indexed. A source file has
 variants, one for each distinct content. A page holds every variant of a few similar files and is compressed as one,
@@ -6,12 +6,13 @@ so an edit, or a model copied from another, costs few bytes.
 """
 
 import datetime
+import hashlib
 import json
 import lzma
 import sqlite3
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,19 +20,22 @@ from typing import Any, NamedTuple
 from triage.errors import TriageError
 from triage.files import write_atomically
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 is the same, without the requirements of extras."""
 SUFFIX = ".sqlite"
 _NAMES_PER_PAGE = 2000
 _CHARACTERS_PER_PAGE = 400_000
 _FILES_PER_PAGE = 48
 _FILTERS = [{"id": lzma.FILTER_LZMA2, "preset": 6, "pb": 0, "nice_len": 273, "dict_size": 1 << 20}]
-_SCHEMA = f"""
+_SHARED_SCHEMA = f"""
     PRAGMA page_size = 512;
     PRAGMA user_version = {FORMAT};
     CREATE TABLE releases (data BLOB);
+    CREATE TABLE homes (first TEXT PRIMARY KEY, data BLOB);
+"""
+_SCHEMA = """
     CREATE TABLE files (path TEXT PRIMARY KEY, page INTEGER, slot INTEGER) WITHOUT ROWID;
     CREATE TABLE pages (page INTEGER PRIMARY KEY, variants BLOB, layouts BLOB, facts BLOB);
-    CREATE TABLE homes (first TEXT PRIMARY KEY, data BLOB);
 """
 
 Facts = dict[str, dict[str, int]]
@@ -52,6 +56,8 @@ class IndexedRelease:
     """The wheel's Requires-Python."""
     requires: tuple[str, ...]
     """Its requirements, less those of extras."""
+    extras: tuple[str, ...] = ()
+    """The requirements of its extras, each with its marker."""
 
 
 class Variant(NamedTuple):
@@ -82,16 +88,26 @@ def _pack(*records: object) -> bytes:
     return lzma.compress("\n".join(lines).encode(), lzma.FORMAT_RAW, filters=_FILTERS)
 
 
-def parse_variants(record: bytes) -> list[Variant]:
+def variant_records(variants: Sequence[Variant]) -> list[str]:
+    return [" ".join(f"{number:x}" for number in variant) for variant in variants]
+
+
+def parse_variants(record: bytes | str) -> list[Variant]:
     return [Variant(*(int(number, 16) for number in variant.split())) for variant in json.loads(record)]
 
 
 def read_releases(database: sqlite3.Connection) -> list[IndexedRelease]:
     [(data,)] = rows(database, "SELECT data FROM releases")
     return [
-        IndexedRelease(version, datetime.date.fromisoformat(day) if day else None, yanked, python, tuple(requires))
-        for version, day, yanked, python, requires in map(json.loads, split(data))
+        IndexedRelease(version, datetime.date.fromisoformat(day) if day else None, yanked, python, *map(tuple, lists))
+        for version, day, yanked, python, *lists in map(json.loads, filter(None, split(data)))
     ]
+
+
+def identity(database: sqlite3.Connection, parent: str = "") -> str:
+    """Tells one file from another that holds other releases, or that was built by other rules."""
+    [(data, pages)] = rows(database, "SELECT data, page_count FROM releases, pragma_page_count")
+    return hashlib.sha256(f"{parent} {pages} ".encode() + data).hexdigest()[:10]
 
 
 def connect(path: Path) -> sqlite3.Connection:
@@ -99,7 +115,7 @@ def connect(path: Path) -> sqlite3.Connection:
     try:
         database = sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True, check_same_thread=False)
         (found,) = database.execute("PRAGMA user_version").fetchone()
-        if found == FORMAT:
+        if 1 <= found <= FORMAT:
             database.execute("SELECT 1 FROM releases")
             return database
     except sqlite3.Error as error:
@@ -117,35 +133,40 @@ def rows(database: sqlite3.Connection, query: str, *values: object) -> list[Any]
         raise Damaged("A release index") from error
 
 
-def read(path: Path) -> tuple[list[IndexedRelease], dict[str, File]]:
-    """All of an index, in order to extend it."""
-    files = {}
+def check(path: Path) -> None:
+    """Raise `Damaged` unless all of a base file or an increment can be read."""
     with closing(connect(path)) as database:
-        paths = {(page, slot): name for name, page, slot in rows(database, "SELECT path, page, slot FROM files")}
-        for page, *parts in rows(database, "SELECT page, variants, layouts, facts FROM pages"):
-            for slot, (variants, layouts, facts) in enumerate(zip(*map(split, parts), strict=True)):
-                parsed = {
-                    symbol: {text: int(bits, 16) for text, bits in known.items()}
-                    for symbol, known in json.loads(facts).items()
-                }
-                files[paths[page, slot]] = File(parse_variants(variants), json.loads(layouts), parsed)
-        return read_releases(database), files
+        if rows(database, "PRAGMA quick_check") != [("ok",)]:
+            raise Damaged(path)
+        read_releases(database)
+        for parts in rows(database, "SELECT variants, layouts, facts FROM pages") if path.suffix == SUFFIX else ():
+            if len({len(split(part)) for part in parts}) != 1:
+                raise Damaged(path)
 
 
 def write(
     path: Path, releases: Sequence[IndexedRelease], files: Mapping[str, File], homes: Mapping[str, list[str]]
 ) -> None:
-    """`homes` gives, for each top-level name, the files that have ever defined it."""
+    """`homes` gives the files that define each top-level name."""
+    with creating(path, _SCHEMA, releases, homes) as database:
+        for page, paths in enumerate(_pages(files)):
+            slots = [(name, page, slot) for slot, name in enumerate(paths)]
+            database.executemany("INSERT INTO files VALUES (?, ?, ?)", slots)
+            parts = zip(*(_records(files[name]) for name in paths), strict=True)
+            database.execute("INSERT INTO pages VALUES (?, ?, ?, ?)", [page, *(_pack(*part) for part in parts)])
+
+
+@contextmanager
+def creating(
+    path: Path, schema: str, releases: Sequence[IndexedRelease], homes: Mapping[str, list[str]]
+) -> Iterator[sqlite3.Connection]:
+    """A file with the tables that bases and increments share. It appears whole, once the block ends."""
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder) / path.name
         with closing(sqlite3.connect(scratch)) as database:
-            database.executescript(_SCHEMA)
+            database.executescript(_SHARED_SCHEMA + schema)
             database.execute("INSERT INTO releases VALUES (?)", [_pack(*map(astuple, releases))])
-            for page, paths in enumerate(_pages(files)):
-                slots = [(name, page, slot) for slot, name in enumerate(paths)]
-                database.executemany("INSERT INTO files VALUES (?, ?, ?)", slots)
-                parts = zip(*(_records(files[name]) for name in paths), strict=True)
-                database.execute("INSERT INTO pages VALUES (?, ?, ?, ?)", [page, *(_pack(*part) for part in parts)])
+            yield database
             names = sorted(homes)
             for start in range(0, len(names), _NAMES_PER_PAGE):
                 data = _pack({name: homes[name] for name in names[start : start + _NAMES_PER_PAGE]})
@@ -156,20 +177,19 @@ def write(
 
 
 def _records(file: File) -> tuple[object, object, object]:
-    variants = [" ".join(f"{number:x}" for number in variant) for variant in file.variants]
     facts = {
         symbol: {text: f"{bits:x}" for text, bits in known.items()} for symbol, known in sorted(file.facts.items())
     }
-    return variants, file.layouts, facts
+    return variant_records(file.variants), file.layouts, facts
+
+
+def kinship(path: str) -> tuple[list[str], str, str]:
+    """Sorts files of one kind in sibling folders, such as each model's `modeling_*.py`, side by side."""
+    *folders, name = path.split("/")
+    return folders[:2], name.partition("_")[0], path
 
 
 def _pages(files: Mapping[str, File]) -> Iterator[list[str]]:
-    """Files of one kind in sibling folders, such as each model's `modeling_*.py`, lie side by side."""
-
-    def kinship(path: str) -> tuple[list[str], str, str]:
-        *folders, name = path.split("/")
-        return folders[:2], name.partition("_")[0], path
-
     page: list[str] = []
     filled = 0
     for path in sorted(files, key=kinship):

@@ -3,15 +3,19 @@
 A fact is a symbol and a description, whose first word is its kind:
 
     load           def path cache ** @wraps     parameters, `**` if it takes any keyword, decorators
+    load           args 1 2 mode                fewest and most positional arguments, required keyword-only ones
+    load           uses torch.nn Linear         its body imports a name from another package
     load           renamed directory path       a decorator maps the old keyword to the new one
     Trainer        class Base @dataclass        bases, decorators
     Trainer.train  def self
     Trainer.args   field | value                an annotated class attribute | any other attribute
     Dataset        import .data Dataset         `import os.path as p` is `import os.path`
+    Dataset        guarded is_ready()           the import lies under this `if`, or under `try`
     *              import .models
     Dataset        exported                     listed in `__all__`
     Dataset        lazy                         listed in a lazy package's table
-    TABLE[key]     value                        a key of one of `TABLES`
+    TABLE[key]     value                        a key of a `*_MAPPING_NAMES` table or of one of `TABLES`
+    [key]          value                        a choice: a key of any other large dictionary, or a registered name
 """
 
 import ast
@@ -24,19 +28,26 @@ Fact = tuple[str, str]
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 MODEL_TYPES = "CONFIG_MAPPING_NAMES"
-TABLES = (MODEL_TYPES,)
+TEMPLATES = "TEMPLATES"
+TABLES = ("ROPE_INIT_FUNCTIONS", "ALL_ATTENTION_FUNCTIONS", "ACT2CLS", "AUTO_QUANTIZER_MAPPING", "_global_mapping")
+_TABLE_SUFFIX = "_MAPPING_NAMES"
+_FEWEST_CHOICES, _MOST_CHOICES = 4, 600
+_LONGEST_GUARD = 120
 _LAZY_TABLES = ("_import_structure", "_SUBMOD_ATTRS", "__getattr__")
 _REGISTERS_ATTRIBUTE = ("register_buffer", "register_parameter", "add_module")
 
 
-def facts_of(tree: ast.Module, source: list[str], is_package: bool) -> set[Fact]:
-    facts: set[Fact] = set()
-    for node in _statements(tree, lazy=is_package):
+def facts_of(tree: ast.Module, source: list[str], path: str) -> set[Fact]:
+    """`path` is the file's, from the import root."""
+    facts = set(_guards(tree, ""))
+    root = path.partition("/")[0]
+    for node in _statements(tree, lazy="/__init__." in path):
         if isinstance(node, ast.Delete):
             deleted = {target.id for target in node.targets if isinstance(target, ast.Name)}
             facts = {fact for fact in facts if fact[0] not in deleted}
         else:
-            facts.update(_definitions(node, "", source), _imports(node), _listed(node, source))
+            facts.update(_definitions(node, "", source, root), _imports(node), _listed(node, source))
+            facts.update((f"[{choice}]", "value") for choice in _choices(node, source) if choice)
     return facts
 
 
@@ -50,16 +61,22 @@ def _statements(parent: ast.AST, lazy: bool = False) -> Iterator[ast.AST]:
             yield from _statements(node, lazy)
 
 
-def _definitions(node: ast.AST, prefix: str, source: list[str]) -> Iterator[Fact]:
+def _definitions(node: ast.AST, prefix: str, source: list[str], root: str) -> Iterator[Fact]:
     if isinstance(node, ast.ClassDef):
         bases = [ast.unparse(base).partition("[")[0].replace(" ", "") for base in node.bases]
         yield prefix + node.name, " ".join(["class", *bases, *_decorators(node)])
         for member in _statements(node):
-            yield from _definitions(member, f"{prefix}{node.name}.", source)
+            yield from _definitions(member, f"{prefix}{node.name}.", source, root)
+            yield from _listed(member, source) if isinstance(member, ast.Assign) and _is_table(member, source) else ()
     elif isinstance(node, Function):
         yield from _signature(node, prefix + node.name, source)
-        if prefix:
-            yield from ((prefix + name, "value") for name in _instance_attributes(node))
+        yield prefix + node.name, _arity(node.args)
+        for inner in _statements(node):
+            if isinstance(inner, ast.ImportFrom):
+                if not inner.level and inner.module and inner.module.partition(".")[0] != root:
+                    yield from ((prefix + node.name, f"uses {inner.module} {alias.name}") for alias in inner.names)
+            elif prefix:
+                yield from ((prefix + name, "value") for name in _instance_attributes(inner))
     else:
         kind = "field" if prefix and isinstance(node, ast.AnnAssign) else "value"
         yield from ((prefix + target.id, kind) for target in _targets(node) if isinstance(target, ast.Name))
@@ -82,14 +99,34 @@ def _signature(node: Function, symbol: str, source: list[str]) -> Iterator[Fact]
     yield symbol, " ".join(["def", *words, *_decorators(node)])
 
 
-def _instance_attributes(method: Function) -> Iterator[str]:
-    for node in _statements(method):
-        for target in _targets(node):
-            if isinstance(target, ast.Attribute) and isinstance(target.value, ast.Name) and target.value.id == "self":
-                yield target.attr
-        call = node.value if isinstance(node, ast.Expr) else None
-        if isinstance(call, ast.Call) and call.args and _last_name(call) in _REGISTERS_ATTRIBUTE:
-            yield from filter(None, [_string(call.args[0])])
+def _arity(arguments: ast.arguments) -> str:
+    most = len(arguments.posonlyargs) + len(arguments.args)
+    keywords = zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
+    required = [argument.arg for argument, default in keywords if default is None]
+    return " ".join(["args", str(most - len(arguments.defaults)), "*" if arguments.vararg else str(most), *required])
+
+
+def _instance_attributes(node: ast.AST) -> Iterator[str]:
+    for target in _targets(node):
+        if isinstance(target, ast.Attribute) and isinstance(target.value, ast.Name) and target.value.id == "self":
+            yield target.attr
+    call = node.value if isinstance(node, ast.Expr) else None
+    if isinstance(call, ast.Call) and call.args and _last_name(call) in _REGISTERS_ATTRIBUTE:
+        yield from filter(None, [_string(call.args[0])])
+
+
+def _guards(parent: ast.AST, guard: str) -> Iterator[Fact]:
+    """The innermost condition of each import. `else` keeps the one outside it, and `TYPE_CHECKING` is none."""
+    for node in children(parent):
+        if isinstance(node, ast.If):
+            if _last_name(node.test) != "TYPE_CHECKING":
+                condition = re.sub(r"\s+", "", ast.unparse(node.test))[:_LONGEST_GUARD]
+                yield from _guards(ast.Module(node.body, []), condition)
+            yield from _guards(ast.Module(node.orelse, []), guard)
+        elif isinstance(node, ast.Try):
+            yield from _guards(node, "try")
+        elif guard:
+            yield from ((symbol, f"guarded {guard}") for symbol, _ in _imports(node))
 
 
 def _imports(node: ast.AST) -> Iterator[Fact]:
@@ -107,16 +144,57 @@ def _listed(node: ast.AST, source: list[str]) -> Iterator[Fact]:
     """Names that are spelled as strings: in `__all__`, in a lazy package's import table, or as keys of a table."""
     if not isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Expr):
         return
-    subject = re.split(r"\W", source[node.lineno - 1].lstrip(), maxsplit=1)[0]
-    if subject not in ("__all__", *_LAZY_TABLES, *TABLES):
-        return
-    for part in ast.walk(node):
-        if subject in TABLES:
-            keys = part.keys if isinstance(part, ast.Dict) else part.elts[:1] if isinstance(part, ast.Tuple) else []
-            yield from ((f"{subject}[{key}]", "value") for key in map(_string, keys) if key)
-        elif isinstance(part, ast.List | ast.Tuple):
-            kind = "exported" if subject == "__all__" else "lazy"
-            yield from ((name, kind) for name in map(_string, part.elts) if name)
+    subject = _subject(node, source)
+    if subject.lstrip("_") == "register_template" and isinstance(node.value, ast.Call):
+        names = (_string(keyword.value) for keyword in node.value.keywords if keyword.arg == "name")
+        yield from ((f"{TEMPLATES}[{name}]", "value") for name in names if name)
+    elif _is_table(node, source):
+        yield from ((f"{subject}[{key}]", "value") for key in _keys(node) if key)
+    elif subject in ("__all__", *_LAZY_TABLES):
+        kind = "exported" if subject == "__all__" else "lazy"
+        for part in ast.walk(node):
+            if isinstance(part, ast.List | ast.Tuple):
+                yield from ((name, kind) for name in map(_string, part.elts) if name)
+
+
+def _choices(node: ast.AST, source: list[str]) -> Iterator[str]:
+    """What a user can select by name. A dictionary with very many keys is generated data."""
+    value = node.value if isinstance(node, ast.Assign | ast.AnnAssign | ast.Expr) else None
+    keys = value.keys if isinstance(value, ast.Dict) else []
+    if isinstance(node, ast.stmt) and _FEWEST_CHOICES <= len(keys) <= _MOST_CHOICES:
+        yield from () if _is_table(node, source) or _subject(node, source) in _LAZY_TABLES else map(_choice, keys)
+    for call in (value, *getattr(node, "decorator_list", ())):
+        if isinstance(call, ast.Call) and _last_name(call).lstrip("_").startswith("register"):
+            first = call.args[0] if call.args else None
+            # As in `register_model(ModelMeta(ModelType.qwen, ...))`.
+            yield _choice(first.args[0] if isinstance(first, ast.Call) and first.args else first)
+            yield from (_choice(keyword.value) for keyword in call.keywords if keyword.arg == "name")
+
+
+def _choice(node: ast.expr | None) -> str:
+    """A string, or a member of a class of constants."""
+    is_member = isinstance(node, ast.Attribute) and _last_name(node.value)[:1].isupper()
+    return _last_name(node) if node and is_member else _string(node)
+
+
+def _subject(node: ast.stmt, source: list[str]) -> str:
+    return re.split(r"\W", source[node.lineno - 1].lstrip(), maxsplit=1)[0]
+
+
+def _is_table(node: ast.stmt, source: list[str]) -> bool:
+    subject = _subject(node, source)
+    return subject in TABLES or subject.endswith(_TABLE_SUFFIX)
+
+
+def _keys(node: ast.AST) -> Iterator[str]:
+    """Of a dictionary or of a list of pairs. Their values are not searched."""
+    if isinstance(node, ast.Dict):
+        yield from map(_string, node.keys)
+    elif isinstance(node, ast.Tuple):
+        yield from map(_string, node.elts[:1])
+    else:
+        for child in ast.iter_child_nodes(node):
+            yield from _keys(child)
 
 
 def _targets(node: ast.AST) -> Iterator[ast.expr]:
