@@ -25,3 +25,8 @@ def describe(error: "ValidationError") -> str:
             return f"format: {problem['input']!r} is not a format that this release reads; upgrade triage"
         problems.append(f"{field}: {message.removeprefix('Value error, ')}".removeprefix(": "))
     return "; ".join(problems)
+
+
+def missing_extra(feature: str, extra: str) -> TriageError:
+    """Never by name, since `triage` on the package index is another project."""
+    return TriageError(f"{feature} needs the `{extra}` extra: in triage's checkout, run `uv tool install '.[{extra}]'`")

@@ -5,7 +5,7 @@ on:
   issues:
     types: [opened, edited]
   issue_comment: # zizmor: ignore[dangerous-triggers] No pull request's code or reporter's text is ever run.
-    types: [created]
+    types: [created, edited, deleted]
 
 permissions: {}
 

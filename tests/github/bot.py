@@ -48,9 +48,9 @@ class Bot:
         for variable in ("GITHUB_EVENT_PATH", "GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY"):
             monkeypatch.setenv(variable, str(folder / variable))
 
-    def run(self, issue, comment=None, fixes="verified", token=TOKEN, meanwhile=lambda: None, **inputs):
+    def run(self, issue, comment=None, fixes="verified", token=TOKEN, meanwhile=lambda: None, edit=False, **inputs):
         """`meanwhile` happens while the repro would be running."""
-        event = {"action": "created", "comment": comment} if comment else {"action": "opened"}
+        event = {"action": "created", "comment": comment} if comment else {"action": "edited" if edit else "opened"}
         (self.folder / "GITHUB_EVENT_PATH").write_text(json.dumps({**event, "issue": issue}))
         for variable in ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY"):
             (self.folder / variable).write_text("")

@@ -74,6 +74,11 @@ class Tracker:
         event = shaped("state-change-issue-event", event="closed", commit_id=commit, created_at=now)
         self.timelines[issue["url"]].append(event)
 
+    def unlabel(self, issue, name):
+        issue["labels"].remove(self.label(name))
+        event = shaped("unlabeled-issue-event", event="unlabeled", label={"name": name, "color": "ffffff"})
+        self.timelines[issue["url"]].append(event)
+
     def attach(self, name, data):
         """The address to put in an issue's text."""
         path = f"/user-attachments/files/{next(self._ids)}/{name}"

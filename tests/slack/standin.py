@@ -127,7 +127,13 @@ class StandIn:
             case "apps.connections.open":
                 return {"ok": True, "url": f"ws://127.0.0.1:{self._sockets.socket.getsockname()[1]}/link"}
             case "files.info" if arguments["file"] in self._files:
-                return {"ok": True, "file": {"url_private": self._files[arguments["file"]][0]}}
+                return {
+                    "ok": True,
+                    "file": {
+                        "url_private": f"{self.url}/viewer",
+                        "url_private_download": self._files[arguments["file"]][0],
+                    },
+                }
             case "files.info":
                 return {"ok": False, "error": "file_not_found"}
             case "views.open" if arguments["trigger_id"] == "expired":

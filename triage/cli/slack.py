@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from triage.cli import options
-from triage.errors import TriageError
+from triage.errors import missing_extra
 
 _HTTP_PORT = 3000
 
@@ -29,7 +29,7 @@ def slack(
 ) -> None:
     """Answer /triage in Slack. Needs SLACK_BOT_TOKEN, and SLACK_APP_TOKEN or (with --http) SLACK_SIGNING_SECRET."""
     if not all(map(find_spec, ("slack_bolt", "persistqueue", "waitress"))):
-        raise TriageError("the Slack bot needs the `slack` extra: install triage[slack]")
+        raise missing_extra("the Slack bot", "slack")
     from triage.settings import load_settings
     from triage.slack.server import serve
 

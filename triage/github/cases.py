@@ -28,6 +28,8 @@ class IssueCase:
     whole: bool
     """Every attachment could be read."""
     newest_comment: int
+    edited: bool
+    """The run was started by an edit, or by the deletion of a comment."""
 
 
 def open_case(event: Event, inputs: Inputs, client: Client, pipeline: Pipeline, run: Run, assisted: bool) -> IssueCase:
@@ -56,7 +58,7 @@ def open_case(event: Event, inputs: Inputs, client: Client, pipeline: Pipeline, 
     )
     twins = tuple(twin.comment for twin in ours[1:])
     newest = max((comment.id for comment in comments), default=0)
-    return IssueCase(issue, answer, posted, twins, withdrawn, barred, not thread.notes, newest)
+    return IssueCase(issue, answer, posted, twins, withdrawn, barred, not thread.notes, newest, event.edited)
 
 
 def _current(event: Event, client: Client) -> Issue:

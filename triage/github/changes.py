@@ -10,6 +10,7 @@ from triage.github.inputs import Inputs
 from triage.github.marks import Mark
 from triage.github.own_code import Place
 from triage.github.posting import Poster
+from triage.github.quotes import without_removed_quotes
 from triage.issues.client import GitHubError, RateLimited
 from triage.issues.model import fetch_issue
 
@@ -23,6 +24,18 @@ class CommentChange:
 
 
 def decide(case: IssueCase, inputs: Inputs, place: Place | None) -> CommentChange:
+    change = _by_answer(case, inputs, place)
+    # While an attachment can't be read its words are missing too, so then only an edit is a reason to look.
+    if change.kind == "unchanged" and case.posted and not case.issue.locked and (case.whole or case.edited):
+        mark, before = case.posted.mark, case.posted.comment.body
+        after = without_removed_quotes(before, case.answer, mark.entries == _ids(case))
+        if after != before:
+            reason = "it quoted text that is no longer in the issue"
+            return CommentChange("updated", Draft(mark, after.partition("\n")[2]), reason, change.url)
+    return change
+
+
+def _by_answer(case: IssueCase, inputs: Inputs, place: Place | None) -> CommentChange:
     posted = case.posted
     url = posted.comment.url if posted else ""
     if case.withdrawn and posted and posted.mark.state != "withdrawn":
@@ -50,6 +63,8 @@ def carry_out(change: CommentChange, case: IssueCase, poster: Poster) -> Comment
         poster.remove(case.twins)
         if case.posted and not case.issue.locked and not poster.has_spoken():
             poster.record_having_spoken()
+        if case.posted and not case.barred:
+            _restore_labels(change.draft.mark if change.draft else case.posted.mark, case, poster)
         return _write(change, change.draft, case, poster) if change.draft else change
     except GitHubError as error:
         if error.status in (404, 410):
@@ -71,6 +86,15 @@ def _write(change: CommentChange, draft: Draft, case: IssueCase, poster: Poster)
     poster.add_labels([label for label in draft.mark.labels if label not in before])
     poster.remove_labels([label for label in before if label not in draft.mark.labels])
     return change
+
+
+def _restore_labels(mark: Mark, case: IssueCase, poster: Poster) -> None:
+    """An earlier run may have failed between the comment and its labels. A label that someone removed stays off."""
+    present = {label.lower() for label in case.issue.labels}
+    recorded = case.posted.mark.labels if case.posted else ()
+    if absent := [label for label in mark.labels if label in recorded and label.lower() not in present]:
+        removed = poster.removed_labels()
+        poster.add_labels([label for label in absent if label.lower() not in removed])
 
 
 def _reason_to_let_stand(case: IssueCase) -> str | None:

@@ -19,6 +19,7 @@ class Skipped(Exception):
 class Event:
     ref: IssueRef
     comment: Comment | None = None
+    edited: bool = False
 
 
 def read_event(number: int | None) -> Event:
@@ -36,7 +37,7 @@ def read_event(number: int | None) -> Event:
         raise Skipped("this is a pull request")
     if "issue" not in event:
         raise TriageError("the event names no issue; use `issues` and `issue_comment`, or set the input `issue`")
-    if event.get("action") in ("deleted", "transferred"):
-        raise Skipped("the issue or comment was deleted or transferred")
+    if event.get("action") in ("deleted", "transferred") and "comment" not in event:
+        raise Skipped("the issue was deleted or transferred")
     comment = comment_from(event["comment"]) if "comment" in event else None
-    return Event(IssueRef(repository, event["issue"]["number"]), comment)
+    return Event(IssueRef(repository, event["issue"]["number"]), comment, event.get("action") in ("edited", "deleted"))

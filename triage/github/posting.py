@@ -54,6 +54,14 @@ class Poster:
         if labels:
             self._post_again_if_lost("labels", {"labels": list(labels)})
 
+    def removed_labels(self) -> set[str]:
+        """In lower case, those that anyone but us took off the issue."""
+        events = (
+            event for event in self.client.pages(f"{self.ref.path}/timeline") if event.get("event") == "unlabeled"
+        )
+        by_others = (event for event in events if (event["actor"] or {}).get("login", "").lower() != self.login.lower())
+        return {event["label"]["name"].lower() for event in by_others}
+
     def remove_labels(self, labels: Sequence[str]) -> None:
         for label in labels:
             with _already_gone():

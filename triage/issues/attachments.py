@@ -17,7 +17,7 @@ MOST_FILES = 5
 MOST_BYTES = 25 << 20
 _MOST_SECONDS = 60
 _MOST_REDIRECTS = 3
-_NOT_LOGS = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".mp4", ".mov", ".pdf", ".zip", ".docx", ".xlsx", ".pptx")
+_NOT_LOGS = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".mp4", ".mov", ".pdf", ".docx", ".xlsx", ".pptx")
 
 
 @dataclass(frozen=True)

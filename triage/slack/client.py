@@ -56,9 +56,11 @@ class Slack:
 
     def download(self, file: str) -> bytes:
         try:
-            url = self.call("files_info", file=file)["file"].get("url_private", "")
+            described = self.call("files_info", file=file)["file"]
         except SlackError as error:
             raise SlackError(f"{_NO_ACCESS} ({error})") if error.status == 200 else error from None
+        # For some kinds of file, `url_private` is a page that shows it.
+        url = described.get("url_private_download") or described.get("url_private", "")
         # A file that was added from another service has that service's address.
         if not self._owns(url):
             raise SlackError("it is not stored in Slack")

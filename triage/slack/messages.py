@@ -78,7 +78,8 @@ def form() -> Json:
     # A form has no response URL unless it asks for a conversation in this way.
     place = {"type": "conversations_select", "default_to_current_conversation": True, "response_url_enabled": True}
     blocks = [
-        _input("text", "Traceback or issue URL", {"type": "plain_text_input", "multiline": True}, optional=True),
+        _input("text", "Traceback or issue URL", {"type": "plain_text_input", "multiline": True}, optional=True)
+        | {"hint": _plain("Slack takes 3,000 characters here. Upload a longer log as a file.")},
         _input("files", "Log files", {"type": "file_input", "max_files": MOST_FILES}, optional=True),
         _input("place", "Answer me privately in", place, optional=False),
     ]
