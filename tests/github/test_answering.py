@@ -146,7 +146,7 @@ def test_a_question_stands_when_the_chosen_cause_has_no_verified_fix(github, bot
 
 
 def test_asking_for_details_is_opt_in_and_the_reply_is_read(github, bot):
-    issue = github.add_issue(UNKNOWN)
+    issue = github.add_issue(crash("StallError: no luck", "/env/lib/python3.11/site-packages/acme/io.py"))
     bot.run(issue, ask_missing="true")
     assert "pip list" in bot.said(issue)[0]
     bot.reply(issue, "torch==2.4.0", REPORTER, ask_missing="true")
