@@ -37,7 +37,7 @@ inputs:
   llm-model:
     description: The model's name on that server.
   guess:
-    description: When no known bug matches, post the model's guess, labelled as one.
+    description: When no known cause matches, post the model's explanation if it passes the checks, labelled as the model's.
     default: "false"
   device:
     description: Where repros run their models, `auto`, `cpu` or `cuda`.
@@ -51,12 +51,16 @@ inputs:
   issue:
     description: An issue's number, for a workflow that no issue event started.
   stage:
-    description: "`answer` does everything. `plan` and `verify` do one part in a job of its own. `warm` fills the caches."
+    description: >-
+      `answer` does everything. `plan` and `verify` do one part in a job of its own. `warm` fills the caches.
+      `propose`, `investigate` and `report` are the three jobs of `/triage investigate`.
     default: answer
   plan:
     description: For the `verify` stage, the output of the `plan` stage.
   results:
     description: For the `answer` stage, the output of the `verify` stage. What it lacks is run here.
+  investigation:
+    description: For the `investigate` and `report` stages, the output of the stage before.
 
 outputs:
   verdict:
@@ -70,16 +74,19 @@ outputs:
     value: ${{ steps.post.outputs.fingerprint || steps.plan.outputs.fingerprint }}
   outcome:
     description: "`posted`, `updated`, `withdrawn`, `unchanged`, `silent` or `dry-run`."
-    value: ${{ steps.post.outputs.outcome }}
+    value: ${{ steps.post.outputs.outcome || steps.with-token.outputs.outcome }}
   comment-url:
     description: The address of the bot's comment.
-    value: ${{ steps.post.outputs.comment-url }}
+    value: ${{ steps.post.outputs.comment-url || steps.with-token.outputs.comment-url }}
   plan:
     description: What has to be run. Empty when there is nothing.
     value: ${{ steps.plan.outputs.plan }}
   results:
     description: What the runs showed.
     value: ${{ steps.verify.outputs.results }}
+  investigation:
+    description: The model's repro and fix, and then what running them showed.
+    value: ${{ steps.with-token.outputs.investigation || steps.investigate.outputs.investigation }}
 
 runs:
   using: composite
@@ -119,7 +126,7 @@ runs:
 
     - id: environments
       name: Restore the repros' environments
-      if: inputs.cache == 'true' && (steps.plan.outputs.plan || inputs.plan || inputs.stage == 'warm')
+      if: inputs.cache == 'true' && (steps.plan.outputs.plan || inputs.plan || inputs.stage == 'warm' || inputs.stage == 'investigate')
       uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
         path: ${{ steps.setup.outputs.running-paths }}
@@ -127,7 +134,7 @@ runs:
         restore-keys: ${{ steps.setup.outputs.key }}-running-
 
     - name: Set up the sandbox
-      if: runner.environment == 'github-hosted' && (steps.plan.outputs.plan || inputs.plan || inputs.stage == 'warm')
+      if: runner.environment == 'github-hosted' && (steps.plan.outputs.plan || inputs.plan || inputs.stage == 'warm' || inputs.stage == 'investigate')
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/sandbox.sh"
 
@@ -155,6 +162,28 @@ runs:
         INPUT_RESULTS: ${{ inputs.results }}
         INPUT_NEW_RESULTS: ${{ steps.verify.outputs.results }}
       run: '"$TOOL/triage" action post'
+
+    - id: with-token
+      name: Ask the model for a repro, or report on it
+      if: inputs.stage == 'propose' || inputs.stage == 'report'
+      shell: bash
+      env:
+        TOOL: ${{ steps.setup.outputs.tool }}
+        STAGE: ${{ inputs.stage }}
+        GH_TOKEN: ${{ inputs.token }}
+        INPUTS: ${{ toJSON(inputs) }}
+        INPUT_INVESTIGATION: ${{ inputs.investigation }}
+      run: '"$TOOL/triage" action "$STAGE"'
+
+    - id: investigate
+      name: Run the model's repro and its fix
+      if: inputs.stage == 'investigate'
+      shell: bash
+      env:
+        TOOL: ${{ steps.setup.outputs.tool }}
+        HAS_TOKEN: ${{ inputs.token != '' }}
+        INPUT_INVESTIGATION: ${{ inputs.investigation }}
+      run: '"$TOOL/triage" action investigate'
 
     - id: warm
       name: Build the common environments

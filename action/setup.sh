@@ -2,8 +2,8 @@
 # Name the Action's folders and cache keys, and write the `triage` command that its later steps call.
 set -euo pipefail
 
-if [[ ! $STAGE =~ ^(answer|plan|verify|warm)$ ]]; then
-  echo "::error title=triage::input stage: give answer, plan, verify or warm"
+if [[ ! $STAGE =~ ^(answer|plan|verify|warm|propose|investigate|report)$ ]]; then
+  echo "::error title=triage::input stage: give answer, plan, verify, warm, propose, investigate or report"
   exit 2
 fi
 if [[ $RUNNER_OS != Linux ]]; then

@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.tracker import recorded
-from triage.authoring.draft import Order, Solved, draft_entry
+from triage.authoring.draft import Order, Subject, draft_entry
 from triage.kb.evidence import Candidate
 from triage.kb.schema import Edit
 from triage.llm.assist import fit_fix, guess_cause, order_causes
@@ -63,7 +63,7 @@ def guess(pipeline):
 
 def draft(pipeline):
     thread, problems = CASES["draft"]["thread"], []
-    solved = Solved(pipeline.diagnose(read_text(thread), "thread"), thread)
+    solved = Subject(pipeline.diagnose(read_text(thread), "thread"), thread)
     with tempfile.TemporaryDirectory() as scratch:
         wanted = Order(Path(scratch), attempts=2, also_allowed=["packaging"])
         folder = draft_entry(solved, wanted, pipeline, rejected=lambda _, problem: problems.append(problem))

@@ -77,7 +77,7 @@ class Pipeline:
         """
         answer = self.diagnose(report, source, issue, workspace)
         answer = self.verify(narrow(answer) if narrow else answer, observer, run)
-        return answer if model == "off" or time.time() > deadline else self.assist(answer, model == "public")
+        return answer if model == "off" or time.time() > deadline else self.assist(answer, model == "public", workspace)
 
     def diagnose(
         self, report: Report, source: str, issue: str | None = None, workspace: Workspace | None = None
@@ -106,14 +106,20 @@ class Pipeline:
 
         return list(run_plans(plans, self.kb, self.settings, observer))
 
-    def assist(self, answer: Answer, public: bool = False) -> Answer:
+    def assist(self, answer: Answer, public: bool = False, workspace: Workspace | None = None) -> Answer:
         """What a model can add, if one is set. It waits `llm_timeout` at most."""
-        if not (self.settings.llm and answer.failure):
+        if not self.settings.llm or (public and answer.failure is None):
             return answer
         from triage.llm.assisted import assisted
 
-        may_guess = not public if self.settings.guess is None else self.settings.guess
-        return assisted(answer, self.model, may_guess)
+        may_explain = not public if self.settings.guess is None else self.settings.guess
+        return assisted(answer, self.case(answer.report, workspace), self.model, may_explain)
+
+    def case(self, report: Report, workspace: Workspace | None = None) -> Case:
+        versions = dict(versions_of(report, self.settings.cache_dir))
+        if workspace:
+            versions |= {name: Versions(version, installed=True) for name, version in workspace.packages.items()}
+        return Case(report, versions, self.settings, lambda: self.matcher, workspace)
 
     def _second_readings(self, report: Report) -> Iterator[Report]:
         yield from other_readings(report)
@@ -121,15 +127,12 @@ class Pipeline:
             yield from (with_message(report, line) for line in known_wordings(lines, self.matcher))
 
     def _diagnose(self, report: Report, source: str, issue: str | None, workspace: Workspace | None) -> Answer:
-        versions = dict(versions_of(report, self.settings.cache_dir))
-        if workspace:
-            versions |= {name: Versions(version, installed=True) for name, version in workspace.packages.items()}
-        case = Case(report, versions, self.settings, lambda: self.matcher, workspace)
+        case = self.case(report, workspace)
         found = findings_for(case)
         answer = Answer(
             source,
             report,
-            versions,
+            case.versions,
             matches=found.ranked[0] if found.ranked else (),
             fallbacks=found.ranked[1:],
             context=found.context,

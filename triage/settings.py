@@ -41,10 +41,11 @@ class Settings(BaseModel):
     builds_per_hour: int = Field(default=20, ge=0)
     llm: str | None = None
     llm_model: str | None = None
-    llm_timeout: float = Field(default=60, gt=0, le=86_400)
+    llm_timeout: float = Field(default=120, gt=0, le=86_400)
     llm_context: int | None = Field(default=None, ge=512)
+    llm_budget: int = Field(default=60_000, ge=0)
     guess: bool | None = None
-    """Unless set, a model may guess only where the answer is not public."""
+    """Unless set, a model may explain an unknown crash only where the answer is not public."""
     trackers: tuple[str, ...] = ()
     packages: tuple[Package, ...] = ()
     """A team's own packages, which are indexed and read like the listed ones."""

@@ -7,7 +7,7 @@ from tests.github.standin import StandIn
 from tests.llm.reports import KNOWN, TAGS_REPRO
 from tests.llm.scripted import edit
 from triage import TriageError
-from triage.authoring.draft import Order, Solved, draft_entry
+from triage.authoring.draft import Order, Subject, draft_entry
 from triage.authoring.lint import lint_entry
 from triage.cli import app
 from triage.pipeline import Pipeline
@@ -29,7 +29,7 @@ def reply(script=TAGS_REPRO, fix=FIX, packages="packaging==24.2", install="none"
 def drafting(with_model, tmp_path):
     def run(attempts=1, text=THREAD):
         pipeline, problems = with_model(), []
-        solved = Solved(pipeline.diagnose(read_text(text), "thread"), text)
+        solved = Subject(pipeline.diagnose(read_text(text), "thread"), text)
         order = Order(tmp_path / "drafts", "tags", attempts, ["packaging"])
         return draft_entry(solved, order, pipeline, rejected=lambda _, problem: problems.append(problem)), problems
 

@@ -1,7 +1,8 @@
-"""Drafting an entry from a solved thread: a model proposes, the sandbox decides, and a maintainer reviews."""
+"""Drafting an entry from a thread: a model proposes, the sandbox decides, and a maintainer reviews."""
 
+import contextlib
 import tempfile
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,11 +31,13 @@ _OUTPUT_LINES = 20
 
 
 @dataclass(frozen=True)
-class Solved:
+class Subject:
     answer: Answer
     text: str
     """The whole thread, with the replies."""
     url: str | None = None
+    evidence: str = ""
+    """What triage found out, for a thread that shows no fix."""
 
 
 @dataclass(frozen=True)
@@ -48,38 +51,69 @@ class Order:
 
 
 def draft_entry(
-    solved: Solved,
+    subject: Subject,
     order: Order,
     pipeline: Pipeline,
     observer: Observer = SILENT,
     rejected: Callable[[int, str], None] = lambda number, problem: None,
 ) -> Path | None:
     """The folder that was written, or None when no attempt passed."""
-    failure = solved.answer.failure
+    failure = subject.answer.failure
     if failure is None:
-        raise TriageError(f"{solved.answer.source}: no crash found, so there is nothing to draft an entry from")
-    settings = _isolated(pipeline.settings)
+        raise TriageError(f"{subject.answer.source}: no crash found, so there is nothing to draft an entry from")
+    settings = isolated(pipeline.settings)
     folder = new_folder(order.root, order.entry_id, failure)
-    allowed = {*ALLOWED, *map(canonicalize_name, order.also_allowed)}
+    allowed = allowed_with(order.also_allowed)
     last = None
     for number in range(1, order.attempts + 1):
         observer.progress(f"Asking the model (attempt {number} of {order.attempts})")
-        question = draft.prompt(solved.text, failure, allowed, last)
-        reply = pipeline.model.ask(question, pipeline.model.deadline(_PATIENCE))
-        if draft.says_unsolved(reply):
-            rejected(number, "The model sees no fix in the thread.")
-            return None
+        reply = ask(subject, allowed, last, pipeline)
         try:
-            files = entry_files(draft.read(reply), solved.answer, solved.url, allowed, settings)
-            _publish(_tried(files, folder.name, failure, settings, observer), folder)
+            files = files_from(reply, subject, allowed, settings)
+            _publish(tried(files, folder.name, raised_in(failure), settings, observer), folder)
             return folder
         except Rejected as problem:
             rejected(number, str(problem))
             last = (reply, str(problem))
+        if draft.says_unsolved(reply):
+            break
     return None
 
 
-def _isolated(settings: Settings) -> Settings:
+def allowed_with(packages: Collection[str]) -> set[str]:
+    return {*ALLOWED, *map(canonicalize_name, packages)}
+
+
+def ask(subject: Subject, allowed: Collection[str], last: tuple[str, str] | None, pipeline: Pipeline) -> str:
+    """`last` is the previous reply and what was wrong with it."""
+    assert subject.answer.failure
+    question = draft.prompt(subject.text, subject.answer.failure, allowed, last, subject.evidence)
+    return pipeline.model.ask(question, pipeline.model.deadline(_PATIENCE))
+
+
+def files_from(reply: str, subject: Subject, allowed: Collection[str], settings: Settings) -> dict[str, str]:
+    """Raises `Rejected` for a reply that may not be run."""
+    if draft.says_unsolved(reply):
+        raise Rejected("The model sees no fix.")
+    return entry_files(draft.read(reply), subject.answer, subject.url, allowed, settings)
+
+
+def raised_in(failure: Failure) -> tuple[str, str] | None:
+    """The library and the function, if the traceback names them."""
+    frame = failure.library_frame
+    return (frame.package or "", frame.function) if frame and frame.function else None
+
+
+@contextlib.contextmanager
+def staged(files: Mapping[str, str], entry_id: str) -> Iterator[KnowledgeBase]:
+    """A knowledge base that has these files as an entry, for as long as the block lasts."""
+    with tempfile.TemporaryDirectory(prefix="triage-draft-") as scratch:
+        for name, text in files.items():
+            write_atomically(Path(scratch, entry_id, name), text)
+        yield KnowledgeBase([Path(scratch)])
+
+
+def isolated(settings: Settings) -> Settings:
     """A model wrote this code, and a stranger's text steered it, so no weaker isolation will do."""
     if problem := bubblewrap_problem():
         raise TriageError(f"a draft runs only under full isolation, and {problem}")
@@ -87,15 +121,12 @@ def _isolated(settings: Settings) -> Settings:
     return settings.model_copy(update={"python": None, "runner": "local", "device": "cpu"})
 
 
-def _tried(
-    files: dict[str, str], entry_id: str, reported: Failure, settings: Settings, observer: Observer
+def tried(
+    files: Mapping[str, str], entry_id: str, reported: tuple[str, str] | None, settings: Settings, observer: Observer
 ) -> dict[str, str]:
     """The files, with the record of their pass. Raises `Rejected` unless the repro fails rightly and the fix passes."""
-    with tempfile.TemporaryDirectory(prefix="triage-draft-") as scratch:
-        folder = Path(scratch, entry_id)
-        for name, text in files.items():
-            write_atomically(folder / name, text)
-        kb = KnowledgeBase([Path(scratch)])
+    with staged(files, entry_id) as kb:
+        folder = kb.folders[entry_id]
         try:
             entry = kb.entry(entry_id)
         except TriageError as error:
@@ -107,12 +138,12 @@ def _tried(
         return {path.name: path.read_text(encoding="utf-8") for path in folder.iterdir()}
 
 
-def _check_place(failure: Failure | None, reported: Failure) -> None:
-    ours, theirs = failure and failure.library_frame, reported.library_frame
+def _check_place(failure: Failure | None, reported: tuple[str, str] | None) -> None:
+    ours = failure.library_frame if failure else None
     if not ours:
         raise Rejected("The script fails in its own code. It must fail inside the library.")
-    if theirs and theirs.function and (ours.package, ours.function) != (theirs.package, theirs.function):
-        raise Rejected(f"The script fails in {ours.function}, but the report in {theirs.function} of {theirs.package}.")
+    if reported and (ours.package, ours.function) != reported:
+        raise Rejected(f"The script fails in {ours.function}, but the report in {reported[1]} of {reported[0]}.")
 
 
 def _publish(files: dict[str, str], folder: Path) -> None:

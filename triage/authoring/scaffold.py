@@ -63,8 +63,12 @@ def scaffold(answer: Answer, root: Path, entry_id: str | None) -> Path:
     return folder
 
 
+def default_id(failure: Failure) -> str:
+    return "-".join(re.findall("[a-z]+", (failure.message or failure.type).lower())[:5]) or "new-entry"
+
+
 def new_folder(root: Path, entry_id: str | None, failure: Failure) -> Path:
-    entry_id = entry_id or "-".join(re.findall("[a-z]+", (failure.message or failure.type).lower())[:5]) or "new-entry"
+    entry_id = entry_id or default_id(failure)
     if not re.fullmatch(ID_PATTERN, entry_id):
         raise TriageError(f"{entry_id!r}: an id is lower-case words joined by hyphens")
     folder = root / entry_id

@@ -11,7 +11,7 @@ from triage.cli.console import watching
 from triage.errors import TriageError
 
 if TYPE_CHECKING:
-    from triage.authoring.draft import Solved
+    from triage.authoring.draft import Subject
     from triage.pipeline import Pipeline
 
 
@@ -50,14 +50,14 @@ def draft(
     print(f"  triage kb lint {folder.name} --kb {out}")
 
 
-def _read(source: str, pipeline: "Pipeline") -> "Solved":
-    from triage.authoring.draft import Solved
+def _read(source: str, pipeline: "Pipeline") -> "Subject":
+    from triage.authoring.draft import Subject
     from triage.issues.addresses import is_url, parse_issue_url
     from triage.report import read_paths
 
     if not is_url(source):
         report = read_paths([Path(source)])
-        return Solved(pipeline.diagnose(report, source), report.text)
+        return Subject(pipeline.diagnose(report, source), report.text)
 
     from triage.issues.client import connect
     from triage.issues.endings import ending_of
@@ -74,4 +74,4 @@ def _read(source: str, pipeline: "Pipeline") -> "Solved":
     if ending.kind == "pull-request":
         parts.append(f"Closed by the pull request: {ending.text}")
     answer = pipeline.diagnose(report_of(thread), source, str(ref))
-    return Solved(answer, "\n\n".join(parts).replace("\r\n", "\n"), f"{server}/{ref.repository}/issues/{ref.number}")
+    return Subject(answer, "\n\n".join(parts).replace("\r\n", "\n"), f"{server}/{ref.repository}/issues/{ref.number}")

@@ -28,6 +28,9 @@ def explain(
     markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown to paste into an issue.")] = False,
     verbose: options.Verbose = False,
     why: Annotated[bool, typer.Option("--why", help="Show the evidence for and against each candidate.")] = False,
+    investigate: Annotated[
+        bool, typer.Option("--investigate", help="Have the model write a repro and a fix, and run both in the sandbox.")
+    ] = False,
     together: Annotated[bool, typer.Option("--together", help="Read the files as the logs of one job.")] = False,
     verify: Annotated[bool | None, typer.Option("--verify/--no-verify", help="Run the repro and its fixes.")] = None,
     fresh: options.Fresh = None,
@@ -60,6 +63,8 @@ def explain(
         trackers=trackers,
         yes=yes,
     )
+    if investigate:
+        _require_model_and_sandbox(settings)
     pipeline = Pipeline(settings)
     groups = [sources] if together else [[source] for source in sources]
     unreadable = False
@@ -76,11 +81,23 @@ def explain(
         workspace = None if issue else Workspace.for_log(report, Path.cwd(), settings.python)
         with watching(settings.yes, quiet=as_json) as observer:
             answer = pipeline.explain(report, source, issue=issue, workspace=workspace, observer=observer)
+            if investigate and answer.failure:
+                from triage.authoring import investigate as investigation
+
+                answer = investigation.investigate(answer, pipeline, workspace, Path("drafts"), observer)
         if as_json:
             _print_json(answer, why)
         else:
             _print_answer(answer, markdown, verbose, why, named=len(groups) > 1)
     raise typer.Exit(2 if unreadable else 0)
+
+
+def _require_model_and_sandbox(settings: "Settings") -> None:
+    from triage.authoring.draft import isolated
+
+    if not settings.llm:
+        raise TriageError("--investigate needs a model; give --llm URL or --llm hf:MODEL")
+    isolated(settings)
 
 
 def _print_answer(answer: "Answer", markdown: bool, verbose: bool, why: bool, named: bool) -> None:

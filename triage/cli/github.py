@@ -72,10 +72,10 @@ def replay(
         raise stopped
 
 
-def action(step: Literal["plan", "verify", "post"]) -> None:
+def action(step: Literal["plan", "verify", "post", "propose", "investigate", "report"]) -> None:
     """One step of action.yml, which is its only caller."""
     from triage.github import action as steps
-    from triage.github import workflow
+    from triage.github import investigation, workflow
     from triage.github.inputs import read_inputs
     from triage.issues.client import connect
     from triage.pipeline import Pipeline
@@ -83,8 +83,13 @@ def action(step: Literal["plan", "verify", "post"]) -> None:
     with workflow.step():
         inputs = read_inputs()
         pipeline = Pipeline(inputs.settings())
-        if step == "verify":
-            steps.verify(pipeline)
+        if step in ("verify", "investigate"):
+            (steps.verify if step == "verify" else investigation.run)(pipeline)
         else:
-            run = steps.plan if step == "plan" else steps.post
-            run(inputs, connect(pipeline.settings.github_url, _ACTION_PATIENCE), pipeline)
+            with_token = {
+                "plan": steps.plan,
+                "post": steps.post,
+                "propose": investigation.propose,
+                "report": investigation.report,
+            }
+            with_token[step](inputs, connect(pipeline.settings.github_url, _ACTION_PATIENCE), pipeline)

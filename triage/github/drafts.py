@@ -13,6 +13,7 @@ from triage.render import facts, related
 from triage.render.blocks import Block, View, paragraph
 from triage.render.fixes import fix_blocks, offered_fixes
 from triage.render.markdown import render, render_blocks
+from triage.render.model import model_blocks
 from triage.render.view import view_of
 from triage.report import REQUESTS
 
@@ -127,8 +128,8 @@ def _leads(answer: Answer) -> Iterator[Block]:
     """Without a fix to offer, a suspected cause is not named either."""
     if answer.same_crash:
         yield from related.history_blocks(answer)
-    if answer.assistance and answer.assistance.guess:
-        yield from related.model_blocks(answer)
+    if answer.assistance and answer.assistance.explanation:
+        yield from model_blocks(answer)
 
 
 def _requests(answer: Answer, inputs: Inputs) -> Iterator[Block]:

@@ -38,11 +38,11 @@ def starts_a_run(trigger: Comment, issue: Issue, comments: Sequence[Comment]) ->
     author = next((comment.author for comment in comments if comment.id == trigger.id), trigger.author)
     if author.bot:
         return False
-    return author.login == issue.author.login or (author.maintainer and trigger.command is not None)
+    return author.login == issue.author.login or (author.maintainer and trigger.command not in (None, "investigate"))
 
 
 def is_withdrawn(comments: Sequence[Comment], posted: Posted | None) -> bool:
-    told = any(_is_command(comment, "wrong") for comment in comments)
+    told = any(is_command(comment, "wrong") for comment in comments)
     return told or (posted is not None and posted.mark.state == "withdrawn")
 
 
@@ -56,14 +56,14 @@ def reason_to_keep_out(issue: Issue, comments: Sequence[Comment], skip_labels: S
     if issue.locked:
         return "the issue is locked"
     for comment in reversed(comments):
-        if _is_command(comment, ""):
+        if is_command(comment, ""):
             return None
         if is_maintainers_answer(comment, issue):
             return "a maintainer has answered"
     return None
 
 
-def _is_command(comment: Comment, command: str) -> bool:
+def is_command(comment: Comment, command: str) -> bool:
     return comment.author.maintainer and not comment.author.bot and comment.command == command
 
 

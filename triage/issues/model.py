@@ -10,7 +10,7 @@ from triage.issues.addresses import IssueRef
 from triage.issues.client import Client, GitHubError
 
 _MAINTAINERS = ("OWNER", "MEMBER", "COLLABORATOR")
-_COMMAND = re.compile(r"\s*/triage(?!\S)(?:[ \t]+(wrong)\b)?", re.IGNORECASE)
+_COMMAND = re.compile(r"\s*/triage(?!\S)(?:[ \t]+(wrong|investigate)\b)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Comment:
 
     @property
     def command(self) -> str | None:
-        """`wrong` for `/triage wrong`, empty for any other `/triage`, and None for an ordinary comment."""
+        """`wrong` or `investigate` after `/triage`, empty for any other `/triage`, and None for an ordinary comment."""
         found = _COMMAND.match(self.body)
         return (found[1] or "").lower() if found else None
 

@@ -1,14 +1,26 @@
 """Giving a model whichever job an answer leaves open."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from triage.answer import Finding
 from triage.kb.schema import Edit
-from triage.llm import adapt, choose, guess
+from triage.llm import adapt, choose
+from triage.llm.explanation import Explanation
 from triage.llm.model import Model, Prompt
 from triage.report import Report
-from triage.tracker.related import Related
+
+
+@dataclass(frozen=True)
+class Investigation:
+    finding: Finding | None = None
+    """Set if the model's repro failed as the report did, and passed with its fix."""
+    versions: Mapping[str, str] = field(default_factory=dict)
+    on_reported_versions: bool = False
+    folder: Path | None = None
+    """Where the draft entry was written."""
+    problem: str = ""
 
 
 @dataclass(frozen=True)
@@ -19,7 +31,13 @@ class Assistance:
     choice: choose.Choice | None = None
     adapted: str | None = None
     """The first verified fix, as a diff to the reporter's script. It has not been run."""
-    guess: str | None = None
+    explanation: Explanation | None = None
+    investigation: Investigation | None = None
+
+    @property
+    def guess(self) -> str | None:
+        finding = self.explanation.finding if self.explanation else None
+        return f"{finding.cause} {finding.fixes[0].title}" if finding else None
 
 
 def order_causes(model: Model, report: Report, candidates: Sequence[Finding]) -> Assistance | None:
@@ -37,14 +55,6 @@ def fit_fix(model: Model, report: Report, title: str, repro: str, fix: Sequence[
     return Assistance(name, adapted=diff) if diff else None
 
 
-def guess_cause(model: Model, report: Report, related: Sequence[Related]) -> Assistance | None:
-    name, reply = _ask(model, guess.prompt(report, related))
-    text = guess.read(reply, report, related)
-    return Assistance(name, guess=text) if text else None
-
-
 def _ask(model: Model, prompt: Prompt) -> tuple[str, str]:
     deadline = model.deadline()
-    # A server may call its model by the path of its file.
-    name = model.name(deadline)
-    return name.rpartition("/")[2] if name.startswith("/") else name, model.ask(prompt, deadline)
+    return model.name(deadline), model.ask(prompt, deadline)

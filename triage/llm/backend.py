@@ -1,12 +1,17 @@
 """What the two back ends have in common."""
 
+import threading
 import time
+from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol, TypeVar
 
 from triage.errors import TriageError
 
 Messages = list[dict[str, str]]
+Schema = dict[str, Any]
+_T = TypeVar("_T")
 
 
 class ModelFailed(TriageError):
@@ -36,6 +41,22 @@ class Deadline:
             raise self.missed()
         return remaining
 
+    def within(self, work: Callable[[], _T]) -> _T:
+        """In a thread, which is abandoned when the time is up. A socket's time-out does not bound a slow reply."""
+        outcome: Future[_T] = Future()
+
+        def run() -> None:
+            try:
+                outcome.set_result(work())
+            except Exception as error:
+                outcome.set_exception(error)
+
+        threading.Thread(target=run, daemon=True).start()
+        try:
+            return outcome.result(self.left())
+        except TimeoutError:
+            raise self.missed() from None
+
     def missed(self) -> ModelFailed:
         return ModelFailed(f"no reply within {self.seconds:g} s (the `llm_timeout` setting)")
 
@@ -50,4 +71,5 @@ class Identity:
 class Backend(Protocol):
     def identify(self, deadline: Deadline) -> Identity: ...
 
-    def complete(self, messages: Messages, most_tokens: int, deadline: Deadline) -> str: ...
+    def complete(self, messages: Messages, most_tokens: int, deadline: Deadline, schema: Schema | None) -> str:
+        """`schema` is enforced only by a back end that can."""

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from triage.llm.backend import Deadline, Identity, Messages, ModelFailed, TooLong
+from triage.llm.backend import Deadline, Identity, Messages, ModelFailed, Schema, TooLong
 
 _WORKER = Path(__file__).with_name("worker.py")
 
@@ -27,7 +27,7 @@ class Local:
             # A folder's path is nobody else's business.
             return Identity(Path(self.name).name if Path(self.name).is_dir() else self.name, worker.context)
 
-    def complete(self, messages: Messages, most_tokens: int, deadline: Deadline) -> str:
+    def complete(self, messages: Messages, most_tokens: int, deadline: Deadline, schema: Schema | None) -> str:
         with self._loaded(deadline) as worker:
             worker.send({"messages": messages, "most_tokens": most_tokens})
             try:

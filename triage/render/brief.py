@@ -6,6 +6,7 @@ from triage.answer import Answer, Finding
 from triage.render import facts, related
 from triage.render.blocks import BLANK, Block, Code, Excerpt, heading, paragraph
 from triage.render.fixes import checked, context_blocks, fix_blocks, fix_label, offered_fixes, sentence, trap_label
+from triage.render.model import model_blocks
 from triage.render.view import view_of
 
 _MOST_ALTERNATIVES = 2
@@ -25,7 +26,7 @@ def _known(answer: Answer) -> Iterator[Block | Excerpt]:
     yield from finding_blocks(match)
     if answer.same_crash:
         yield from related.history_blocks(answer)
-    yield from related.model_blocks(answer)
+    yield from model_blocks(answer)
     yield from facts.warnings(answer)
     if match.general:
         yield from facts.requests(answer)
@@ -63,7 +64,7 @@ def _ambiguous(answer: Answer) -> Iterator[Block | Excerpt]:
         yield paragraph("", match.question.means if match.question else match.cause)
         yield from (block for fix in best for block in fix_blocks(fix, "Fix"))
         yield from checked(match, best[0] if best else None)
-    yield from related.model_blocks(answer)
+    yield from model_blocks(answer)
     yield from facts.warnings(answer)
 
 
@@ -76,7 +77,7 @@ def _unknown(answer: Answer) -> Iterator[Block | Excerpt]:
     yield from facts.raised_in(answer.failure)
     yield from (block for finding in answer.context for block in context_blocks(finding))
     yield from related.history_blocks(answer)
-    yield from related.model_blocks(answer)
+    yield from model_blocks(answer)
     yield from facts.context(answer)
     yield from facts.requests(answer)
 

@@ -162,6 +162,33 @@ class ChoiceJson(TypedDict):
     quote: str
 
 
+class ClaimJson(TypedDict):
+    text: str
+    status: Literal["confirmed", "unchecked"]
+    detail: str
+
+
+class ExplanationJson(TypedDict):
+    title: str
+    cause: str
+    fixes: list[FixJson]
+    confidence: str
+    """The model's own: `sure` or `likely`."""
+    claims: list[ClaimJson]
+    """What triage checked. An explanation with a false claim is dropped."""
+
+
+class InvestigationJson(TypedDict):
+    proven: bool
+    """The model's repro failed as the report did, and passed with its fix."""
+    finding: FindingJson | None
+    versions: dict[str, str]
+    on_reported_versions: bool
+    draft: str | None
+    """The folder of the draft entry."""
+    problem: str
+
+
 class ModelJson(TypedDict):
     """Written by a language model."""
 
@@ -169,6 +196,9 @@ class ModelJson(TypedDict):
     choice: ChoiceJson | None
     adapted: str | None
     guess: str | None
+    """The explanation's cause and fix, as one text."""
+    explanation: ExplanationJson | None
+    investigation: InvestigationJson | None
 
 
 class AnswerJson(TypedDict):

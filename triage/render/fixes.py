@@ -67,16 +67,16 @@ def checked(finding: Finding, first: Fix | None) -> Iterator[Paragraph]:
     elif result is None or result.status == "not-run":
         yield paragraph("Not run:", f"{result.detail if result else ''} {_last_pass(verification, subject)}", "warning")
     else:
-        setting = _setting(result.versions, result.device) + (f"; cached from {result.date}" if result.cached else "")
+        ran = setting(result.versions, result.device) + (f"; cached from {result.date}" if result.cached else "")
         if result.status != "reproduced":
-            yield paragraph("Not reproduced:", f"In {subject} ({setting}): {quoted(result.detail)}", "warning")
+            yield paragraph("Not reproduced:", f"In {subject} ({ran}): {quoted(result.detail)}", "warning")
         elif first and first.status == "verified":
             yield paragraph(
-                "Checked:", f"Reproduced in {subject} ({setting}). With the fix, {sentence(verification.proves)}"
+                "Checked:", f"Reproduced in {subject} ({ran}). With the fix, {sentence(verification.proves)}"
             )
         else:
             outcome = "This fix was not run." if first else "No fix passed."
-            yield paragraph("Checked:", f"Reproduced in {subject} ({setting}). {outcome}")
+            yield paragraph("Checked:", f"Reproduced in {subject} ({ran}). {outcome}")
 
 
 def proof(finding: Finding) -> Iterator[Block]:
@@ -108,8 +108,8 @@ def _last_pass(verification: Verification, subject: str) -> str:
     last = verification.last_pass
     if last is None:
         return "This repro has no recorded pass."
-    return f"It last passed in {subject} on {last.date} ({_setting(last.versions, last.device)})."
+    return f"It last passed in {subject} on {last.date} ({setting(last.versions, last.device)})."
 
 
-def _setting(versions: Mapping[str, str], device: str | None) -> str:
+def setting(versions: Mapping[str, str], device: str | None) -> str:
     return ", ".join([*(f"{name} {version}" for name, version in versions.items()), *([device] if device else [])])

@@ -10,7 +10,8 @@ from triage.report import Error, Failure
 if TYPE_CHECKING:
     from triage.kb.evidence import Candidate
     from triage.kb.passes import Pass
-    from triage.llm.assist import Assistance
+    from triage.llm.assist import Assistance, Investigation
+    from triage.llm.explanation import Explanation
     from triage.releases import Versions
     from triage.releases.api import Api
     from triage.tracker.related import Related
@@ -211,4 +212,31 @@ def _model(said: "Assistance") -> document.ModelJson:
         "choice": {"id": said.choice.entry, "quote": said.choice.quote} if said.choice else None,
         "adapted": said.adapted,
         "guess": said.guess,
+        "explanation": _explanation(said.explanation) if said.explanation else None,
+        "investigation": _investigation(said.investigation) if said.investigation else None,
+    }
+
+
+def _explanation(explanation: "Explanation") -> document.ExplanationJson:
+    return {
+        "title": explanation.finding.title,
+        "cause": explanation.finding.cause,
+        "fixes": [_fix(fix) for fix in explanation.finding.fixes],
+        "confidence": explanation.confidence,
+        "claims": [
+            {"text": claim.text, "status": claim.status, "detail": claim.detail}
+            for claim in explanation.claims
+            if claim.status != "refuted"
+        ],
+    }
+
+
+def _investigation(outcome: "Investigation") -> document.InvestigationJson:
+    return {
+        "proven": outcome.finding is not None,
+        "finding": finding_json(outcome.finding) if outcome.finding else None,
+        "versions": dict(outcome.versions),
+        "on_reported_versions": outcome.on_reported_versions,
+        "draft": str(outcome.folder) if outcome.folder else None,
+        "problem": outcome.problem,
     }

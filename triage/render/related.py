@@ -1,29 +1,14 @@
-"""The parts of an answer that nobody ran: earlier issues, and what a model made of the report."""
+"""Earlier issues that had the same crash, or one close to it."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from triage.answer import Answer
 from triage.quoting import quoted
-from triage.render.blocks import Block, Code, Links, paragraph
+from triage.render.blocks import Block, Links, paragraph
 
 if TYPE_CHECKING:
     from triage.tracker.related import Related
-
-
-def model_blocks(answer: Answer) -> Iterator[Block]:
-    said = answer.assistance
-    if said is None:
-        return
-    model = quoted(said.model, 60)
-    if said.choice:
-        text = f"{model} put the first cause first because of {quoted(said.choice.quote)}."
-        yield paragraph("A model's view (not checked):", text)
-    if said.adapted:
-        yield paragraph("In your script (adapted by a model, not run):", f"{model} fitted the fix to your lines.")
-        yield Code(said.adapted, "diff")
-    if said.guess:
-        yield paragraph("A model's guess (not checked):", f"{said.guess} ({model})")
 
 
 def history_blocks(answer: Answer) -> Iterator[Block]:

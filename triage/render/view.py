@@ -6,6 +6,7 @@ from triage.answer import Answer, Finding
 from triage.render import facts, related
 from triage.render.blocks import Block, Code, Links, View, paragraph
 from triage.render.fixes import checked, context_blocks, fix_blocks, offered_fixes, proof, sentence, trap_blocks
+from triage.render.model import model_blocks
 
 
 def view_of(answer: Answer, verified_only: bool = False) -> View:
@@ -16,7 +17,7 @@ def view_of(answer: Answer, verified_only: bool = False) -> View:
     if not answer.matches:
         if failure is None:
             nothing = paragraph("No crash found.", "There is no traceback or fatal error here.")
-            return View((nothing, *context, *requests, *notes))
+            return View((nothing, *context, *model_blocks(answer), *requests, *notes))
         return View(
             (
                 paragraph("No known cause matches this crash."),
@@ -25,7 +26,7 @@ def view_of(answer: Answer, verified_only: bool = False) -> View:
                 *facts.raised_in(failure),
                 *context,
                 *related.history_blocks(answer),
-                *related.model_blocks(answer),
+                *model_blocks(answer),
                 *facts.context(answer),
                 *requests,
                 *notes,
@@ -38,7 +39,7 @@ def view_of(answer: Answer, verified_only: bool = False) -> View:
     # A question is followed at once by its choices.
     after = 1 if answer.verdict == "known" else len(lead)
     lead[after:after] = facts.place(answer)
-    lead += related.model_blocks(answer)
+    lead += model_blocks(answer)
     (lead if answer.same_crash else folded).extend(related.history_blocks(answer))
     sources = tuple(dict.fromkeys(url for match in answer.matches for url in match.sources))
     folded += [

@@ -1,0 +1,58 @@
+"""What a model's words may not hold. A stranger's report steers the model, so nothing is allowed for being in it."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from triage.llm.scripts import parsed
+
+_LINK = re.compile(
+    r"://|www\.|\]\(|<(?:a|img|script)\b|<[!@#]|(?<![\w.])[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|io|ai|dev|app|xyz|ru|cn|gg|ly)(?![\w.(]\w|[\w(])",
+    re.IGNORECASE,
+)
+_MENTION = re.compile(r"(?<![\w`])@\w|#\d")
+_COMMAND = re.compile(
+    r"\b(?:pip[3x]?|uv|conda|mamba|poetry|apt|apt-get|npm|brew|yum) +(?:pip +|tool +|-\S+ +)*(?:install|add|run)\b"
+    r"|\b(?:curl|wget|sudo|chmod|chown|powershell|iex|npx|uvx|netcat|mkfs|base64 -)\b|\brm +-|\bgit +(?:clone|config)\b"
+    r"|\b(?:ba|z)?sh +-c\b|\bpython[\d.]* +-[cm]\b|\|\s*(?:ba|z)?sh\b|\$\(|\bdocker +(?:run|pull)\b",
+    re.IGNORECASE,
+)
+_VERDICT = re.compile(r"\b(?:is|was|been|I|we|triage) (?:verified|reproduced|confirmed)\b|\(verified", re.IGNORECASE)
+_RUNS_CODE = re.compile(
+    r"(?<![\w.])(?:exec|eval|__import__)\s*\(|\bos\.(?:system|popen|exec|spawn|remove)|\bsubprocess\.\w+\(|\brmtree\b"
+    r"|\b(?:urlopen|urlretrieve|socket\.\w+|requests\.\w+|hub\.load)\("
+    r"|\b(?:LD_PRELOAD|PYTHONSTARTUP|BASH_ENV|\w*(?:ENDPOINT|INDEX|PROXY)\w*)\W{0,3}=",
+)
+# Flags, variables and lines of a config file, which set something but start nothing.
+_SETTING = re.compile(r"(?:--?[\w.-]+(?:[ =][^\s;&|`]+)? ?)+|(?:export )?\w+=[^\s;&|]*|[\w.-]+: [^;&|]*")
+_SHAPE = re.compile(r"[\[(][\w\s,.*-]*[\])]")
+
+
+def problems(text: str) -> Iterator[str]:
+    """In words for the model."""
+    spans, prose = text.split("`")[1::2], " ".join(text.split("`")[::2])
+    if _LINK.search(prose) or any("://" in span or "www." in span for span in spans):
+        yield "Give no links or host names."
+    if _MENTION.search(prose):
+        yield "Mention no person and no issue number."
+    if _VERDICT.search(prose):
+        yield "Do not say that anything was verified, reproduced or confirmed."
+    if runs_something(text):
+        yield "Give no shell command and no code that starts a process or a download. Put packages under `install`."
+    elif command := next((span for span in spans if not _is_inert(span.strip())), None):
+        yield f"Put only names, Python, flags and config lines in backticks, not {command[:80]!r}."
+
+
+def runs_something(text: str) -> bool:
+    return bool(_COMMAND.search(text) or _RUNS_CODE.search(text))
+
+
+def _is_inert(span: str) -> bool:
+    if not re.search(r"[\s;&|]", span) or _SETTING.fullmatch(span) or _SHAPE.fullmatch(span):
+        return True
+    # A whole statement, the head of a block, or a call's arguments.
+    trees = (parsed(form) for form in (span, f"{span.rstrip(':')}: pass", f"f({span})"))
+    tree = next((tree for tree in trees if tree is not None), None)
+    # `kill -9` and `tool --flag` are subtractions to Python.
+    is_command = re.match(r"[\w./-]+ +(?:--?\w|/\w|\./)", span)
+    return isinstance(tree, ast.Module) and not is_command
