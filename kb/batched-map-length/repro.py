@@ -1,6 +1,7 @@
-from datasets import Dataset
+from datasets import Dataset, DatasetDict
 
-dataset = Dataset.from_dict({"text": ["the cat sat", "a dog ran"], "input_ids": [[1, 2, 3, 4], [5, 6, 7, 8]]})
+rows = Dataset.from_dict({"text": ["the cat sat", "a dog ran"], "input_ids": [[1, 2, 3, 4], [5, 6, 7, 8]]})
+dataset = DatasetDict(train=rows, test=rows)
 
 
 def group_texts(batch):
@@ -12,4 +13,5 @@ dataset = dataset.map(group_texts, batched=True)
 
 
 def check():
-    assert list(dataset["input_ids"]) == [[1, 2], [3, 4], [5, 6], [7, 8]], "tokens were lost"
+    for split in dataset.values():
+        assert list(split["input_ids"]) == [[1, 2], [3, 4], [5, 6], [7, 8]], "tokens were lost"

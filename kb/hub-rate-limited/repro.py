@@ -1,21 +1,27 @@
-import json
+import os
 import threading
+from collections import Counter
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from itertools import count
 from pathlib import Path
 
 from huggingface_hub import HfApi
 
-# Valid both as the repository's description and as its only file.
-BODY = json.dumps({"id": "acme/base", "sha": "a" * 40, "siblings": [{"rfilename": "config.json"}]}).encode()
-requests = count(1)
+BODY = b'{"model_type": "llama"}'
+access_token = "own-account"
+QUOTAS = {None: 6, f"Bearer {access_token}": 60}
+requests = Counter()
 
 
 class Hub(BaseHTTPRequestHandler):
+    """Like the Hub, it counts requests by token, and allows fewer without one."""
+
     def do_HEAD(self):
-        self.send_response_only(200 if next(requests) <= 10 else 429)
+        sender = self.headers["Authorization"]
+        requests[sender] += 1
+        self.send_response_only(200 if requests[sender] <= QUOTAS[sender] else 429)
         for name, value in {"ETag": '"config"', "X-Repo-Commit": "a" * 40, "Content-Length": len(BODY)}.items():
             self.send_header(name, value)
+        self.send_header("RateLimit", '"resolvers";r=0;t=0')
         self.end_headers()
 
     def do_GET(self):
@@ -25,17 +31,18 @@ class Hub(BaseHTTPRequestHandler):
 
 def download(name):
     """Each worker has a cache of its own, as containers do."""
-    return api.snapshot_download(name, cache_dir=f"cache-{len(configs)}")
+    return api.hf_hub_download(name, "config.json", cache_dir=f"cache-{len(configs)}")
 
 
 hub = HTTPServer(("127.0.0.1", 0), Hub)
 threading.Thread(target=hub.serve_forever, daemon=True).start()
+os.environ.pop("HF_TOKEN", None)
 api = HfApi(endpoint=f"http://127.0.0.1:{hub.server_port}")
-model_name, num_workers, configs = "acme/base", 8, []
 
+model_name, num_workers, configs = "acme/base", 8, []
 for _ in range(num_workers):
     model_path = download(model_name)
-    configs.append(Path(model_path, "config.json").read_bytes())
+    configs.append(Path(model_path).read_bytes())
 
 
 def check():

@@ -1,3 +1,5 @@
+import inspect
+
 from datasets import Dataset
 from transformers import AutoModelForCausalLM, AutoTokenizer
 from trl import DPOConfig, DPOTrainer
@@ -12,8 +14,9 @@ pairs = {"prompt": ["the cat", "a dog"], "chosen": [" is good", " ran"], "reject
 dataset = Dataset.from_dict(pairs)
 dataset = dataset.map(lambda row: tokenizer(row["prompt"]))
 
-args = DPOConfig(max_length=32, max_prompt_length=16, learning_rate=0.01, **tiny.quick())
-trainer = DPOTrainer(model=model, args=args, train_dataset=dataset, tokenizer=tokenizer)
+args = DPOConfig(max_length=32, learning_rate=0.01, **tiny.quick(bf16=False))
+keyword = "processing_class" if "processing_class" in inspect.signature(DPOTrainer).parameters else "tokenizer"
+trainer = DPOTrainer(model=model, args=args, train_dataset=dataset, **{keyword: tokenizer})
 trainer.train()
 
 

@@ -1,3 +1,5 @@
+import re
+
 from transformers import AutoModelForCausalLM
 
 import tiny
@@ -9,4 +11,5 @@ model = AutoModelForCausalLM.from_pretrained(model_name, load_in_4bit=True)
 
 def check():
     weight = model.model.layers[0].mlp.up_proj.weight
-    assert weight.numel() * weight.element_size() == 64 * 64 // 2, "the weights are not quantized"
+    bits = int(re.sub(r"\D", "", "load_in_4bit"))
+    assert weight.numel() * weight.element_size() == 64 * 64 * bits // 8, "the weights are not quantized"

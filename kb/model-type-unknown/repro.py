@@ -1,7 +1,7 @@
 import json
 from pathlib import Path
 
-from transformers import AutoConfig
+from transformers import CONFIG_MAPPING, AutoConfig
 
 model_name = "."
 Path("config.json").write_text(json.dumps({"model_type": "gemma4"}))
@@ -10,4 +10,4 @@ config = AutoConfig.from_pretrained(model_name)
 
 
 def check():
-    assert type(config).__name__ == "Gemma4Config", "the checkpoint was read as another architecture"
+    assert type(config) is CONFIG_MAPPING["gemma4"], "the checkpoint was read as another architecture"

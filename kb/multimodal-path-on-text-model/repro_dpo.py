@@ -1,3 +1,5 @@
+import copy
+
 from datasets import Dataset
 from transformers import CLIPImageProcessor, LlavaConfig, LlavaForConditionalGeneration, LlavaProcessor
 from trl import DPOConfig, DPOTrainer
@@ -12,8 +14,9 @@ tokenizer = processor.tokenizer
 pairs = {"prompt": ["the cat", "a dog"], "chosen": [" is good", " ran"], "rejected": [" is bad", " sat on the mat"]}
 dataset = Dataset.from_dict(pairs)
 
+reference = copy.deepcopy(model)
 args = DPOConfig(learning_rate=0.01, bf16=False, gradient_checkpointing=False, **tiny.quick())
-trainer = DPOTrainer(model=model, args=args, train_dataset=dataset, processing_class=tokenizer)
+trainer = DPOTrainer(model=model, ref_model=reference, args=args, train_dataset=dataset, processing_class=tokenizer)
 trainer.train()
 
 

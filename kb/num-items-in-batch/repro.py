@@ -11,13 +11,18 @@ class CustomTrainer(Trainer):
         return (loss, outputs) if return_outputs else loss
 
 
-rows = [{"input_ids": ids, "labels": ids} for ids in ([4, 6, 8], [5, 7, 9])]
-args = TrainingArguments(**tiny.quick(max_steps=1, per_device_train_batch_size=1, gradient_accumulation_steps=2))
+rows = [{"input_ids": ids, "labels": [-100, *ids[1:]]} for ids in ([4, 6, 8], [5, 7, 9])]
+# With these settings a step subtracts exactly the gradient.
+plain = {"optim": "sgd", "learning_rate": 1.0, "max_grad_norm": 0, "lr_scheduler_type": "constant", "max_steps": 1}
+args = TrainingArguments(**tiny.quick(per_device_train_batch_size=1, gradient_accumulation_steps=2, **plain))
 trainer = CustomTrainer(model=tiny.model(), args=args, train_dataset=rows)
 result = trainer.train()
 
 
 def check():
-    batch = torch.tensor([row["input_ids"] for row in rows])
-    ratio = result.training_loss / tiny.model()(batch, labels=batch).loss.item()
-    assert abs(ratio - 1) < 1e-3, f"the loss is {ratio:.1f} times too large"
+    whole, batch = tiny.model(), torch.tensor([row["input_ids"] for row in rows])
+    whole(batch, labels=batch).loss.backward()
+    step = whole.lm_head.weight - trainer.model.lm_head.weight.cpu()
+    ratio = step.norm() / whole.lm_head.weight.grad.norm()
+    assert abs(ratio - 1) < 1e-3, f"the gradients are {ratio:.1f} times too large"
+    assert torch.allclose(step, whole.lm_head.weight.grad, atol=1e-4), "the gradients differ"

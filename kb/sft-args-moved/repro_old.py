@@ -4,7 +4,7 @@ from trl import SFTConfig, SFTTrainer
 import tiny
 
 dataset = Dataset.from_dict({"text": ["hello world " * 20]})
-settings, max_length = tiny.quick(), 16
+settings, max_length = tiny.quick(bf16=False), 16
 
 args = SFTConfig(**settings, max_length=max_length)
 trainer = SFTTrainer(model=tiny.checkpoint(), args=args, train_dataset=dataset)

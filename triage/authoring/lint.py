@@ -8,7 +8,7 @@ from triage.answer import Answer
 from triage.authoring.ranges import range_problems
 from triage.errors import TriageError
 from triage.explainers.entries.index import SHIPPED, card_of, read_index
-from triage.kb import edits
+from triage.kb import edits, history
 from triage.kb.load import ENTRY_FILE, content_hash
 from triage.kb.passes import current_passes
 from triage.kb.patterns import compiled
@@ -64,7 +64,7 @@ def _prose(entry: Entry) -> Iterator[str]:
     texts = {"headline": entry.headline or "", "cause": entry.cause}
     if entry.question:
         texts["question"] = f"{entry.question.ask} {entry.question.means}"
-    texts |= {f"fixes.{number}": f"{fix.title} {fix.cost}" for number, fix in enumerate(entry.fixes)}
+    texts |= {f"fixes.{number}": f"{fix.title} {fix.cost or ''}" for number, fix in enumerate(entry.fixes)}
     texts |= {f"traps.{number}": f"{trap.title} {trap.why}" for number, trap in enumerate(entry.traps)}
     for field, text in texts.items():
         for name in re.findall(r"\{(\w+)\}", text):
@@ -75,7 +75,7 @@ def _prose(entry: Entry) -> Iterator[str]:
 
 
 def _patterns(entry: Entry) -> Iterator[str]:
-    captured = set()
+    captured = set(history.CAPTURED)
     for condition in _conditions(entry):
         for pattern in (*condition.message, *condition.clue, *condition.frame, *condition.text):
             captured |= {name.decode() for name in compiled(pattern).groupindex}

@@ -38,7 +38,8 @@ class Case:
 
     @cached_property
     def facts(self) -> Facts:
-        return facts_of(self.report, {name: found.candidates for name, found in self.versions.items()})
+        releases = {name: found.candidates for name, found in self.versions.items()}
+        return facts_of(self.report, releases, self.settings.cache_dir)
 
     @cached_property
     def candidates(self) -> list[Candidate]:

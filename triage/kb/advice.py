@@ -1,9 +1,11 @@
 """Which of an entry's repros, fixes and traps suit this reporter, and in what order."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from triage.kb.conditions import Facts, holds, within
 from triage.kb.evidence import Candidate
+from triage.kb.history import newest_release
 from triage.kb.schema import Change, Condition, Entry, EntryFix, Repro
 
 
@@ -37,9 +39,7 @@ def advise(candidate: Candidate, facts: Facts) -> Advice:
     def suits(change: Change) -> bool:
         if change.when is None or not change.belongs_to(repro):
             return change.belongs_to(repro)
-        # An unknown version withholds nothing: the repro's own stands in for it, where it has one.
-        defaults = {name: (release,) for name, release in repro.defaults.items()} if repro else {}
-        versions = defaults | {name: releases for name, releases in facts.versions.items() if releases}
+        versions = _assumed(repro, facts) | {name: releases for name, releases in facts.versions.items() if releases}
         if any(within(versions.get(name, ()), span) is False for name, span in change.when.versions.items()):
             return False
         rest = change.when.model_copy(update={"versions": {}})
@@ -50,7 +50,17 @@ def advise(candidate: Candidate, facts: Facts) -> Advice:
 
     fixes = [number for number, fix in enumerate(entry.fixes) if suits(fix)]
     return Advice(
-        repro=repro,
+        # A repro that none of the offered fixes belongs to is about another case.
+        repro=repro if any(entry.fixes[number].runnable for number in fixes) else None,
         fixes=tuple(sorted(fixes, key=lambda number: order(entry.fixes[number]))),
         traps=tuple(number for number, trap in enumerate(entry.traps) if suits(trap)),
     )
+
+
+def _assumed(repro: Repro | None, facts: Facts) -> dict[str, Sequence[str]]:
+    """An unknown version withholds nothing. The newest release stands in for it, or else the repro's own."""
+    assumed: dict[str, Sequence[str]] = {}
+    for name, default in repro.defaults.items() if repro else ():
+        newest = newest_release(name, facts.cache_dir)
+        assumed[name] = (newest if repro and newest and within([newest], repro.packages[name].range) else default,)
+    return assumed

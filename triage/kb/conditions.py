@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
+from triage.kb import history
 from triage.kb.patterns import compiled
 from triage.kb.schema import Condition
 from triage.report import Error, Frame, Report
@@ -16,6 +18,8 @@ Values = dict[str, str]
 # Markdown eats backticks and editors curl quotes, so patterns see a message without either.
 _PLAIN = str.maketrans({"`": None, "\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"'})
 _QUANTITY = re.compile(r"(\d+(?:\.\d+)?) ?(bytes|[KMGT]i?B)?", re.IGNORECASE)
+# Python's guess often names the opposite of the missing name, and a pattern must not take one for the other.
+_SUGGESTION = re.compile(r"\.? Did you mean:? '[\w.]{1,100}'\?")
 _LONGEST_VALUE = 100
 _LONGEST_WORDING = 300
 
@@ -30,6 +34,8 @@ class Facts:
     text: bytes
     versions: Mapping[str, Sequence[str]]
     """For each package, the releases that the reporter may be on."""
+    cache_dir: Path = history.SHIPPED_ONLY
+    """Where a team's own release indexes are."""
 
 
 def plain(text: str) -> str:
@@ -40,15 +46,16 @@ def wording(error: Error) -> str:
     return plain(f"{error.type}: {error.message}".removeprefix(": "))[:_LONGEST_WORDING]
 
 
-def facts_of(report: Report, versions: Mapping[str, Sequence[str]]) -> Facts:
+def facts_of(report: Report, versions: Mapping[str, Sequence[str]], cache_dir: Path = history.SHIPPED_ONLY) -> Facts:
     errors = report.failure.errors if report.failure else ()
     clues = report.failure.clues if report.failure else ()
     return Facts(
-        errors=tuple((error.type, _encode(plain(error.message))) for error in errors),
+        errors=tuple((error.type, _encode(_SUGGESTION.sub("", plain(error.message)))) for error in errors),
         frames=tuple(_encode(_frame_line(frame)) for error in errors for frame in error.frames),
         clues=tuple(_encode(plain(clue)) for clue in clues),
         text=_encode(report.text),
         versions=versions,
+        cache_dir=cache_dir,
     )
 
 
@@ -70,6 +77,15 @@ def holds(condition: Condition, facts: Facts, known: Mapping[str, str] | None = 
         if found is None:
             return None
         values = found | values
+    for name, look_up in (
+        (condition.added, history.added),
+        (condition.removed, history.removed),
+        (condition.indexed, history.indexed),
+    ):
+        found = look_up(fill(name, {**(known or {}), **values}), facts.versions, facts.cache_dir) if name else {}
+        if found is None:
+            return None
+        values = values | found
     scope = {**(known or {}), **values}
     if condition.test and not _passes(condition.test, scope):
         return None

@@ -24,6 +24,9 @@ class Candidate:
     values: Mapping[str, str] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()
     """Sentences about this report that follow the entry's cause."""
+    headline: str | None = None
+    cause: str | None = None
+    """With `headline`, what a support says in place of the entry's own."""
     ruled_out: bool = False
 
     @property
@@ -88,6 +91,9 @@ def _support(candidate: Candidate, facts: Facts) -> Candidate:
             candidate = replace(candidate, against=(*candidate.against, note))
         else:
             candidate = replace(candidate, evidence=(*candidate.evidence, note))
+        candidate = replace(
+            candidate, headline=candidate.headline or support.headline, cause=candidate.cause or support.cause
+        )
         if support.says:
             candidate = replace(candidate, remarks=(*candidate.remarks, candidate.say(support.says)))
     return candidate

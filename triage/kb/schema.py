@@ -61,6 +61,9 @@ class Condition(Frozen):
     clue: Patterns = ()
     text: Patterns = ()
     versions: dict[PackageName, Range] = {}
+    added: str | None = None
+    removed: str | None = None
+    indexed: str | None = None
     test: Annotated[str, AfterValidator(_expression)] | None = None
     unless: "Condition | None" = None
 
@@ -87,6 +90,8 @@ class Support(Condition):
     note: Prose
     points: int = Field(default=1, ge=-2, le=2)
     says: Prose | None = None
+    headline: Prose | None = None
+    cause: Prose | None = None
 
 
 class Exclusion(Condition):
@@ -122,12 +127,29 @@ class Package(Frozen):
         return self
 
 
+class Slot(Frozen):
+    """A word of a repro that stands for a captured value, and what confirms such a value."""
+
+    word: Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
+    one_of: tuple[Annotated[str, Field(pattern=r"^\w[\w.-]*$")], ...] = ()
+    indexed: str = ""
+    release_of: PackageName | None = None
+    between: tuple[int, int] | None = None
+
+    @model_validator(mode="after")
+    def _confirmed_in_one_way(self) -> Self:
+        if sum(map(bool, (self.one_of, self.indexed, self.release_of, self.between))) != 1:
+            raise ValueError("a slot has exactly one of one_of, indexed, release_of and between")
+        return self
+
+
 class Repro(Frozen):
     script: ScriptName = "repro.py"
     device: Literal["cpu", "cuda", "either"]
     gpus: int = Field(default=1, ge=1)
     packages: dict[PackageName, Package] = {}
     when: Condition | None = None
+    fill: dict[str, Slot] = {}
     fresh: bool = False
     env: dict[str, str] = {}
     shm_mb: int = Field(default=512, ge=1)
@@ -162,11 +184,12 @@ class Change(Frozen):
 
 
 class EntryFix(Change):
-    cost: Prose
+    cost: Prose | None = None
     workaround: bool = False
     unsafe: Prose | None = None
     steps: str | None = None
     first: Condition | None = None
+    rewrites: tuple[Annotated[Rewrite, Field(discriminator="op")], ...] = ()
     rewrites: tuple[Annotated[Rewrite, Field(discriminator="op")], ...] = ()
 
     @model_validator(mode="after")
@@ -201,6 +224,7 @@ class EntryFile(Frozen):
     supports: tuple[Support, ...] = ()
     rules_out: tuple[Exclusion, ...] = ()
     frames: Patterns = ()
+    general: bool | Condition = False
     question: EntryQuestion | None = None
     examples: tuple[Example, ...] = ()
     no_repro: Prose | None = None

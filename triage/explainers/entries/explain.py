@@ -1,7 +1,9 @@
 """The findings for the entries that fit a crash best."""
 
 import contextlib
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from triage.answer import Finding, Fix, Question, Role, Trap, Verification
 from triage.errors import TriageError
@@ -9,19 +11,53 @@ from triage.explainers.case import Case
 from triage.explainers.entries.ranking import leaders
 from triage.kb import edits
 from triage.kb.advice import Advice, advise
+from triage.kb.conditions import fill, holds
 from triage.kb.evidence import Candidate
+from triage.kb.fill import confirmed, filled
 from triage.kb.load import KnowledgeBase
 from triage.kb.passes import Pass, current_passes
 from triage.kb.schema import Entry, Repro
+from triage.rewrite import filled as filled_rewrite
 from triage.verify.plan import Plan, plan_for
+
+_NUMBER = re.compile(r"\d+(\.\d+)*", re.ASCII)
+_NOTHING_TO_RUN = "The fixes for this case are steps on your machine."
 
 
 def explain(case: Case) -> Iterator[Finding]:
     best = leaders(case.candidates)
     for candidate in best:
-        advice = advise(candidate, case.facts)
-        plan = plan_for(candidate.entry, advice, case.facts.versions, case.settings.device)
-        yield finding_of(candidate, advice, plan, case.matcher.kb, "cause" if len(best) == 1 else "alternative")
+        yield _finding(candidate, case, "cause" if len(best) == 1 else "alternative")
+
+
+def _finding(candidate: Candidate, case: Case, role: Role) -> Finding:
+    entry, facts = candidate.entry, case.facts
+    advice = advise(candidate, facts)
+    values = confirmed(advice.repro, candidate.values, facts.cache_dir) if advice.repro else {}
+    if advice.repro and any(value != advice.repro.fill[name].word for name, value in values.items()):
+        entry = filled(entry, advice.repro.script, values, facts.cache_dir)
+        advice = replace(advice, repro=entry.repro(advice.repro.script))
+    else:
+        values = {}
+    plan = plan_for(entry, advice, facts.versions, case.settings.device)
+    plan = plan and plan.model_copy(update={"values": values})
+    finding = finding_of(replace(candidate, entry=entry), advice, plan, case.matcher.kb, role)
+    if advice.repro:
+        slots = advice.repro.fill.items()
+        others = [
+            slot.word
+            for name, slot in slots
+            if name not in values and candidate.values.get(name, slot.word) != slot.word
+        ]
+        finding = replace(finding, fixes=tuple(_shown_for(fix, others) for fix in finding.fixes))
+    general = entry.general if isinstance(entry.general, bool) else holds(entry.general, facts, candidate.values)
+    return replace(finding, general=general not in (False, None))
+
+
+def _shown_for(fix: Fix, words: list[str]) -> Fix:
+    """Where the reporter's name could not be filled in, the title says which one the diff is about."""
+    word = next((word for word in words if word in fix.diff), None)
+    return replace(fix, title=f"{fix.title} (shown for `{word}`)") if word else fix
 
 
 def finding_of(
@@ -35,11 +71,11 @@ def finding_of(
             plan, script, tuple(repro.packages), repro.proves, repro.stand_in, last_pass=last_pass
         )
     else:
-        verification = Verification(None, no_repro=entry.no_repro or "")
+        verification = Verification(None, no_repro=entry.no_repro or _NOTHING_TO_RUN)
     return Finding(
         id=entry.id,
-        title=say(entry.headline or entry.title),
-        cause=" ".join([say(entry.cause), *candidate.remarks]),
+        title=say(candidate.headline or entry.headline or entry.title),
+        cause=" ".join([say(candidate.cause or entry.cause), *candidate.remarks]),
         role=role,
         evidence=candidate.evidence,
         against=candidate.against,
@@ -56,16 +92,19 @@ def finding_of(
 
 def _fix(candidate: Candidate, number: int, verification: Verification) -> Fix:
     fix = candidate.entry.fixes[number]
+    # A command takes only numbers from a report.
+    numbers = {name: value for name, value in candidate.values.items() if _NUMBER.fullmatch(value)}
     return Fix(
         title=candidate.say(fix.title),
         diff=edits.diff(verification.script or None, fix.edits),
         requirements=fix.requirements,
-        steps=fix.steps,
-        cost=candidate.say(fix.cost),
+        steps=fix.steps and fill(fix.steps, {**candidate.entry.values, **numbers}),
+        cost=candidate.say(fix.cost or ""),
         workaround=fix.workaround,
         unsafe=fix.unsafe,
         arm=number if fix.runnable else None,
         edits=fix.edits,
+        rewrites=tuple(filled_rewrite(rewrite, candidate.values) for rewrite in fix.rewrites),
         detail=verification.no_repro if fix.runnable else "",
     )
 
