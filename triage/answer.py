@@ -56,6 +56,7 @@ class Fix:
     diff: str = ""
     """Lines that start with `- `, `+ ` or two spaces."""
     requirements: tuple[str, ...] = ()
+    """Once it has been run, the exact pins that were checked, with every package that must move."""
     steps: str | None = None
     """Shell commands to type."""
     cost: str = ""
@@ -156,7 +157,10 @@ def _tested(fix: Fix, result: "Result") -> Fix:
     if fix.arm is None:
         return fix
     outcome = result.fix(fix.arm)
-    return replace(fix, status=outcome.status, detail=outcome.detail, changes=outcome.changes)
+    requirements = fix.requirements if outcome.pins is None else outcome.pins
+    return replace(
+        fix, status=outcome.status, detail=outcome.detail, changes=outcome.changes, requirements=requirements
+    )
 
 
 @dataclass(frozen=True)

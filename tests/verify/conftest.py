@@ -9,16 +9,16 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-_BROKEN = "import json\n\nload = json.loads\n"
-_MENDED = "import ast\n\nload = ast.literal_eval\n"
+BROKEN = "import json\n\nload = json.loads\n"
+FIXED = "import ast\n\nload = ast.literal_eval\n"
 # name, version, upload date, source, requirement
 RELEASES = [
-    ("configlib", "1.0", "2023-06-01", _BROKEN, "sidelib"),
-    ("configlib", "1.1", "2024-01-01", _BROKEN, "sidelib"),
-    ("configlib", "1.2", "2024-03-01", _MENDED, "sidelib"),
+    ("configlib", "1.0", "2023-06-01", BROKEN, "sidelib"),
+    ("configlib", "1.1", "2024-01-01", BROKEN, "sidelib"),
+    ("configlib", "1.2", "2024-03-01", FIXED, "sidelib"),
     ("configlib", "1.3", "2024-04-01", "raise OSError('a bad release')\n", "sidelib"),
-    ("configlib", "2.0", "2025-01-01", _MENDED, "sidelib"),
-    ("configlib", "2.1", "2025-06-01", _MENDED, "sidelib"),
+    ("configlib", "2.0", "2025-01-01", FIXED, "sidelib"),
+    ("configlib", "2.1", "2025-06-01", FIXED, "sidelib"),
     ("sidelib", "1.0", "2023-03-01", "", None),
     ("sidelib", "2.0", "2023-12-01", "", None),
     ("sidelib", "3.0", "2024-12-01", "", None),
@@ -45,10 +45,13 @@ class Index(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.stated_size = None
-        self.wheels = {
-            f"{name}-{version}-py3-none-any.whl": (date, wheel(name, version, source, requirement))
-            for name, version, date, source, requirement in RELEASES
-        }
+        self.asked = []
+        self.wheels = {}
+        for release in RELEASES:
+            self.add(*release)
+
+    def add(self, name, version, date, source="", requirement=None):
+        self.wheels[f"{name}-{version}-py3-none-any.whl"] = (date, wheel(name, version, source, requirement))
 
     def page(self, package):
         files = [
@@ -71,6 +74,7 @@ class Index(ThreadingHTTPServer):
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
+        self.server.asked.append(self.path)
         _, kind, name, *_ = self.path.split("/")
         body = self.server.wheels[name][1] if kind == "files" else self.server.page(name)
         self.send_response(200)

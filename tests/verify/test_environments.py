@@ -121,7 +121,9 @@ def test_the_run_after_a_kill_is_right(run, team, stage):
     program = f"""
 import os, pathlib, signal
 from tests.support import run_entry
-from triage.verify import {stage.split(".")[0]}
+from triage.verify import runs
+from triage.verify.envs import environments, resolutions, uv
+from triage.verify.sandbox import supervise
 {stage} = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 run_entry(pathlib.Path({str(team)!r}), python=None)
 """
@@ -166,7 +168,7 @@ def test_ever_different_versions_neither_pile_up_nor_build_without_end(run, team
     assert run("1.0", cache_limit_gb=1e-9, builds_per_hour=1).versions["configlib"] == "1.0"
     second = run("1.2", cache_limit_gb=1e-9, builds_per_hour=1)
     assert (second.versions["configlib"], second.fix(0).status) == ("1.1", "verified")
-    assert "hourly share" in second.substitutions[-1]
+    assert "hourly limit" in second.substitutions[-1]
     assert len(environments(team)) == 1
 
 

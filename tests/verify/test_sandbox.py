@@ -8,17 +8,15 @@ import uuid
 import pytest
 
 from tests.support import LOG, ROOT, SCRIPT, TRIAGE, living, repro, run_entry, wait_until, write_entry
-from triage.verify.sandbox import command as sandbox
-from triage.verify.sandbox import supervise
+from triage.verify.sandbox import bubblewrap, supervise
 
-needs_bubblewrap = pytest.mark.skipif(bool(sandbox.bubblewrap_problem()), reason="needs a working bubblewrap")
+needs_bubblewrap = pytest.mark.skipif(bool(bubblewrap.bubblewrap_problem()), reason="needs a working bubblewrap")
 
 
 @pytest.fixture(params=[pytest.param("bubblewrap", marks=needs_bubblewrap), "process"])
 def isolation(request, monkeypatch):
     if request.param == "process":
-        for module in (sandbox, supervise):
-            monkeypatch.setattr(module, "bubblewrap_problem", lambda: "bubblewrap is not installed")
+        monkeypatch.setattr(bubblewrap, "_problem", lambda *_: "bubblewrap is not installed")
     return request.param
 
 

@@ -18,7 +18,7 @@ def doctor(
     from triage.pipeline import Pipeline
     from triage.redaction import redact
     from triage.settings import config_path, load_settings
-    from triage.verify.sandbox.command import bubblewrap_problem
+    from triage.verify.sandbox.bubblewrap import bubblewrap_problem
     from triage.verify.selftest import try_device
 
     def line(works: bool, subject: str, detail: object) -> None:

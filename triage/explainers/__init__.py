@@ -9,6 +9,7 @@ from triage import logs
 from triage.answer import Finding
 from triage.errors import TriageError
 from triage.explainers.case import Case
+from triage.verify.reporter import Reporter
 
 FOR_A_CRASH: tuple[str, ...] = (
     "entries.explain",
@@ -30,10 +31,11 @@ def findings_for(case: Case) -> Findings:
     ranked: list[tuple[Finding, ...]] = []
     context: list[Finding] = []
     notes: list[str] = []
+    reporter = Reporter(case.report, case.versions, case.settings)
     for name in FOR_A_CRASH if case.report.failure else WITHOUT_A_CRASH:
         try:
             explainer = importlib.import_module(f"{__name__}.{name}")
-            found = [finding for finding in explainer.explain(case) if finding.id not in case.settings.muted]
+            found = [reporter.fitted(item) for item in explainer.explain(case) if item.id not in case.settings.muted]
         except TriageError as error:
             notes.append(f"Answered without the `{name}` explainer: {error}.")
         except Exception as error:

@@ -30,12 +30,12 @@ def judge_repro(
     return "not-reproduced", f"The repro ended in another way: {_ending(run)}"
 
 
-def judge_fix(run: Run, changes: tuple[str, ...]) -> FixOutcome:
+def judge_fix(run: Run) -> FixOutcome:
     if run.stopped:
         return FixOutcome(status="not-run", detail=f"The fixed repro {run.stopped}.", output=tail(run))
     if run.stage == "complete":
-        return FixOutcome(status="verified", changes=changes)
-    return FixOutcome(status="failed", detail=_ending(run), changes=changes, output=tail(run))
+        return FixOutcome(status="verified")
+    return FixOutcome(status="failed", detail=_ending(run), output=tail(run))
 
 
 def judge_trap(trap: EntryTrap, run: Run) -> TrapOutcome:

@@ -1,34 +1,27 @@
-"""Carrying out a plan on this machine."""
+"""Carrying out a plan on this machine: on which device, and on which releases."""
 
-import datetime
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-
-from packaging.version import Version
+from collections.abc import Callable
+from dataclasses import replace
 
 from triage.errors import TriageError, refusal
-from triage.kb import edits
 from triage.kb.load import KnowledgeBase
-from triage.kb.schema import Change, Entry, Repro
+from triage.kb.schema import Entry, Repro
+from triage.redaction import redact
 from triage.settings import Settings
 from triage.verify.api_repro import probe_entry
-from triage.verify.envs import environments
 from triage.verify.envs.cache import TooManyBuilds
-from triage.verify.envs.choose import EnvironmentRequest, choose, same_release, with_requirements
-from triage.verify.envs.resolutions import resolve_stack
-from triage.verify.envs.uv import Unresolvable
-from triage.verify.executor import Executor
-from triage.verify.gpus import gpus_for, visible_gpus
-from triage.verify.judge import judge_fix, judge_repro, judge_trap, tail
+from triage.verify.envs.choose import EnvironmentRequest, as_reported, choose, current
+from triage.verify.envs.uv import NoIndex, Unresolvable
+from triage.verify.executors import Executors
+from triage.verify.gpus import gpus_for, load_uvm, visible_gpus
 from triage.verify.observer import SILENT, Observer
 from triage.verify.plan import Plan
-from triage.verify.result import FixOutcome, NoGpu, NotRun, Result, TrapOutcome, UnusableGpu
-from triage.verify.runs import Job, Run
+from triage.verify.result import NoGpu, NotRun, Result, UnusableGpu
+from triage.verify.sandbox.bubblewrap import limits_sizes
 from triage.verify.selftest import try_executor
+from triage.verify.trial import Trial
 
-_STRICT_LOAD_RELEASE = Version("2.6")
-_STRICT_LOAD_DATE = datetime.date(2025, 1, 29)
 _FORKED_TOO_LATE = re.compile(r"re-initialize CUDA in forked|CUDA.*initialization (error|failed)")
 
 
@@ -36,25 +29,14 @@ def run_plan(plan: Plan, kb: KnowledgeBase, settings: Settings, observer: Observ
     """Whatever keeps the repro from running is a `not-run` result with the reason."""
     try:
         entry, repro = _own_copy(plan, kb, settings)
-        return _on_a_working_device(_Trial(plan, entry, repro, settings, observer, visible_gpus()))
+        if repro.shm_mb < Repro.model_fields["shm_mb"].default and not limits_sizes():
+            raise NotRun("This repro needs a small /dev/shm, which takes bubblewrap 0.7.0 or later, without setuid.")
+        gpus = gpus_for(repro, plan.device, () if repro.device == "cpu" else visible_gpus())
+        return _on_a_working_device(Executors(plan, entry, repro, settings, observer, gpus))
     except NotRun as reason:
         return Result(entry=plan.entry, status="not-run", detail=str(reason), no_gpu=isinstance(reason, NoGpu))
     except OSError as error:
         return Result(entry=plan.entry, status="not-run", detail=f"The runner's system refused: {refusal(error)}.")
-
-
-def _on_a_working_device(trial: "_Trial") -> Result:
-    try:
-        return trial.result()
-    except UnusableGpu:
-        if "cuda" in (trial.plan.device, trial.repro.device):
-            raise
-    result = replace(trial, plan=trial.plan.model_copy(update={"device": "cpu"})).result()
-    return _substituted(result, "the CPU in place of a GPU that torch could not use")
-
-
-def _substituted(result: Result, what: str) -> Result:
-    return result.model_copy(update={"substitutions": (*result.substitutions, what)})
 
 
 def _own_copy(plan: Plan, kb: KnowledgeBase, settings: Settings) -> tuple[Entry, Repro]:
@@ -72,160 +54,79 @@ def _own_copy(plan: Plan, kb: KnowledgeBase, settings: Settings) -> tuple[Entry,
     return entry, repro
 
 
-@dataclass(frozen=True)
-class _Trial:
-    plan: Plan
-    entry: Entry
-    repro: Repro
-    settings: Settings
-    observer: Observer
-    available_gpus: tuple[str, ...]
+def _on_a_working_device(executors: Executors) -> Result:
+    try:
+        if executors.gpus:
+            load_uvm()
+        return _on_the_best_releases(executors)
+    except UnusableGpu as reason:
+        if "cuda" in (executors.plan.device, executors.repro.device):
+            raise
+        why = f"the CPU in place of the GPU ({redact(str(reason)).rstrip('.')})"
+    return _substituted(_on_the_best_releases(replace(executors, gpus=())), why)
 
-    def result(self) -> Result:
-        if self.settings.python:
-            return self._attempt(None)
-        # No GPU is worth knowing before any network is used.
-        gpus_for(self.repro, self.plan.device, self.available_gpus)
-        self.observer.progress("Choosing versions")
-        theirs, ours = (choose(self.repro, versions, self.settings) for versions in (self.plan.reported, {}))
-        if theirs == ours:
-            return self._attempt(ours)
+
+def _on_the_best_releases(executors: Executors) -> Result:
+    """The reporter's releases, then the nearest that the repro supports; or current ones. Last, the entry's own."""
+    plan, repro, settings = executors.plan, executors.repro, executors.settings
+    if settings.python:
+        return _attempt(executors, None)
+    executors.observer.progress("Choosing versions")
+    reported = bool({*plan.reported} - {"torch"})
+    choices: list[Callable[[], EnvironmentRequest | None]] = []
+    if reported:
+        choices = [lambda: as_reported(repro, plan.reported, settings), lambda: choose(repro, plan.reported, settings)]
+    elif plan.current:
+        choices = [lambda: current(repro, settings)]
+    theirs = "the reported versions" if reported else "current releases"
+    ours, tried, why = choose(repro, {}, settings), [], ""
+    for choice in choices:
         try:
-            result = self._attempt(theirs, rationed=True)
-            if result.status in ("reproduced", "not-run") or result.refutes:
-                return result
-            why = "the repro does not fail in the reported way on the reported versions"
+            request = choice()
+            if request == ours:
+                break
+            if request is None:
+                why = "the entry's own releases, since its repro is for older ones than the current"
+            elif request not in tried:
+                tried.append(request)
+                result = _attempt(executors, request, rationed=reported)
+                if not (shortfall := _shortfall(result, plan, reported)):
+                    return _substituted(result, why)
+                why = why or f"other releases, since {shortfall} on {theirs}"
         except Unresolvable:
-            why = "the reported versions could not be installed together"
+            why = why or f"other releases, since {theirs} could not be installed together"
+        except NoIndex:
+            why = why or f"other releases, since {theirs} could not be downloaded"
         except TooManyBuilds as reason:
             why = str(reason)
-        return _substituted(self._attempt(ours), why)
+    return _substituted(_attempt(executors, ours), why)
 
-    def _attempt(self, request: EnvironmentRequest | None, rationed: bool = False) -> Result:
-        """A GPU that does not work is no evidence against a repro or a fix."""
-        executor = self._executor(request, rationed)
-        result = self._judged(executor, request)
-        failed = [fix.output for fix in result.fixes.values() if fix.status == "failed"]
-        failed += [result.output] if result.status == "not-reproduced" else []
-        if not (failed and executor.job.gpus and "torch" in self.repro.packages):
-            return result
-        if not (ability := try_executor(executor)).works:
-            raise UnusableGpu(f"torch could not use the runner's GPU: {ability.detail}")
-        if any(map(_FORKED_TOO_LATE.search, failed)):  # One of the script's imports starts CUDA.
-            return self._judged(replace(executor, job=replace(executor.job, fresh=True)), request)
+
+def _shortfall(result: Result, plan: Plan, reported: bool) -> str | None:
+    """Why a result is not the last word. A fix that fails on the reporter's own releases stays failed."""
+    if result.status == "not-run" or plan.refuted_by(result):
+        return None
+    if result.status != "reproduced":
+        return "the bug is absent" if result.status == "passed" else "the repro fails in another way"
+    all_failed = result.fixes and all(fix.status == "failed" for fix in result.fixes.values())
+    return "no fix passes" if all_failed and not reported else None
+
+
+def _attempt(executors: Executors, request: EnvironmentRequest | None, rationed: bool = False) -> Result:
+    """A GPU that does not work is no evidence against a repro or a fix."""
+    executor = executors.of(request, rationed)
+    result = Trial(executors, request, executor).result()
+    failed = [fix.output for fix in result.fixes.values() if fix.status == "failed" and fix.output]
+    failed += [result.output] if result.status == "not-reproduced" else []
+    if not (failed and executors.gpus and "torch" in executors.repro.packages):
         return result
-
-    def _judged(self, executor: Executor, request: EnvironmentRequest | None) -> Result:
-        original = self.entry.scripts[self.repro.script]
-        changes: list[Change] = [self.entry.fixes[number] for number in self.plan.fixes]
-        changes += [self.entry.traps[number] for number in self.plan.traps]
-        # Edits share the unchanged repro's environment, and so its one import of the libraries.
-        local = [change for change in changes if not change.requirements]
-        unchanged, *runs = executor.run([("Running the repro unchanged", original), *map(self._arm, local)])
-        status, detail = judge_repro(self.entry, original, unchanged, executor.versions)
-        result = Result(
-            entry=self.entry.id,
-            status=status,
-            detail=detail,
-            output=tail(unchanged),
-            versions={name: executor.versions[name] for name in self.repro.packages},
-            substitutions=self._substitutions(executor.versions),
-            on_reported_versions=self._on_reported_versions(executor.versions),
-            device=unchanged.device or next((run.device for run in runs if run.device), None),
-            isolation=unchanged.isolation,
-            date=min(run.date for run in (unchanged, *runs)),
-            cached=any(run.cached for run in (unchanged, *runs)),
-        )
-        if status != "reproduced":
-            return result
-
-        def run_of(change: Change) -> tuple[Run, tuple[str, ...]]:
-            return (runs[local.index(change)], ()) if change in local else self._run_moved(change, request, executor)
-
-        return result.model_copy(update={"fixes": self._fixes(run_of), "traps": self._traps(run_of)})
-
-    def _fixes(self, run_of: "_RunOf") -> dict[int, FixOutcome]:
-        outcomes = {}
-        for number in self.plan.fixes:
-            try:
-                outcomes[number] = judge_fix(*run_of(self.entry.fixes[number]))
-            except NotRun as reason:
-                outcomes[number] = FixOutcome(status="not-run", detail=str(reason))
-        return outcomes
-
-    def _traps(self, run_of: "_RunOf") -> dict[int, TrapOutcome]:
-        outcomes = {}
-        for number in self.plan.traps:
-            trap = self.entry.traps[number]
-            try:
-                outcomes[number] = judge_trap(trap, run_of(trap)[0])
-            except NotRun as reason:
-                outcomes[number] = TrapOutcome(status="not-run", detail=str(reason))
-        return outcomes
-
-    def _run_moved(
-        self, change: Change, request: EnvironmentRequest | None, failing: Executor
-    ) -> tuple[Run, tuple[str, ...]]:
-        """Run a change of requirements in an environment of its own, and say which packages it moved."""
-        if request is None:
-            raise NotRun("It changes packages, and nothing is written to an environment given with --python.")
-        executor = self._executor(with_requirements(request, failing.versions, change.requirements, self.settings))
-        executor = replace(executor, job=replace(executor.job, fresh=failing.job.fresh))
-        moved = tuple(
-            f"{name} {failing.versions.get(name, 'absent')} → {version}"
-            for name, version in executor.versions.items()
-            if failing.versions.get(name) != version
-        )
-        return executor.run([self._arm(change)])[0], moved
-
-    def _arm(self, change: Change) -> tuple[str, str]:
-        try:
-            return f"Trying: {change.title}", edits.apply(self.entry.scripts[self.repro.script], change.edits)
-        except ValueError:
-            raise NotRun("The plan names a fix or a trap of another repro.") from None
-
-    def _executor(self, request: EnvironmentRequest | None, rationed: bool = False) -> Executor:
-        job = Job(
-            original=self.entry.scripts[self.repro.script],
-            fresh=self.repro.fresh,
-            env={**self._old_torch_defaults(request), **self.repro.env},
-            shm_mb=self.repro.shm_mb,
-            gpus=gpus_for(self.repro, self.plan.device, self.available_gpus),
-        )
-        if request:
-            cuda_build = bool(self.available_gpus) and self.plan.device != "cpu"
-            stack = resolve_stack(request, cuda_build, self.settings)
-            # A probe has no versions of its own: the report's missing name chooses them all.
-            return Executor(job, stack, self.settings, self.observer, rationed or self.plan.probe is not None)
-        assert self.settings.python
-        environment = environments.existing(self.settings.python)
-        if absent := [name for name in self.repro.packages if name not in environment.versions]:
-            raise NotRun(f"The environment given with --python lacks {', '.join(absent)}.")
-        return Executor(job, environment, self.settings, self.observer)
-
-    def _old_torch_defaults(self, request: EnvironmentRequest | None) -> dict[str, str]:
-        """Today's torch stands in for one from before `torch.load` became strict, so it must load as that one did."""
-        if request is None:
-            return {}
-        reported = self.plan.reported.get("torch")
-        old = Version(reported) < _STRICT_LOAD_RELEASE if reported else False
-        dated_before = request.date is not None and request.date < _STRICT_LOAD_DATE
-        return {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"} if old or dated_before else {}
-
-    def _substitutions(self, versions: Mapping[str, str]) -> tuple[str, ...]:
-        return tuple(
-            f"{name} {versions[name]} in place of {reported}"
-            for name, reported in self.plan.reported.items()
-            if name in versions and not same_release(versions[name], reported)
-        )
-
-    def _on_reported_versions(self, versions: Mapping[str, str]) -> bool:
-        """Every package that the repro pins or restricts was at the reporter's release."""
-        deciding = [name for name, package in self.repro.packages.items() if package.default or package.range]
-        reported = self.plan.reported
-        return bool(deciding) and all(
-            name in reported and same_release(versions[name], reported[name]) for name in deciding
-        )
+    if not (ability := try_executor(executor)).works:
+        raise UnusableGpu(f"torch could not use the runner's GPU: {ability.detail}")
+    if any(map(_FORKED_TOO_LATE.search, failed)):  # One of the script's imports starts CUDA.
+        executors = replace(executors, fresh=True)
+        return Trial(executors, request, executors.of(request, rationed)).result()
+    return result
 
 
-_RunOf = Callable[[Change], tuple[Run, tuple[str, ...]]]
+def _substituted(result: Result, what: str) -> Result:
+    return result.model_copy(update={"substitutions": (*result.substitutions, what)}) if what else result

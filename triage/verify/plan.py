@@ -1,18 +1,22 @@
 """What a runner is asked to do. A plan holds no code and no reporter's text, so it may cross a trust boundary."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal
 
-from packaging.version import InvalidVersion, Version
 from pydantic import Field, NonNegativeInt
 
 from triage.kb.advice import Advice, whole_advice
 from triage.kb.load import ID_PATTERN
 from triage.kb.schema import Entry, Frozen, PackageName, ScriptName
+from triage.releases.versions import parse_version
 from triage.settings import Device
+from triage.verify.result import Result
 
 _INDEXED_NAME = r"[A-Za-z0-9_.()=-]{1,300}"
-ReleaseNumber = Annotated[str, Field(pattern=r"^[0-9]{1,8}(\.[0-9]{1,8}){0,4}(\.post[0-9]{1,4})?$")]
+_RELEASE = r"[0-9]{1,8}(\.[0-9]{1,8}){0,4}(\.post[0-9]{1,4})?"
+ReleaseNumber = Annotated[str, Field(pattern=f"^{_RELEASE}$")]
+MOST_IMPORTS = 24
 
 
 class Probe(Frozen):
@@ -33,6 +37,23 @@ class Plan(Frozen):
     traps: tuple[NonNegativeInt, ...] = ()
     device: Device = "auto"
     probe: Probe | None = None
+    uncertain: tuple[PackageName, ...] = ()
+    """Those of `reported` that are only near: a development build, or one of several that the line numbers fit."""
+    current: bool = False
+    """With nothing reported, try current releases before the entry's own."""
+    installed: dict[PackageName, ReleaseNumber] = Field(default={}, max_length=300)
+    """The reporter's other packages, which a pin must be resolved against."""
+    python: Annotated[str, Field(pattern=r"^3\.[0-9]{1,2}$")] | None = None
+    imports: tuple[Annotated[str, Field(pattern=f"^{_INDEXED_NAME}$")], ...] = Field(
+        default=(), max_length=MOST_IMPORTS
+    )
+    """Indexed names that the traceback uses. They must still import after a pin."""
+    values: dict[Annotated[str, Field(pattern=r"^\w{1,30}$")], Annotated[str, Field(pattern=r"^[\w.-]{1,100}$")]] = {}
+    """Names to fill into the repro. The runner confirms each against its own release index or the entry."""
+
+    def refuted_by(self, result: Result) -> bool:
+        """Where several releases fit only one was run, and the reporter may be on another."""
+        return result.refutes and not {*(result.deciding or result.versions)} & {*self.uncertain}
 
 
 def plan_for(entry: Entry, advice: Advice, versions: Mapping[str, Sequence[str]], device: Device) -> Plan | None:
@@ -40,12 +61,15 @@ def plan_for(entry: Entry, advice: Advice, versions: Mapping[str, Sequence[str]]
     repro = advice.repro
     if repro is None:
         return None
-    reported = {name: _release(versions.get(name, ()), repro.defaults.get(name)) for name in repro.packages}
+    releases = {name: release_among(versions.get(name, ()), repro.defaults.get(name)) for name in repro.packages}
+    reported = {name: release for name, release in releases.items() if release}
     return Plan(
         entry=entry.id,
         hash=entry.hash,
         script=repro.script,
-        reported={name: release for name, release in reported.items() if release},
+        reported=reported,
+        uncertain=tuple(name for name in reported if not _is_exact(versions[name])),
+        current=True,
         fixes=tuple(number for number in advice.fixes if entry.fixes[number].runnable),
         traps=tuple(number for number in advice.traps if entry.traps[number].runnable),
         device=device,
@@ -54,17 +78,24 @@ def plan_for(entry: Entry, advice: Advice, versions: Mapping[str, Sequence[str]]
 
 def whole_plans(entry: Entry, device: Device) -> list[Plan]:
     """For each repro, every fix and trap on the entry's own versions."""
-    return [plan for repro in entry.repros if (plan := plan_for(entry, whole_advice(entry, repro), {}, device))]
+    plans = (plan_for(entry, whole_advice(entry, repro), {}, device) for repro in entry.repros)
+    return [plan.model_copy(update={"current": False}) for plan in plans if plan]
 
 
-def _release(candidates: Sequence[str], default: str | None) -> str | None:
-    """One of the releases that the reporter may be on: the entry's own if possible, since it may be built already."""
+def release_among(candidates: Sequence[str], default: str | None = None) -> str | None:
+    """One of the releases that the reporter may be on: the entry's own if possible, since it may be built already.
+
+    A development build counts as the release that it leads to.
+    """
     if default in candidates:
         return default
-    try:
-        version = Version(candidates[-1])
-    except (IndexError, InvalidVersion):
+    version = parse_version(candidates[-1]) if candidates else None
+    if version is None:
         return None
-    if version.is_prerelease or version.epoch or len(version.release) > 5 or max(version.release) >= 10**8:
-        return None
-    return version.base_version
+    release = version.base_version if version.is_prerelease else version.public
+    return release if re.fullmatch(_RELEASE, release) else None
+
+
+def _is_exact(candidates: Sequence[str]) -> bool:
+    version = parse_version(candidates[0])
+    return len(candidates) == 1 and version is not None and not version.is_prerelease

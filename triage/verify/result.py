@@ -30,6 +30,8 @@ class FixOutcome(Frozen):
     detail: Detail = ""
     changes: tuple[str, ...] = ()
     """What a change of requirements installed, such as `transformers 4.51.0 → 4.50.3`."""
+    pins: tuple[str, ...] | None = None
+    """Its requirements as they were resolved, with every package that must move. None if they were not resolved."""
     output: str = ""
     """The end of what it printed, unless it was verified."""
 
@@ -47,9 +49,11 @@ class Result(Frozen):
     """Of the unchanged repro. `passed` means that it did not fail at all."""
     detail: Detail = ""
     no_gpu: bool = False
-    """It was not run for want of a GPU."""
+    """It was not run because no usable GPU was there."""
     output: str = ""
     versions: dict[str, str] = {}
+    deciding: tuple[str, ...] = ()
+    """The packages whose release decides whether the bug is there."""
     substitutions: tuple[str, ...] = ()
     on_reported_versions: bool = False
     device: str | None = None

@@ -13,9 +13,13 @@ from triage.files import digest, write_atomically
 from triage.kb.load import tiny_source
 from triage.kb.schema import Frozen
 
-# Such an ending may be what the repro is about, or just a busy GPU or a full disk, so it is trusted only for the day.
+# Raise it when the sandbox changes in a way that can change a run.
+_SANDBOX_VERSION = 2
+# Such an ending may be what the repro is about, or just a busy GPU or a full disk.
 _MACHINE_TROUBLE = re.compile(
-    r"out of memory|MemoryError|No space left|CUDA (unknown )?error|(NVIDIA|CUDA) driver|timed out|^Killed$",
+    r"out of memory|MemoryError|No space left|CUDA (unknown )?error|(NVIDIA|CUDA) driver|timed out|^Killed$"
+    r"|quota exceeded|Too many open files|Cannot allocate memory|Input/output error|temporarily unavailable"
+    r"|SIG(TERM|KILL|INT|HUP)|killed by signal|got signal|start new thread",
     re.MULTILINE,
 )
 
@@ -29,6 +33,7 @@ class Job:
     env: Mapping[str, str]
     shm_mb: int
     gpus: tuple[str, ...]
+    """Identifiers as CUDA_VISIBLE_DEVICES takes them."""
 
 
 class Run(Frozen):
@@ -43,10 +48,15 @@ class Run(Frozen):
     date: datetime.date
     cached: bool = False
 
+    @property
+    def suspect(self) -> bool:
+        """Whether the machine may be to blame for how it ended."""
+        return self.stage != "complete" and bool(_MACHINE_TROUBLE.search(self.output))
+
 
 def run_path(cache_dir: Path, job: Job, script: str, packages: object) -> Path:
     """The key covers all of an entry that runs. Its evidence is not in it: a run is judged anew each time."""
-    return cache_dir / "results" / f"{digest(vars(job), script, tiny_source(), packages)}.json"
+    return cache_dir / "results" / f"{digest(vars(job), script, tiny_source(), packages, _SANDBOX_VERSION)}.json"
 
 
 def load_run(path: Path) -> Run | None:
@@ -54,7 +64,7 @@ def load_run(path: Path) -> Run | None:
         run = Run.model_validate_json(path.read_bytes())
     except (OSError, ValueError):
         return None
-    if run.stage != "complete" and _MACHINE_TROUBLE.search(run.output) and run.date < datetime.date.today():
+    if run.suspect and run.date < datetime.date.today():
         return None
     with contextlib.suppress(OSError):
         os.utime(path)  # Eviction goes by this time.

@@ -17,8 +17,13 @@ def compile_used(python: Path, owned: Sequence[Path], sources: Iterable[str]) ->
     paths = {Path(source).resolve() for source in sources}
     ours = [str(path) for path in paths if any(path.is_relative_to(folder) for folder in folders)]
     if ours:
-        command = [str(python), "-IS", "-m", "compileall", "-qq", "-i", "-"]
+        command = [str(python), "-IS", "-m", "compileall", "-f", "-qq", "-i", "-"]
         subprocess.run(command, input="\n".join(ours), text=True, capture_output=True, check=False)
+
+
+def discard(owned: Sequence[Path]) -> None:
+    for path in (path for folder in owned for path in folder.glob("lib/**/__pycache__/*.pyc")):
+        path.unlink(missing_ok=True)
 
 
 def borrow(site_packages: Path, others: Iterable[Path]) -> None:

@@ -115,7 +115,7 @@ def evict(settings: Settings, limit: float | None = None) -> int:
 
 
 def count_build(settings: Settings) -> None:
-    """Ration the environments built for reporters' versions, so that a stream of odd ones cannot hog the runner."""
+    """Ration the environments built for reporters' versions, so that a stream of odd ones cannot occupy the runner."""
     folder = settings.cache_dir / "builds"
     with locked(folder.with_suffix(".lock"), fcntl.LOCK_EX):
         folder.mkdir(exist_ok=True)
@@ -123,7 +123,7 @@ def count_build(settings: Settings) -> None:
             if stamp.stat().st_mtime < time.time() - _HOUR:
                 stamp.unlink()
         if len(list(folder.glob("*.stamp"))) >= settings.builds_per_hour:
-            raise TooManyBuilds("this runner has built its hourly share of environments for reported versions")
+            raise TooManyBuilds("hourly limit of environment builds reached (`builds_per_hour`)")
         (folder / f"{time.time_ns()}.stamp").touch()
 
 

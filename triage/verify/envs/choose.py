@@ -1,21 +1,21 @@
 """Choosing the releases that a repro runs on, and the date that everything else is resolved at."""
 
 import datetime
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
-from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from triage.kb.schema import Package, Repro
 from triage.releases.registry import Release, Unreachable, published
 from triage.settings import Settings
-from triage.verify.result import NotRun
+from triage.verify.envs.uv import NoIndex, Unresolvable
 
 # Before this, too few packages have wheels for Python 3.11.
 _EARLIEST = datetime.date(2023, 2, 15)
+# A repro needs these in order to run, but is seldom about them.
+_SUPPORTING = ("accelerate", "torch")
 
 
 @dataclass(frozen=True)
@@ -30,67 +30,79 @@ class EnvironmentRequest:
     """Versions to keep unless a requirement forces a move."""
 
 
+def deciding(repro: Repro) -> tuple[str, ...]:
+    """The packages that the repro pins or restricts, or else its main library."""
+    restricted = [name for name, package in repro.packages.items() if package.default or package.range]
+    main = [*(name for name in repro.packages if name not in _SUPPORTING), *sorted({*repro.packages} & {*_SUPPORTING})]
+    return tuple(restricted or main[:1])
+
+
+def as_reported(repro: Repro, reported: Mapping[str, str], settings: Settings) -> EnvironmentRequest:
+    """The reporter's releases, inside the repro's ranges or not, and the rest as of their date."""
+    releases = {name: nearest(name, "", reported[name], settings) for name in _libraries(repro) if name in reported}
+    return _request(repro, releases, settings)
+
+
 def choose(repro: Repro, reported: Mapping[str, str], settings: Settings) -> EnvironmentRequest:
     """The reporter's releases where the repro supports them, else the nearest that it does, else its own."""
-    packages = {}
-    dates = []
-    for name, package in repro.packages.items():
-        if name == "torch":
-            continue
-        wanted = reported.get(name) or package.default
-        release = _nearest(name, package.range, wanted, settings) if wanted else None
-        packages[name] = f"=={release.version}" if release else package.range
-        dates.append(release.date if release else None)
-    torch = repro.packages.get("torch")
-    return EnvironmentRequest(_torch(torch, settings) if torch else None, packages, _latest(dates))
+    releases = {
+        name: nearest(name, package.range, wanted, settings)
+        for name, package in _libraries(repro).items()
+        if (wanted := reported.get(name) or package.default)
+    }
+    return _request(repro, releases, settings)
 
 
-def with_requirements(
-    request: EnvironmentRequest, installed: Mapping[str, str], requirements: Sequence[str], settings: Settings
-) -> EnvironmentRequest:
-    """The smallest step from a failing environment that satisfies the requirements."""
-    torch, dates = request.torch, [request.date]
-    packages = dict.fromkeys(request.packages, "")
-    for requirement in map(Requirement, requirements):
-        name, span = canonicalize_name(requirement.name), str(requirement.specifier)
-        if name in installed:
-            release = _nearest(name, span, installed[name], settings)
-            packages[name] = f"=={release.version}"
-        else:
-            release = _nearest(name, span, "0", settings)
-            packages[name] = span
-        if name == "torch":
-            torch = release.version
-            del packages[name]
-        else:
-            dates.append(release.date)
-    return EnvironmentRequest(torch, packages, _latest(dates), preferred=installed)
+def current(repro: Repro, settings: Settings) -> EnvironmentRequest | None:
+    """The newest releases. None if the repro's ranges end before them."""
+    newest = {name: releases_of(name, "", settings)[-1] for name in _libraries(repro)}
+    if any(release.version not in SpecifierSet(repro.packages[name].range) for name, release in newest.items()):
+        return None
+    request = _request(repro, {name: newest[name] for name in deciding(repro) if name in newest}, settings)
+    return EnvironmentRequest(request.torch, request.packages, latest(release.date for release in newest.values()))
 
 
 def same_release(left: str, right: str) -> bool:
-    return Version(Version(left).base_version) == Version(right)
+    return Version(Version(left).base_version) == Version(Version(right).base_version)
+
+
+def releases_of(name: str, span: str, settings: Settings) -> list[Release]:
+    """Those in the range, oldest first. There is at least one."""
+    try:
+        releases = published(name, settings.cache_dir, settings.offline)
+    except Unreachable as error:
+        raise NoIndex(str(error)) from None
+    specifier = SpecifierSet(span)
+    if allowed := [release for release in releases if release.version in specifier]:
+        return allowed
+    raise Unresolvable(f"The package index has no wheel of {name}{span}.")
+
+
+def nearest(name: str, span: str, wanted: str, settings: Settings) -> Release:
+    """The last release in the range that is not after `wanted`, or else the first."""
+    allowed, target = releases_of(name, span, settings), Version(wanted)
+    return next((release for release in reversed(allowed) if Version(release.version) <= target), allowed[0])
+
+
+def latest(dates: Iterable[datetime.date | None]) -> datetime.date | None:
+    known = [date for date in dates if date]
+    return max(*known, _EARLIEST) if known else None
+
+
+def _libraries(repro: Repro) -> dict[str, Package]:
+    return {name: package for name, package in repro.packages.items() if name != "torch"}
+
+
+def _request(repro: Repro, releases: Mapping[str, Release], settings: Settings) -> EnvironmentRequest:
+    packages = {name: package.range for name, package in _libraries(repro).items()}
+    packages |= {name: f"=={release.version}" for name, release in releases.items()}
+    torch = repro.packages.get("torch")
+    date = latest(release.date for release in releases.values())
+    return EnvironmentRequest(_torch(torch, settings) if torch else None, packages, date)
 
 
 def _torch(package: Package, settings: Settings) -> str:
     """One torch serves every environment, unless the bug is in another."""
     if settings.torch in SpecifierSet(package.range):
         return settings.torch
-    return package.default or _nearest("torch", package.range, settings.torch, settings).version
-
-
-def _nearest(name: str, span: str, wanted: str, settings: Settings) -> Release:
-    try:
-        releases = published(name, settings.cache_dir, settings.offline)
-    except Unreachable as error:
-        raise NotRun(str(error)) from None
-    specifier = SpecifierSet(span)
-    allowed = [release for release in releases if release.version in specifier]
-    if not allowed:
-        raise NotRun(f"The package index has no wheel of {name}{span}.")
-    target = Version(wanted)
-    return next((release for release in reversed(allowed) if Version(release.version) <= target), allowed[0])
-
-
-def _latest(dates: Sequence[datetime.date | None]) -> datetime.date | None:
-    known = [date for date in dates if date]
-    return max(*known, _EARLIEST) if known else None
+    return package.default or nearest("torch", package.range, settings.torch, settings).version

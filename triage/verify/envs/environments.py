@@ -10,8 +10,10 @@ from pathlib import Path
 from triage.files import digest, write_atomically
 from triage.settings import Settings
 from triage.verify.envs import bytecode, cache, uv
+from triage.verify.envs.checkouts import editable_projects
+from triage.verify.envs.choose import nearest
 from triage.verify.envs.resolutions import Stack
-from triage.verify.observer import Observer
+from triage.verify.observer import SILENT, Observer
 from triage.verify.result import NotRun
 from triage.workspace.interpreter import describe
 
@@ -28,6 +30,8 @@ class Environment:
     """What the sandbox must show for this interpreter to work."""
     owned: tuple[Path, ...] = ()
     """The folders that are ours to write bytecode to."""
+    paths: tuple[Path, ...] = ()
+    """For the user's own environment, the folders that it imports from."""
 
 
 @contextlib.contextmanager
@@ -57,9 +61,31 @@ def existing(python: Path) -> Environment:
     if not python.exists() and (on_path := shutil.which(python.name)) and python.parent == Path.cwd():
         python = Path(on_path)
     installed = describe(python, isolated=True)
+    found = (*installed.paths, *editable_projects(installed.paths))
     # An editable install can put a whole home folder on the path.
-    paths = [path for path in installed.paths if path.exists() and not Path.home().is_relative_to(path)]
-    return Environment(python, installed.versions, (*paths, *_interpreter_folders(python)))
+    paths = tuple(path for path in found if path.exists() and not Path.home().is_relative_to(path))
+    return Environment(python, installed.versions, (*paths, *_interpreter_folders(python)), paths=paths)
+
+
+@contextlib.contextmanager
+def overlay(wheels: Mapping[str, str], python: Path, settings: Settings, observer: Observer = SILENT) -> Iterator[Path]:
+    """A cached folder that holds these releases for `python`, to put first on PYTHONPATH. Raises NotRun.
+
+    Nothing is written to the interpreter's own environment.
+    """
+    real = python.resolve()
+    folder = settings.cache_dir / "environments" / digest(wheels, real, real.stat().st_mtime, _FORMAT)
+    with cache.in_use(folder):
+        with cache.being_built(folder):
+            if cache.recorded_size(folder) != sum(cache.file_sizes(folder / "lib")):
+                sizes = (nearest(name, "", version, settings).size or 0 for name, version in wheels.items())
+                resolution = uv.Resolution(wheels, sum(sizes))
+                with _building(folder, resolution, settings, observer):
+                    (folder / "lib").mkdir(parents=True)
+                    if wheels:
+                        uv.install(resolution, python, settings, target=folder / "lib")
+        (folder / cache.READY).touch()
+        yield folder / "lib"
 
 
 def _is_whole(folder: Path, resolution: uv.Resolution, settings: Settings) -> bool:
@@ -75,14 +101,21 @@ def _is_whole(folder: Path, resolution: uv.Resolution, settings: Settings) -> bo
 
 
 def _build(folder: Path, resolution: uv.Resolution, base: Path | None, settings: Settings, observer: Observer) -> None:
-    cache.discard(folder)
-    _make_room(resolution, settings, observer)
-    observer.progress(f"Installing {len(resolution.versions)} packages")
-    try:
+    with _building(folder, resolution, settings, observer):
         uv.create(folder, resolution, settings)
         if base:
             (_site_packages(folder) / "base.pth").write_text(f"{_site_packages(base)}\n")
         bytecode.borrow(_site_packages(folder), map(_site_packages, cache.recently_used(settings.cache_dir)))
+
+
+@contextlib.contextmanager
+def _building(folder: Path, resolution: uv.Resolution, settings: Settings, observer: Observer) -> Iterator[None]:
+    """The block fills the folder, which is then marked as ready, or removed if the block fails."""
+    cache.discard(folder)
+    _make_room(resolution, settings, observer)
+    observer.progress(f"Installing {len(resolution.versions)} packages")
+    try:
+        yield
         marker = {"format": _FORMAT, "versions": resolution.versions, "size": sum(cache.file_sizes(folder / "lib"))}
         write_atomically(folder / cache.READY, json.dumps(marker))
     except BaseException:

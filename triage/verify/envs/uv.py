@@ -25,10 +25,15 @@ _NO_NETWORK = (
     "network connectivity is disabled",
     "network was disabled",
 )
+_NO_DISK = ("No space left", "quota exceeded", "Read-only file system")
 
 
 class Unresolvable(NotRun):
     """No set of releases satisfies the request."""
+
+
+class NoIndex(NotRun):
+    """A package index did not answer."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,8 @@ class Resolution:
     versions: Mapping[str, str]
     size: int
     """Bytes to download when uv's cache is empty."""
-    cpu_index: bool = False
+    backend: str | None = None
+    """PyTorch's own index that torch comes from, such as `cpu` or `cu126`."""
 
 
 def resolve(
@@ -46,34 +52,42 @@ def resolve(
     date: datetime.date | None = None,
     excluded: Iterable[str] = (),
     preferred: Mapping[str, str] | None = None,
-    cpu_index: bool = False,
+    undated: Iterable[str] = (),
+    python: str | None = None,
+    backend: str | None = None,
 ) -> Resolution:
-    """`cpu_index` takes torch from PyTorch's own index of CPU builds."""
+    """`undated` packages may be newer than `date`. `python` is a version, such as `3.9`, to resolve for."""
     with tempfile.TemporaryDirectory(prefix="triage-") as scratch:
         wanted, skipped, lock = (Path(scratch, name) for name in ("wanted.txt", "skipped.txt", "pylock.toml"))
         wanted.write_text("\n".join(requirements))
         skipped.write_text("\n".join(excluded))
         arguments = ["pip", "compile", str(wanted), "--python", PYTHON, "--excludes", str(skipped)]
-        arguments += _install_options(cpu_index)
+        arguments += [*_install_options(backend), *(["--python-version", python] if python else [])]
         if date:
             arguments += ["--exclude-newer", f"{date + datetime.timedelta(days=1)}T00:00:00Z"]
+            arguments += [f"--exclude-newer-package={name}=false" for name in undated]
         if preferred:
             # uv keeps the versions that it finds in its output file, unless a requirement moves them.
             previous = Path(scratch, "previous.txt")
-            previous.write_text("\n".join(pins(preferred)))
+            previous.write_text("\n".join(f"{name}=={version}" for name, version in preferred.items()))
             _run([*arguments, "--output-file", str(previous)], settings, dated=bool(date))
             arguments += ["--constraints", str(previous)]
         _run([*arguments, "--output-file", str(lock)], settings, dated=bool(date))
         packages = tomllib.loads(lock.read_text()).get("packages", [])
     versions = {package["name"]: package["version"] for package in packages}
-    return Resolution(versions, sum(map(_download_size, packages)), cpu_index)
+    return Resolution(versions, sum(map(_download_size, packages)), backend)
 
 
 def create(folder: Path, resolution: Resolution, settings: Settings) -> None:
     _run(["venv", "--no-project", "--python", PYTHON, str(folder)], settings)
     if resolution.versions:
-        install = ["pip", "install", "--python", str(folder), "--no-deps", *_install_options(resolution.cpu_index)]
-        _run([*install, *pins(resolution.versions)], settings)
+        install(resolution, folder, settings)
+
+
+def install(resolution: Resolution, python: Path, settings: Settings, target: Path | None = None) -> None:
+    """Into the environment of `python`, or else into `target` with wheels that suit it."""
+    arguments = ["pip", "install", "--python", str(python), "--no-deps", *_install_options(resolution.backend)]
+    _run([*arguments, *(["--target", str(target)] if target else []), *pins(resolution.versions)], settings)
 
 
 def forget(packages: Sequence[str], settings: Settings) -> None:
@@ -87,8 +101,8 @@ def pins(versions: Mapping[str, str]) -> list[str]:
     return [f"{name}{'===' if name == 'torch' else '=='}{version}" for name, version in sorted(versions.items())]
 
 
-def _install_options(cpu_index: bool) -> list[str]:
-    return ["--only-binary", ":all:", *(["--torch-backend", "cpu"] if cpu_index else [])]
+def _install_options(backend: str | None) -> list[str]:
+    return ["--only-binary", ":all:", *(["--torch-backend", backend] if backend else [])]
 
 
 def _download_size(package: Mapping[str, Any]) -> int:
@@ -109,7 +123,8 @@ def _variables(settings: Settings, dated: bool) -> dict[str, str]:
     if sources.from_pip and extras:
         # pip takes the best release of any index, and settings written for it rely on that.
         defaults |= {"UV_INDEX": " ".join(extras), "UV_INDEX_STRATEGY": "unsafe-best-match"}
-    inherited = {name: value for name, value in os.environ.items() if name not in ("VIRTUAL_ENV", "CONDA_PREFIX")}
+    ignored = ("VIRTUAL_ENV", "CONDA_PREFIX", "UV_TORCH_BACKEND")
+    inherited = {name: value for name, value in os.environ.items() if name not in ignored}
     # uv's cache lies beside the environments, so that they are hard links into it.
     own = {"UV_CACHE_DIR": str(settings.cache_dir / "uv"), "UV_NO_PROGRESS": "1", "NO_COLOR": "1"}
     return {name: value for name, value in defaults.items() if value} | inherited | own
@@ -136,8 +151,9 @@ def _run(arguments: Sequence[str], settings: Settings, dated: bool = False) -> N
     if done.returncode == 0:
         return
     reason = redact(" ".join(done.stderr.split()))
-    if any(sign in reason.lower() for sign in _NO_NETWORK):
-        raise NotRun("The packages are not cached, and the package index is out of reach.")
+    # uv words a full disk as a failure to fetch.
+    if any(sign in reason.lower() for sign in _NO_NETWORK) and not any(sign in reason for sign in _NO_DISK):
+        raise NoIndex("The packages are not cached, and the package index is unreachable.")
     if "No solution found" in reason:
         raise Unresolvable(f"These versions cannot be installed together: {reason[:400]}")
     raise NotRun(f"The packages could not be installed: {reason[:400]}")

@@ -1,6 +1,7 @@
 """Sending a plan to an existing Ray cluster."""
 
 import logging
+import os
 import socket
 import threading
 from concurrent.futures import Future
@@ -71,6 +72,7 @@ def _ask(address: str, job: dict[str, Any], reply: "Future[dict[str, str]]") -> 
 
 def _dispatcher(address: str) -> Any:
     """Connects once per process, and again after a failure."""
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:
         import ray
     except ImportError:

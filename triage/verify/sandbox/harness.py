@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import gc
+import importlib.machinery
 import importlib.util
 import json
 import os
@@ -25,6 +26,9 @@ from typing import Any
 
 KEPT_BYTES = 100_000
 FLOOD_BYTES = 20_000_000
+# No crash ends in one of these, so somebody sent it.
+INTERRUPTS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
+DAMAGED: list[str] = []
 
 
 def main() -> None:
@@ -39,6 +43,9 @@ def main() -> None:
     if job["address_space"]:
         with contextlib.suppress(ValueError, OSError):  # macOS has no such limit.
             resource.setrlimit(resource.RLIMIT_AS, (job["address_space"], job["address_space"]))
+    read_past_damaged_bytecode()
+    if job["hide_mps"]:
+        sys.meta_path.insert(0, HideMps())
     if job["preload"] and not preload(job["original"]):
         print(json.dumps({"preload_failed": True}), file=results, flush=True)
         os._exit(0)
@@ -50,6 +57,29 @@ def main() -> None:
         print(json.dumps(outcome), file=results, flush=True)
         remove_new(root, before)
     os._exit(0)
+
+
+def read_past_damaged_bytecode() -> None:
+    """Python checks only a .pyc file's header, so a truncated one would fail the import."""
+    loader: Any = importlib.machinery.SourceFileLoader
+    cached = loader.get_code
+
+    def get_code(self: Any, name: str) -> Any:
+        try:
+            return cached(self, name)
+        except (EOFError, ValueError, TypeError):
+            DAMAGED.append(self.path)
+            return self.source_to_code(self.get_data(self.path), self.path)
+
+    loader.get_code = get_code
+
+
+class HideMps:
+    """Apple's GPU fails after a fork. Every library asks torch whether it is there, and no variable hides it."""
+
+    def find_spec(self, name: str, *_: Any, **__: Any) -> None:
+        if name == "torch.backends.mps" and "torch._C" in sys.modules:
+            vars(sys.modules["torch._C"])["_mps_is_available"] = lambda: False
 
 
 def remove_new(folder: Path, kept: set[Path]) -> None:
@@ -88,6 +118,7 @@ def run_arm(script: str, job: dict[str, Any], folder: Path, results: int) -> dic
     if child == 0:
         try:
             os.setpgid(0, 0)
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
             os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
             os.dup2(output_end, 1)
             os.dup2(output_end, 2)
@@ -100,6 +131,8 @@ def run_arm(script: str, job: dict[str, Any], folder: Path, results: int) -> dic
     text, status, stopped = watch(child, output, job["timeout"])
     outcome = json.loads(record.read_text() or "{}") if record.exists() else {}
     if not stopped and os.WIFSIGNALED(status):
+        if os.WTERMSIG(status) in INTERRUPTS:
+            stopped = f"was stopped by {signal.Signals(os.WTERMSIG(status)).name}"
         text += f"\n{signal.strsignal(os.WTERMSIG(status))}\n"  # What a shell would print.
     return {"stage": "script", **outcome, "output": text, "stopped": stopped}
 
@@ -170,7 +203,7 @@ def observe(stage: str) -> dict[str, Any]:
     files = [getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())]
     sources = [path for path in files if isinstance(path, str) and path.endswith(".py")]
     uncompiled = [path for path in sources if not Path(importlib.util.cache_from_source(path)).exists()]
-    return {"stage": stage, "device": tensor_device(), "uncompiled": uncompiled}
+    return {"stage": stage, "device": tensor_device(), "uncompiled": uncompiled + DAMAGED}
 
 
 def tensor_device() -> str:

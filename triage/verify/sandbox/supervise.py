@@ -21,7 +21,8 @@ from triage.verify.envs.bytecode import compile_used
 from triage.verify.envs.environments import Environment
 from triage.verify.result import NotRun
 from triage.verify.runs import Job, Run
-from triage.verify.sandbox.command import bubblewrap_problem, confined
+from triage.verify.sandbox.bubblewrap import bubblewrap_problem
+from triage.verify.sandbox.command import confined, on_macos
 
 MOST_PROCESSES = 64
 MOST_MEMORY = 8 << 30
@@ -64,6 +65,7 @@ def _harness(
         "tiny": tiny_source(),
         "preload": preload,
         "timeout": timeout,
+        "hide_mps": on_macos(),
         "address_space": None if job.gpus else _CPU_ADDRESS_SPACE,
     }
     with tempfile.TemporaryDirectory(prefix="triage-") as scratch, tempfile.TemporaryFile() as errors:
@@ -148,6 +150,6 @@ def _lines(descriptor: int, family: _Family, patience: float) -> Iterator[bytes]
             yield from complete
             deadline = time.monotonic() + patience
         elif time.monotonic() > deadline:
-            raise _OverLimit(f"gave no sign of life for {patience:g} s")
+            raise _OverLimit(f"did not respond for {patience:g} s")
         else:
             family.enforce_limits()
