@@ -14,7 +14,7 @@ from triage.kb.schema import Package, Repro
 from triage.settings import load_settings
 from triage.verify.envs.choose import choose
 from triage.verify.envs.resolutions import resolve_stack
-from triage.verify.executor import Rig
+from triage.verify.executor import Executor
 from triage.verify.observer import SILENT
 from triage.verify.runs import Job
 
@@ -80,10 +80,10 @@ def script(program, turn):
 def record(release, programs, settings):
     packages = dict.fromkeys(("torch", "accelerate", "datasets", "peft", "rich"), Package())
     repro = Repro(device="cpu", proves="-", packages={**packages, "transformers": Package(default=release)})
-    stack = resolve_stack(choose(repro, {}, settings), False, settings)
-    rig = Rig(Job(f"{_IMPORTS}def check(): pass\n", False, {}, 64, ()), stack, settings, SILENT)
+    stack = resolve_stack(choose(repro, {}, settings), (), settings)
+    executor = Executor(Job(f"{_IMPORTS}def check(): pass\n", False, {}, 64, ()), stack, settings, SILENT)
     arms = [(bug, script(text, 2 * RELEASES.index(release) + way)) for bug, way, text in programs]
-    for (bug, way, _), run in zip(programs, rig.run(arms), strict=True):
+    for (bug, way, _), run in zip(programs, executor.run(arms), strict=True):
         if run.stage == "script" and not run.stopped:
             yield {"bug": bug, "program": way, "release": release, "output": _without_places(run.output, settings)}
 

@@ -12,7 +12,7 @@ from triage.authoring.lint import lint_entry
 from triage.cli import app
 from triage.pipeline import Pipeline
 from triage.report import read_text
-from triage.verify.sandbox.command import bubblewrap_problem
+from triage.verify.sandbox.bubblewrap import bubblewrap_problem
 
 sandboxed = pytest.mark.skipif(bool(bubblewrap_problem()), reason="drafts run only under bubblewrap")
 

@@ -22,7 +22,7 @@ from triage.pipeline import Pipeline
 from triage.report import Failure, read_text
 from triage.settings import Settings
 from triage.verify.observer import SILENT, Observer
-from triage.verify.sandbox.command import bubblewrap_problem
+from triage.verify.sandbox.bubblewrap import bubblewrap_problem
 
 ALLOWED = (*CORE, "huggingface-hub", "numpy", "safetensors", "tokenizers")
 # An entry is some ten times the length of the replies that `llm_timeout` is set for.

@@ -159,13 +159,13 @@ def _executor(group: Sequence[_Item], end: End, settings: Settings, observer: Ob
         shm_mb=first.repro.shm_mb,
         gpus=(),
     )
-    return Executor(job, resolve_stack(request, False, settings), settings, observer)
+    return Executor(job, resolve_stack(request, (), settings), settings, observer)
 
 
 def _judged(item: _Item, end: End, runs: Mapping[int | None, Run], installed: Mapping[str, str]) -> Swept:
     status, detail = judge_repro(item.entry, item.script, runs[None], installed)
     versions = {name: installed[name] for name in item.repro.packages if name != "torch"}
-    fixes = {number: judge_fix(run, ()) for number, run in runs.items() if number is not None}
+    fixes = {number: judge_fix(run) for number, run in runs.items() if number is not None}
     return Swept(
         item.entry,
         item.repro,

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from triage.errors import TriageError, refusal
+from triage.kb.fill import filled
 from triage.kb.load import KnowledgeBase
 from triage.kb.schema import Entry, Repro
 from triage.redaction import redact
@@ -43,6 +44,7 @@ def _own_copy(plan: Plan, kb: KnowledgeBase, settings: Settings) -> tuple[Entry,
     """The code that runs comes from this runner's knowledge base, never from the plan."""
     try:
         entry = probe_entry(plan.entry, plan.probe, settings.cache_dir) if plan.probe else kb.entry(plan.entry)
+        entry = filled(entry, plan.script, plan.values, settings.cache_dir)
     except TriageError as error:
         raise NotRun(f"The runner cannot load the entry: {error}") from None
     repro = entry.repro(plan.script)

@@ -7,8 +7,6 @@ from pathlib import Path
 from triage.verify.envs.environments import Environment
 from triage.verify.sandbox.bubblewrap import HARNESS, INNER_HARNESS, INNER_SCRATCH, bubblewrap, bubblewrap_problem
 
-__all__ = ["bubblewrap_problem", "confined", "on_macos"]
-
 # Without bubblewrap nothing else keeps a library from reporting home.
 _NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
