@@ -61,7 +61,7 @@ def test_a_chinese_code_page_is_decoded():
         (gzip.compress(b""), "is empty"),
         (b"\x89PNG\r\n\x1a\n", "is an image"),
         (b'\x10\x27\0\0\0\0\0\0{"weight": {', "is a safetensors file"),
-        (b"PK\x03\x04", "is a zip archive"),
+        (b"PK\x03\x04", "is a damaged zip archive"),
         (random.Random(0).randbytes(5000), "is a binary file"),
         (b"\x1f\x8b nonsense", "is a damaged gzip file"),
         (None, "No such file"),

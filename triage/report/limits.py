@@ -19,6 +19,11 @@ JOB_BYTES = 16 * MIB
 """The most that is kept from all the files of one job."""
 NOTEBOOK_BYTES = 32 * MIB
 DECOMPRESSED_BYTES = 4096 * MIB
+ZIP_BYTES = 64 * MIB
+ARCHIVE_BYTES = 512 * MIB
+"""The most that an archive, or a bzip2 or xz file, may unpack to."""
+STREAM_BYTES = 1024 * MIB
+"""The most that is read from a pipe or a device, which may never end."""
 FILES = 4096
 
 

@@ -1,8 +1,10 @@
 """Text to Report: clean it, find every suspect, blame one, and note what the report states and lacks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from triage.redaction import home_names, redact, redact_secrets
 from triage.report import limits
 from triage.report.clean.finder import Finder
 from triage.report.clean.lines import FENCE, Line, by_origin, split_lines
@@ -27,6 +29,8 @@ from triage.report.root_cause.dedupe import dedupe
 from triage.report.root_cause.runs import last_run_start
 from triage.report.trimming import within_limits
 
+Hide = Callable[[str], str]
+
 
 class Part(NamedTuple):
     """One file of a job, or one attachment of an issue."""
@@ -35,14 +39,16 @@ class Part(NamedTuple):
     rank: int | None = None
 
 
-def read(parts: Sequence[Part], title: str, earlier_notes: Sequence[str]) -> Report:
+def read(parts: Sequence[Part], title: str, earlier_notes: Sequence[str], exact: bool = False) -> Report:
+    """`exact` keeps the names of home folders. Secrets are always redacted."""
+    hide = redact_secrets if exact else redact
     notes = list(earlier_notes)
     if title.strip():
         parts = [Part(" ".join(title.split())), *parts]
-    text, lines = _cleaned(parts, notes)
+    text, lines = _cleaned(parts, notes, hide)
     finder = Finder([line.text for line in lines])
     progress = find_progress(lines, finder)
-    suspects, in_errors = _find_suspects(lines, finder, progress)
+    suspects, in_errors = _find_suspects(lines, finder, progress, hide)
     # An issue tells its errors in any order, and so do the files of one job.
     is_one_log = len(parts) == 1 and not text.startswith("# ") and not finder.has([FENCE])
     last_run = last_run_start(suspects, finder, progress) if is_one_log else 0
@@ -56,8 +62,10 @@ def read(parts: Sequence[Part], title: str, earlier_notes: Sequence[str]) -> Rep
         notes.append(f"The job finished after logging an error: {suspects[0].error.type or 'see the log'}.")
     if len(crashes) > limits.OTHERS + 1:
         notes.append(f"Only the first {limits.OTHERS} other crashes are listed.")
+    names = home_names(text) if exact and crashes else ()
     failures = [
-        _failure(crash, find_clues(crash, lines, finder, suspects), notes) for crash in crashes[: limits.OTHERS + 1]
+        _failure(crash, find_clues(crash, lines, finder, suspects), names, notes)
+        for crash in crashes[: limits.OTHERS + 1]
     ]
     failure = failures[0] if failures else None
     stated = stated_versions(lines, in_errors)
@@ -75,25 +83,25 @@ def read(parts: Sequence[Part], title: str, earlier_notes: Sequence[str]) -> Rep
     )
 
 
-def _cleaned(parts: Sequence[Part], notes: list[str]) -> tuple[str, list[Line]]:
+def _cleaned(parts: Sequence[Part], notes: list[str], hide: Hide) -> tuple[str, list[Line]]:
     texts: list[str] = []
     lines: list[Line] = []
     for index, part in enumerate(parts):
-        text, trimmed = clean(part.text)
+        text, trimmed = clean(part.text, hide)
         texts.append(text)
         notes += trimmed
         lines += split_lines(text, len(lines), Prefix(f"{index}:" if index else "", part.rank))
     return "\n\n".join(texts), lines
 
 
-def _find_suspects(lines: list[Line], finder: Finder, progress: Progress) -> tuple[list[Suspect], set[int]]:
+def _find_suspects(lines: list[Line], finder: Finder, progress: Progress, hide: Hide) -> tuple[list[Suspect], set[int]]:
     """The suspects, and the numbers of the lines that are part of a traceback."""
     deaths = find_deaths(lines, finder)
     suspects = list(map(from_death, deaths))
     dumped = any(death.error.frames for death in deaths)
     in_errors: set[int] = set()
     for stream in by_origin(lines):
-        traces = [trace for trace in read_traces(as_cpython(stream)) if _is_a_crash(trace, dumped=dumped)]
+        traces = [trace for trace in read_traces(as_cpython(stream, hide)) if _is_a_crash(trace, dumped=dumped)]
         suspects += (from_trace(trace, progress) for trace in traces)
         in_errors.update(number for trace in traces for number in trace.numbers)
     suspects += (from_quote(quote, progress) for quote in find_quotes(lines, finder, in_errors))
@@ -120,9 +128,10 @@ def _is_a_crash(trace: Trace, *, dumped: bool) -> bool:
     return not dumped and not trace.is_stack and (len(last.frames) > 1 or any(frame.code for frame in last.frames))
 
 
-def _failure(crash: Suspect, clues: tuple[str, ...], notes: list[str]) -> Failure:
+def _failure(crash: Suspect, clues: tuple[str, ...], names: Sequence[str], notes: list[str]) -> Failure:
     error, *chain = (within_limits(with_raised_message(error), notes) for error in (crash.error, *crash.chain))
     if len(chain) > limits.CHAIN:
         notes.append(f"A chain of more than {limits.CHAIN} exceptions lost its middle.")
         chain = chain[: limits.CHAIN // 2] + chain[-limits.CHAIN // 2 :]
-    return Failure(error.type, error.message, error.frames, tuple(chain), crash.ranks, clues, fingerprint(error))
+    public = replace(error, message=redact(error.message, names))
+    return Failure(error.type, error.message, error.frames, tuple(chain), crash.ranks, clues, fingerprint(public))

@@ -1,12 +1,13 @@
-"""Undoes what terminals, log shippers, HTML and Markdown do to text."""
+"""Undoes what terminals and log shippers do to text."""
 
-import html
 import json
 import re
 import unicodedata
+from collections.abc import Callable
 
 from triage.redaction import printable, redact
 from triage.report import limits
+from triage.report.clean.markup import undo_markup
 from triage.report.clean.wrapping import unwrap
 from triage.report.trimming import without_middle
 
@@ -15,18 +16,6 @@ _DAMAGED_COLOUR = re.compile(
     r"(?:\^\[|[\ufffd\u241b\u2190]|\\(?:x1b|u001b|033|e)|#033)?\[\d{1,3}(?:;\d{1,3}){0,9}m(?![\]s])"
 )
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,64}+m")
-_ENTITY = re.compile(r"&(?:[a-z]{2,6}|#\d{2,6}|#x[0-9a-fA-F]{2,5});")
-_BREAK_TAG = re.compile(r"<br ?/?>\n?|</(?:p|div|li|summary)>")
-_TAG = re.compile(
-    r"</?(?:pre|code|details|summary|span|b|p|div|em|strong|font|blockquote)(?: [a-z-]{1,12}=[^<>\n]{0,300}+)?>"
-)
-_FRAME_LINK = re.compile(
-    r"\[([^\[\]\n]{1,400}+)\]\((?:vscode-|file:|https?://|[~/]|[a-zA-Z]:)(?:[^()\s]|\([^()\s]{0,40}+\)){0,800}+\)"
-)
-_ANCHOR = re.compile(r"<a href=[^<>\n]{0,800}+>([^<>\n]{0,400}+)</a>")
-_BOLD_DUNDER = re.compile(r"\*\*([a-z_]{3,20}+)\*\*(?=\.py|\()|(?<=, in )\*\*([a-z_]{3,20}+)\*\*")
-_MARKDOWN_ESCAPE = re.compile(r"\\([<>\[\]*])")
-_ESCAPED_UNDERSCORE = re.compile(r"(?m)^(?!.*:\\).*\\_.*$")
 _JSON_LINE = re.compile(r'(?m)^[\[,]?(\{ ?".*\}),?$')
 _JSON_TEXT_KEYS = ("log", "message", "msg", "MESSAGE", "textPayload", "text", "data", "event", "line")
 _JSON_TRACE_KEYS = ("exc_info", "exception", "stack_trace", "traceback", "stack", "error")
@@ -36,25 +25,30 @@ _COPIED_OUTPUT = re.compile(
     r'\{\s{0,9}+"name": "(?P<type>\w{1,80}+)",\s{0,9}+"message": "(?P<message>(?:[^"\\]|\\.){0,9999}+)",'
     r'\s{0,9}+"stack": "(?P<stack>(?:[^"\\]|\\.)*+)(?P<end>"\s{0,9}+\})?'
 )
+_SYSLOG_LINE = re.compile(r"(?m)^(?=.*(?:#012 |call last\):?#01|#012\w{1,80}Error: )).*")
+_SYSLOG_TAG = re.compile(r".{0,120}?\d:\d\d:\d\d\S{0,20} \S{1,80} [^\s:]{1,80}: ")
+_SYSLOG_CONTROL = re.compile(r"#0(11|12|15|33)")
 _RAY_REPEATS = re.compile(r" \[repeated \d{1,9}x across cluster\](?: \(Ray deduplicates[^\n]{0,300})?")
 _CLOSING_REPR = re.compile(r"\\n[\"'][\]})]{0,4}$")
 _ESCAPED_CHARACTER = re.compile(r"\\([n\"'\\t])")
 
 
-def clean(text: str) -> tuple[str, list[str]]:
+def clean(text: str, hide: Callable[[str], str] = redact) -> tuple[str, list[str]]:
     """The text as the program printed it, with secrets redacted, and a note if anything was trimmed."""
     text = _end_lines(unicodedata.normalize("NFC", text.replace("\ufeff", "")))
     if '{"' in text or '{ "' in text:
         text = _end_lines(_JSON_LINE.sub(_json_log_line, _drop_colours(text)))
     if '"stack": "' in text:
         text = _COPIED_OUTPUT.sub(_copied_traceback, text)
-    text = _undo_markup(_drop_colours(text))
+    if "#012" in text:
+        text = _end_lines(_SYSLOG_LINE.sub(_syslog_lines, text))
+    text = undo_markup(_drop_colours(text))
     if "x across cluster]" in text:
         text = _RAY_REPEATS.sub("", text)
     if "\\n" in text:
         text = _ESCAPED_TRACEBACK.sub(_unescape, text)
     text = printable(text).replace("\xa0", " ").replace('File \\"', 'File "').replace('\\", line', '", line')
-    text = redact(unwrap(text) if 'File "' in text else text)
+    text = hide(unwrap(text) if 'File "' in text else text)
     lines = text.split("\n")
     if max(map(len, lines)) <= limits.LINE_CHARS:
         return text, []
@@ -83,27 +77,6 @@ def _drop_colours(text: str) -> str:
     return _DAMAGED_COLOUR.sub("", text) if "[0m" in text or "[39m" in text or "[0;" in text else text
 
 
-def _undo_markup(text: str) -> str:
-    if "</" in text or "<br" in text:
-        text = _TAG.sub("", _BREAK_TAG.sub("\n", _ANCHOR.sub(r"\1", text)))
-    if "&" in text:
-        text = _ENTITY.sub(lambda match: html.unescape(match[0]), text.replace("&amp;", "&"))
-    if "](" in text:
-        text = _FRAME_LINK.sub(_link_text, text)
-    if "**" in text:
-        text = _BOLD_DUNDER.sub(lambda match: f"__{match[1] or match[2]}__", text)
-    if "\\_" in text:
-        text = _ESCAPED_UNDERSCORE.sub(lambda match: match[0].replace("\\_", "_"), text)
-    return _MARKDOWN_ESCAPE.sub(r"\1", text)
-
-
-def _link_text(match: re.Match[str]) -> str:
-    """Notebooks turn paths and line numbers into links. Other links are left as they are."""
-    label = match[1]
-    is_frame = label.removeprefix("line ").isdigit() or ".py" in label or "ipython-input" in label
-    return label if is_frame or "localhost" in match[0] else match[0]
-
-
 def _json_log_line(match: re.Match[str]) -> str:
     if not any(f'"{key}"' in match[1] for key in (*_JSON_TEXT_KEYS, *_JSON_TRACE_KEYS)):
         return match[0]
@@ -119,6 +92,12 @@ def _json_log_line(match: re.Match[str]) -> str:
         if isinstance(record.get(key), str) and (is_stamped or key not in ("text", "data", "event", "line"))
     ]
     return "\n".join(text.removesuffix("\n") for text in texts) if texts else match[0]
+
+
+def _syslog_lines(match: re.Match[str]) -> str:
+    """syslog keeps a record on one line by writing its control characters in octal."""
+    tag = _SYSLOG_TAG.match(match[0])
+    return _SYSLOG_CONTROL.sub(lambda code: chr(int(code[1], 8)), match[0][tag.end() if tag else 0 :])
 
 
 def _unescape(match: re.Match[str]) -> str:

@@ -1,11 +1,17 @@
 """Undoes the line breaks that a terminal adds at its right edge, which tmux and some consoles copy with the text."""
 
 import re
+from itertools import pairwise
 
 from triage.report.parse.syntax import FRAME_LINE, GLUED_EXCEPTION
 
 _OPEN_FRAME = re.compile(r'(?m)^(.{0,100}?File "[^"\n]*+(?:"(?:,(?: (?:l(?:i(?:ne? ?)?)?)?)?)?)?)\n(.*)(?=\n(.*)|$)')
 _FRESH_LINE = re.compile(r' *+(?:File "|Traceback \(|\[rank\d|```)|    ')
+_SPLIT_FUNCTION = re.compile(
+    r'(?m)^(.{0,100}?  File "[^"\n]*+", line \d++,?(?: i?n?(?: [\w<]*+)?)?)\n(?!  )[\w>, <]{1,60}+\n {4}\S'
+)
+_DRAWN = re.compile(r"%\||[│─━]|[=*#-]{20}")
+_USUAL_WIDTHS = (80, 100, 120, 132, 160, 200)
 _NARROWEST = 40
 _MOST_TRIES = 20
 
@@ -16,8 +22,7 @@ def unwrap(text: str) -> str:
         return text
     lines: list[list[str]] = []
     for line in text.split("\n"):
-        is_fresh = not line or _FRESH_LINE.match(line) or GLUED_EXCEPTION.match(line)
-        if lines and len(lines[-1][-1]) == width and not is_fresh:
+        if lines and len(lines[-1][-1]) == width and not _is_fresh(line):
             lines[-1].append(line)
         else:
             lines.append([line])
@@ -31,4 +36,22 @@ def _terminal_width(text: str) -> int | None:
         joined = first + second + (third if len(second) == len(first) else "")
         if len(first) >= _NARROWEST and 'File "' not in second and FRAME_LINE.match(joined, first.index('File "')):
             return len(first)
-    return None
+    for match in _SPLIT_FUNCTION.finditer(text):
+        if len(match[1]) >= _NARROWEST:
+            return len(match[1])
+    return _longest_if_repeated(text)
+
+
+def _longest_if_repeated(text: str) -> int | None:
+    """No line passes the edge, which is at a usual column, and several that reach it go on in the next."""
+    lines = text.split("\n")
+    width = max(map(len, lines))
+    if width not in _USUAL_WIDTHS:
+        return None
+    full = [(line, after) for line, after in pairwise(lines) if len(line) == width and not _DRAWN.search(line)]
+    continued = {re.sub(r"\d", "", line) for line, after in full if not _is_fresh(after)}
+    return width if len(continued) > 1 else None
+
+
+def _is_fresh(line: str) -> bool:
+    return not line or bool(_FRESH_LINE.match(line) or GLUED_EXCEPTION.match(line))

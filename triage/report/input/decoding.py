@@ -1,17 +1,15 @@
-"""Bytes to text: gzip, UTF-16 and -32, legacy code pages, notebooks, and the refusal of binary files."""
+"""Bytes to text: UTF-16 and -32, legacy code pages, notebooks, exports, and the refusal of binary files."""
 
 import codecs
-import gzip
-import io
 import re
-import zlib
-from collections.abc import Iterator
+from collections.abc import Callable
 from itertools import chain
-from typing import BinaryIO
 
 from triage.errors import TriageError
 from triage.report import limits
+from triage.report.input.compression import Chunks, peek
 from triage.report.input.excerpts import condense
+from triage.report.input.exports import exported_text, may_be_an_export
 from triage.report.input.notebooks import notebook_text
 
 _BYTE_ORDER_MARKS = (
@@ -26,9 +24,9 @@ _FORMATS = {
     b"GIF8": "an image",
     b"%PDF-": "a PDF",
     b"PK\x03\x04": "a zip archive",
-    b"\xfd7zXZ": "an xz archive",
+    b"7z\xbc\xaf": "a 7z archive",
+    b"Rar!\x1a": "a RAR archive",
     b"\x28\xb5\x2f\xfd": "a zstd archive",
-    b"BZh9": "a bzip2 archive",
     b"\x7fELF": "a program",
 }
 _NOT_IN_TEXT = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
@@ -36,71 +34,19 @@ _NOTEBOOK = re.compile(rb'(?:\xef\xbb\xbf)?\s*+\{\s*+"(?:cells|nbformat|nbformat
 _SAMPLE = 8 * limits.KIB
 
 
-def decode(stream: BinaryIO, name: str) -> tuple[str, list[str]]:
-    """The text worth reading in a stream, and notes on what was left out."""
-    notes: list[str] = []
-    chunks = _chunks(stream)
-    first = next(chunks, b"")
-    if first.startswith(b"\x1f\x8b"):
-        chunks = _decompressed(chain([first], chunks), name, notes)
-        first = next(chunks, b"")
+def decode(chunks: Chunks, name: str, notes: list[str]) -> str:
+    """The text worth reading. `notes` gains what was left out."""
+    first, chunks = peek(chunks)
     if encoding := _wide_encoding(first[:_SAMPLE]):
-        chunks = (text.encode() for text in codecs.iterdecode(chain([first], chunks), encoding, "replace"))
-        first = next(chunks, b"")
+        first, chunks = peek(text.encode() for text in codecs.iterdecode(chunks, encoding, "replace"))
     _refuse_binary(first[:_SAMPLE], name)
     if _NOTEBOOK.match(first):
-        first = _notebook(chain([first], chunks), notes)
-    data, trimmed = condense(chain([first], chunks))
-    return _as_text(data), notes + trimmed
-
-
-def _chunks(stream: BinaryIO) -> Iterator[bytes]:
-    """Whole chunks, though a pipe may hand over a few bytes at a time."""
-    pending = bytearray()
-    while data := stream.read(limits.MIB):
-        pending += data
-        if len(pending) >= limits.MIB:
-            yield bytes(pending)
-            pending.clear()
-    if pending:
-        yield bytes(pending)
-
-
-class _Joined(io.RawIOBase):
-    """Chunks as a file again, for gzip."""
-
-    def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._chunks = chunks
-        self._current = io.BytesIO()
-
-    def read(self, size: int = -1, /) -> bytes:
-        data = self._current.read(size)
-        if len(data) < size:
-            self._current = io.BytesIO(next(self._chunks, b""))
-            data += self._current.read(size - len(data))
-        return data
-
-
-def _decompressed(chunks: Iterator[bytes], name: str, notes: list[str]) -> Iterator[bytes]:
-    total = 0
-    pending = bytearray()
-    with gzip.GzipFile(fileobj=_Joined(chunks), mode="rb") as archive:
-        try:
-            while data := archive.read1(limits.MIB):
-                total += len(data)
-                if total > limits.DECOMPRESSED_BYTES:
-                    raise TriageError(
-                        f"{name} decompresses to more than {limits.DECOMPRESSED_BYTES // limits.MIB:,} MiB"
-                    )
-                pending += data
-                if len(pending) >= limits.MIB:
-                    yield bytes(pending)
-                    pending.clear()
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            if not total:
-                raise TriageError(f"{name} is a damaged gzip file: {error}") from error
-            notes.append("The gzip file is cut off or damaged: the part before the damage was read.")
-    yield bytes(pending)
+        chunks = _converted(chunks, notebook_text, "notebook", notes)
+    elif may_be_an_export(first[:_SAMPLE].decode("utf-8-sig", "replace")):
+        chunks = _converted(chunks, exported_text, "export", notes)
+    data, trimmed = condense(chunks)
+    notes += trimmed
+    return _as_text(data)
 
 
 def _wide_encoding(sample: bytes) -> str | None:
@@ -116,7 +62,7 @@ def _wide_encoding(sample: bytes) -> str | None:
 def _refuse_binary(sample: bytes, name: str) -> None:
     for magic, kind in _FORMATS.items():
         if sample.startswith(magic):
-            raise TriageError(f"{name} is {kind}, not text")
+            raise TriageError(f"{name} is {kind}, not text{'; unpack it first' if kind.endswith('archive') else ''}")
     if sample[4:10] == b'\0\0\0\0{"':
         raise TriageError(f"{name} is a safetensors file, not text")
     # A network file system leaves runs of zeros in a log that several nodes write, so zeros alone prove nothing.
@@ -127,15 +73,15 @@ def _refuse_binary(sample: bytes, name: str) -> None:
         raise TriageError(f"{name} is a binary file, not text")
 
 
-def _notebook(chunks: Iterator[bytes], notes: list[str]) -> bytes:
+def _converted(chunks: Chunks, convert: Callable[[str], str | None], kind: str, notes: list[str]) -> Chunks:
     data = bytearray()
     for chunk in chunks:
         data += chunk
         if len(data) > limits.NOTEBOOK_BYTES:
-            notes.append(f"The notebook is over {limits.NOTEBOOK_BYTES // limits.MIB} MiB, and was read as plain text.")
-            return bytes(data)
-    text = notebook_text(data.decode("utf-8-sig", "replace"))
-    return bytes(data) if text is None else text.encode(errors="replace")
+            notes.append(f"The {kind} is over {limits.NOTEBOOK_BYTES // limits.MIB} MiB, and was read as plain text.")
+            return chain([bytes(data)], chunks)
+    text = convert(data.decode("utf-8-sig", "replace"))
+    return iter([bytes(data) if text is None else text.encode(errors="replace")])
 
 
 def _as_text(data: bytes) -> str:

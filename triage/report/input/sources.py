@@ -1,107 +1,144 @@
-"""The ways a report arrives: as text, a stream, files and folders, or an issue with its attachments."""
+"""The ways a report arrives: as text, a stream, files and folders, or an issue with its attachments.
+
+`exact` keeps the names of home folders, for a report that stays on its owner's machine. Secrets are always redacted.
+"""
 
 import io
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
 from triage.errors import TriageError
-from triage.redaction import printable, redact
 from triage.report import limits
+from triage.report.input.archives import Member, members
+from triage.report.input.compression import Chunks, chunks_of, decompressed, peek
 from triage.report.input.decoding import decode
 from triage.report.input.excerpts import condense
+from triage.report.input.exports import exported_text, may_be_an_export
+from triage.report.input.files import is_folder, is_missing, logs_in, may_be_a_log, rank_of, shown
 from triage.report.model import Report
 from triage.report.reader import Part, read
 
-# `rank3.log`, `rank_3/stderr`, `workerlog.3`, and torchrun's `attempt_0/3/stderr.log`.
-_RANK_IN_PATH = re.compile(
-    r"(?:rank|worker(?:log)?)[_.-]?(\d{1,5})(?!\d)[^/]*(?:/[^/]+)?$|attempt_\d+/(\d{1,5})/[^/]+$"
-)
 
-
-def read_text(text: str, title: str = "") -> Report:
+def read_text(text: str, title: str = "", *, exact: bool = False) -> Report:
     notes: list[str] = []
+    if len(text) <= limits.NOTEBOOK_BYTES and may_be_an_export(text):
+        text = exported_text(text) or text
     if len(text) > limits.HEAD_BYTES + limits.TAIL_BYTES:
         starts = range(0, len(text), limits.MIB)
         data, notes = condense(text[start : start + limits.MIB].encode(errors="replace") for start in starts)
         text = data.decode(errors="replace")
-    return read([Part(text)], title, notes)
+    return read([Part(text)], title, notes, exact)
 
 
-def read_stream(stream: BinaryIO, name: str) -> Report:
+def read_stream(stream: BinaryIO, name: str, *, exact: bool = False) -> Report:
     """Read a stream once, from start to end. `name` is what error messages call it."""
-    text, notes = _decode(stream, name)
-    return read([Part(text)], "", notes)
+    notes: list[str] = []
+    return read(_from_stream(stream, name, notes, may_be_endless=True), "", notes, exact)
 
 
-def read_paths(paths: Sequence[Path]) -> Report:
-    """Read files and folders as one job. A file that can't be read adds a note, unless it was named or none can."""
+def read_paths(paths: Sequence[Path], *, exact: bool = False, streams: Mapping[str, BinaryIO] | None = None) -> Report:
+    """Read files, folders and named `streams` as one job.
+
+    A file that can't be read adds a note, unless it was named and is missing, or none can be read.
+    """
     parts: list[Part] = []
     notes: list[str] = []
-    files = list(_files(paths))
-    for path, named in files:
+    files = [file for path in paths for file in (logs_in(path, notes) if is_folder(path) else [path])]
+    count = len(files) + len(streams or ())
+    for name, stream in (streams or {}).items():
+        parts += _shared(_from_stream(stream, name, notes, may_be_endless=True), count, notes)
+    for path in files:
         try:
-            text, trimmed = _decode_file(path)
+            found = _from_file(path, notes)
         except TriageError as error:
-            if len(files) == 1 or (named and not path.exists()):
+            if count == 1 or (path in paths and is_missing(path)):
                 raise
             notes.append(f"Skipped: {error}.")
             continue
-        part = Part(text, _rank(path) if len(files) > 1 else None)
-        parts.append(_shortened(part, limits.JOB_BYTES // len(files), notes))
-        notes += trimmed
+        rank = rank_of(path) if count > 1 else None
+        parts += _shared([part if rank is None else Part(part.text, rank) for part in found], count, notes)
     if not parts:
-        raise TriageError(f"{', '.join(map(_shown, paths)) or 'the call'} holds no readable text file")
-    return read(parts, "", notes)
+        raise TriageError(f"{', '.join(map(shown, paths)) or 'the call'} holds no readable text file")
+    return read(parts, "", notes, exact)
 
 
-def read_parts(parts: Sequence[bytes], title: str = "") -> Report:
+def read_parts(parts: Sequence[bytes], title: str = "", *, exact: bool = False) -> Report:
     """Read an issue's body and its attachments as one report. A part that is not text adds a note."""
     texts: list[Part] = []
     notes: list[str] = []
     for number, data in enumerate(parts, 1):
         try:
-            text, trimmed = decode(io.BytesIO(data), f"part {number}")
+            texts += _shared(_unpacked(chunks_of(io.BytesIO(data)), f"part {number}", notes), len(parts), notes)
         except TriageError as error:
             notes.append(f"Skipped: {error}.")
-            continue
-        texts.append(_shortened(Part(text), limits.JOB_BYTES // len(parts), notes))
-        notes += trimmed
-    return read(texts, title, notes)
+    return read(texts, title, notes, exact)
 
 
-def _files(paths: Iterable[Path]) -> Iterator[tuple[Path, bool]]:
-    """Each file, and whether the caller named it."""
-    for path in paths:
-        if not path.is_dir():
-            yield path, True
-            continue
-        found = []
-        for file in path.rglob("*"):
-            if file.is_file() and not any(part.startswith(".") for part in file.relative_to(path).parts):
-                found.append(file)
-            if len(found) > limits.FILES:
-                raise TriageError(f"{_shown(path)} holds more than {limits.FILES:,} files; name the job's own logs")
-        yield from ((file, False) for file in sorted(found, key=lambda file: (_rank(file) or 0, file)))
-
-
-def _decode_file(path: Path) -> tuple[str, list[str]]:
+def _from_file(path: Path, notes: list[str]) -> list[Part]:
     try:
         with path.open("rb") as stream:
-            return _decode(stream, _shown(path))
+            return _from_stream(stream, shown(path), notes, may_be_endless=not path.is_file())
     except OSError as error:
-        raise TriageError(f"{_shown(path)} can't be read: {error.strerror or error}") from error
+        raise TriageError(f"{shown(path)} can't be read: {error.strerror or error}") from error
 
 
-def _decode(stream: BinaryIO, name: str) -> tuple[str, list[str]]:
+def _from_stream(stream: BinaryIO, name: str, notes: list[str], *, may_be_endless: bool) -> list[Part]:
+    chunks = chunks_of(stream)
     try:
-        text, notes = decode(stream, name)
+        parts = _unpacked(_bounded(chunks, name, notes) if may_be_endless else chunks, name, notes)
     except OSError as error:
         raise TriageError(f"{name} can't be read: {error.strerror or error}") from error
-    if not text.strip("\ufeff\0 \t\r\n"):
+    if not any(part.text.strip("\ufeff\0 \t\r\n") for part in parts):
         raise TriageError(f"{name} is empty")
-    return text, notes
+    return parts
+
+
+def _bounded(chunks: Chunks, name: str, notes: list[str]) -> Chunks:
+    total = 0
+    for chunk in chunks:
+        if total >= limits.STREAM_BYTES:
+            notes.append(
+                f"Only the first {total // limits.MIB:,} MiB of {name} were read. Save a longer log to a file."
+            )
+            return
+        total += len(chunk)
+        yield chunk
+
+
+def _unpacked(chunks: Chunks, name: str, notes: list[str]) -> list[Part]:
+    """One part for a file, and one for each log in an archive."""
+    first, chunks = peek(decompressed(chunks, name, notes))
+    inside = members(first, chunks, name, notes)
+    if inside is None:
+        return [Part(decode(chunks, name, notes))]
+    parts = sorted(_logs_among(inside, name, notes), key=lambda part: part.rank or 0)
+    if not parts:
+        raise TriageError(f"{name} is an archive with no readable text file")
+    return parts
+
+
+def _logs_among(inside: Iterator[Member], name: str, notes: list[str]) -> Iterator[Part]:
+    kept = skipped = 0
+    for path, chunks in ((PurePosixPath(path), chunks) for path, chunks in inside):
+        if kept > 4 * limits.JOB_BYTES:
+            notes.append(f"Only the first files in {name} were read.")
+            break
+        if not may_be_a_log(path):
+            continue
+        try:
+            text = decode(chunks, name, notes)
+        except TriageError:
+            skipped += 1
+            continue
+        kept += len(text)
+        yield Part(text, rank_of(path))
+    if skipped:
+        notes.append(f"Skipped: {skipped:,} of the files in {name} (damaged, compressed or not text).")
+
+
+def _shared(parts: list[Part], among: int, notes: list[str]) -> list[Part]:
+    return [_shortened(part, limits.JOB_BYTES // among // len(parts), notes) for part in parts]
 
 
 def _shortened(part: Part, size: int, notes: list[str]) -> Part:
@@ -112,12 +149,3 @@ def _shortened(part: Part, size: int, notes: list[str]) -> Part:
     head = part.text[: size // 4].rpartition("\n")[0]
     tail = part.text[-size * 3 // 4 :].partition("\n")[2]
     return Part(f"{head}\n[...]\n{tail}", part.rank)
-
-
-def _rank(path: Path) -> int | None:
-    match = _RANK_IN_PATH.search(path.as_posix())
-    return int(match[1] or match[2]) if match else None
-
-
-def _shown(path: Path) -> str:
-    return redact(printable(str(path)))

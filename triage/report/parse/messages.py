@@ -4,7 +4,7 @@ import re
 
 from triage.report import limits
 from triage.report.clean.lines import FENCE, Line
-from triage.report.parse.progress import STEP
+from triage.report.parse.progress import STEP, before_bar
 from triage.report.parse.syntax import EXCEPTION_LINE, FRAME_LINE, HEADER_LINE, LINK_LINE, any_of, is_error_name
 
 _NOT_MESSAGE = any_of(
@@ -68,6 +68,7 @@ def read_message(first: str, lines: list[Line], index: int, *, cautious: bool) -
     head = lines[index]
     if head.flattened and (remark := _REMARK.search(first)):
         return tidy(first[: remark.start()]), index + 1
+    first = before_bar(first)
     parts = [first]
     end = index + 1
     rules = 0

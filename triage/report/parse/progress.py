@@ -9,6 +9,7 @@ from triage.report.clean.lines import Line
 
 STEP = re.compile(r"\d%\||\d ?(?:it/s|s/it|examples/s)|\bloss['\"]?(?: ?[=:] ?| )\d|\b(?:[Ss]tep|[Ii]ter)[ :=]{1,2}\d")
 
+_BAR = re.compile(r" {0,3}\d{1,3}%\|[^|]{0,500}+\| *+[^\s\[]{1,40}+ \[[^\]]{0,400}+\]")
 _STEP_WORDS = ("%|", "it/s", "s/it", "examples/s", "loss", "step", "iter")
 _FINISHED = re.compile(
     r"(?i)train_runtime|\bcomplete(?:d\b|$|[.!])|\bfinished\b(?! with exit code [^0])|\bdone\b|\bsaved\b"
@@ -29,6 +30,18 @@ class Progress:
     def after(self, line: Line) -> int:
         # Code blocks are pasted in any order.
         return 0 if line.fenced else len(self.steps) - bisect(self.steps, line.number)
+
+
+def without_bar(text: str) -> str:
+    """What a line says besides a progress bar. Text before a bar is its caption, unless nothing follows it."""
+    if "%|" not in text:
+        return text
+    first, *rest = _BAR.split(text)
+    return rest[-1] if rest and (rest[-1].strip() or first.rstrip().endswith(":")) else first
+
+
+def before_bar(text: str) -> str:
+    return _BAR.split(text, maxsplit=1)[0] if "%|" in text else text
 
 
 def find_progress(lines: list[Line], finder: Finder) -> Progress:

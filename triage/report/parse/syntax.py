@@ -3,6 +3,7 @@
 import re
 
 HEADER = "Traceback (most recent call last):"
+SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
 
 NAME = r"(?:[A-Za-z_][\w<>]{0,80}+\.){0,12}+"
 """The dotted modules before a class name."""

@@ -15,6 +15,7 @@ from triage.report.parse.syntax import (
     GLUED_EXCEPTION,
     HEADER_LINE,
     LINK_LINE,
+    SYNTAX_ERRORS,
     is_error_name,
     is_metric,
 )
@@ -56,6 +57,15 @@ class Trace:
 
 def read_traces(lines: list[Line]) -> list[Trace]:
     return _Parser(lines).run()
+
+
+def _names_a_running_file(frames: list[Frame]) -> bool:
+    """Whether the place of a syntax error, which has no function, is in a file that an earlier frame is in."""
+    return (
+        bool(frames)
+        and not frames[-1].function
+        and any(frame.path == frames[-1].path for frame in frames[:-1] if frame.path[:1] != "<")
+    )
 
 
 class _Parser:
@@ -190,6 +200,8 @@ class _Parser:
 
     def _close(self, name: str, message: str) -> Error:
         frames = untangle(self.frames, self.copies) if self.copies > 1 else self.frames
+        if name in SYNTAX_ERRORS and _names_a_running_file(frames):
+            frames = frames[-1:]  # A script that does not compile never ran, so the rest are an earlier run's.
         error = Error(name, message, tuple(frames))
         self.traces[-1].errors.append(error)
         self.frames, self.open, self.announced_type, self.copies, self.strays = [], False, "", 0, 0

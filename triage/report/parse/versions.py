@@ -68,7 +68,7 @@ _SHOWN = re.compile(
 _COMMENTED_OUT = re.compile(r"\s*+#++\s*+(?:[!%]|(?:uv |python3? -m )?pip3? |conda |[\"']?[\w.\[\]-]++ ?==)")
 _ENGINE = re.compile(rf"(?P<name>LLM engine|[Dd]eep[Ss]peed info|torch version)(?: \(v|: version=| \.++ ){_VERSION}")
 _METRIC = re.compile(r"(?i)loss|norm|epoch|step|rate|acc|score|time|reward|mean|eval|train|lr$|f1")
-_CLAUSE_END = re.compile(r"\b(?:but|however|while|whereas)\b|[.;,] ")
+_CLAUSE_END = re.compile(r"\b(?:but|however|while|whereas)\b|[.;] |, (?!version \d)")
 _HAS_VERSION = re.compile(r"\.(?<=\d\.)\d")
 _LONGEST = 20_000
 _ADVICE = re.compile(r"Warning:|WARNING|[Dd]eprecated|cache for model files|[Pp]lease (?:run|install|upgrade|update)")

@@ -5,6 +5,7 @@ import re
 from triage.report import limits
 from triage.report.clean.finder import Finder
 from triage.report.clean.lines import Line
+from triage.report.parse.progress import without_bar
 from triage.report.root_cause.candidates import Claim, Suspect
 
 _TELLING = (
@@ -38,7 +39,7 @@ def find_clues(crash: Suspect, lines: list[Line], finder: Finder, suspects: list
     ]
     # A kernel's assert is printed once for each thread.
     distinct: dict[str, str] = {}
-    for text in (text.strip()[:_LONGEST] for text in texts):
+    for text in (without_bar(text).strip()[:_LONGEST] for text in texts):
         if len(distinct) < limits.CLUES and text[-_ENDING:] not in crash.error.message:
             distinct.setdefault(re.sub(r"\d+", "", text), text)
     return tuple(distinct.values())

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from triage.report.clean.finder import Finder
 from triage.report.fingerprint import gist
 from triage.report.parse.progress import Progress
+from triage.report.parse.syntax import SYNTAX_ERRORS
 from triage.report.parse.wrappers import is_launcher
 from triage.report.root_cause.candidates import SOME_STEPS, Claim, Suspect
 
@@ -66,7 +67,7 @@ def _is_a_rerun(earlier: Suspect, later: Suspect, *, alone: bool) -> bool:
 
 
 def _never_started(crash: Suspect) -> bool:
-    return crash.error.type in ("SyntaxError", "IndentationError", "TabError") and len(set(crash.error.frames)) == 1
+    return crash.error.type in SYNTAX_ERRORS and len(crash.error.frames) == 1
 
 
 def _script(crash: Suspect) -> str:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from triage.redaction import redact
 from triage.report.clean.lines import FENCE, Line
 from triage.report.parse.syntax import EXCEPTION_LINE, HEADER, LINK_LINE, frame_text
 
@@ -56,7 +55,7 @@ def _frames(rows: list[Line]) -> Iterator[Line]:
             function_wrapped = text.endswith(" in") or text == "in"
             goes_on = function_wrapped and index + 1 < len(rows) and not _NOT_A_LOCATION.match(_inside(rows[index + 1]))
             if location and not goes_on:
-                yield row.saying(frame_text(redact(location["path"]), location["line"], location["function"]))
+                yield row.saying(frame_text(location["path"], location["line"], location["function"]))
                 wrapped = []
             continue
         wrapped = []
@@ -93,5 +92,5 @@ def _unwrap_message(lines: list[Line], start: int, width: int) -> tuple[list[Lin
         if len(last) == width and " " not in last:
             parts[-1] = text
         end += 1
-    first, *rest = redact("".join(parts)).split("\n")
+    first, *rest = "".join(parts).split("\n")
     return [lines[start].saying(text) for text in (first, *rest)], end

@@ -1,0 +1,95 @@
+"""Secrets that are known by their label, in any syntax: code, JSON, YAML, XML, a flag, a variable or a query."""
+
+import re
+
+from triage.redaction.tokens import REDACTED, looks_random, wrapped_end
+
+_WORDS = ("pass", "pwd", "secret", "token", "key", "credential", "auth", "_pat")
+_LABEL_END = re.compile(
+    r"(?i)(?:pass(?:word|wd|phrase)?|pwd|secrets?|token|key|credentials?|auth|_pat)(?:_?\d{1,2})?"
+    r"(?P<closed>\\{0,4}+[\"'])?\]?(?:: ?str)?(?P<gap>[ \t]{0,40}+(?::=|=>|=(?!=)|[:\uff1a])[ \t]{0,40}+|, ?|>| {1,4}+)"
+)
+_LABEL = re.compile(r"(?<![\w.-])(?:(?i:api|access|secret|private) )?[\w.-]++$")
+_QUOTED = re.compile(
+    r"[bru]?(?P<mark>\\{0,4}+[\"'`])(?P<value>(?:(?!(?P=mark))(?:\\.|[^\n])|\n(?=\S{1,200}[\"'])){0,999}+)"
+)
+_BARE = re.compile(r"(?P<value>[^\s\"'`,;&)\]}<\\]{1,4000}+)")
+_BARE_PASSWORD = re.compile(r"(?P<value>[^\s\"'`,;)<\\]{1,4000}+)")
+
+# What the label says of the value: a password may be anything, and a `key` is seldom a secret.
+_PASSWORD = re.compile(r"(?i:passw(?:or)?d|passphrase|pwd|(?:db|user|smtp|mail|admin|redis|proxy)_pass)$|[A-Z]_PASS$")
+_SECRET = re.compile(
+    r"(?i)(?:(?:api|access|secret|private|account|app|auth|license|subscription|signing|encryption|master|wandb|kaggle)"
+    r"[_ .-]?key|secret|credentials?"
+    r"|(?:hf|hub|auth|access|api|session|security|github|gh|gitlab|bot|slack|job|refresh|private|bearer)[_.-]?token)$"
+)
+_OF_A_TOKENIZER = re.compile(r"(?i)(?:pad|eos|bos|unk|sep|cls|mask|special|image|video|audio|start|end|stop)_token$")
+_PLACEHOLDER = re.compile(
+    r"(?i)(?:none|null|true|false|str|bool|required|optional|undefined|\w*\.\.\.|\w*…|\w*?[x*]{3,}+|<.*>?|\[redacted.*"
+    r"|\$\{?[a-z_]+\}?|\$[({].*|\{.*\}?|%\(?\w+[)%]?s?|(?:your|my)[ _-].*(?:token|key|password|secret|here))$"
+)
+_CODE = re.compile(
+    r"(?:self|args|os|cfg|config|settings|opts?|kwargs|params)\.|[A-Za-z_][\w.]*+[(\[]|lambda$|[(\[]"
+    r"|(?i:[a-z_.]*(?:password|passwd|pwd|secret|token|key|credentials?))$"
+)
+_PATH = re.compile(r"(?:~|\.{0,2})/[\w.-]++(?:/|$)|[A-Z]:\\")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_LONGEST_LABEL = 100
+
+
+def redact_labelled(text: str) -> str:
+    lowered = text.lower()
+    if not any(word in lowered for word in _WORDS):
+        return text
+    pieces: list[str] = []
+    done = 0
+    for label in _LABEL_END.finditer(text):
+        if label.start() >= done and (span := _secret_after(label)):
+            pieces += text[done : span[0]], REDACTED
+            done = span[1]
+    return "".join(pieces) + text[done:]
+
+
+def _secret_after(end: re.Match[str]) -> tuple[int, int] | None:
+    text, gap = end.string, end["gap"].strip()
+    word = re.match("[A-Za-z_]*[A-Za-z]", end[0])
+    assert word
+    named = _LABEL.search(text[max(0, end.start() - _LONGEST_LABEL) : end.start() + word.end()])
+    label = named[0] if named else word[0]
+    is_password = bool(_PASSWORD.search(label))
+    quoted = _QUOTED.match(text, end.end())
+    found = quoted or (_BARE_PASSWORD if is_password else _BARE).match(text, end.end())
+    if not found or _OF_A_TOKENIZER.search(label):
+        return None
+    value, after = found["value"], text[found.end() : found.end() + 2]
+    if _PLACEHOLDER.match(value[:200]) or (not quoted and _is_code(value, after)):
+        return None
+    is_flag = label.startswith("-")
+    if gap == "," and not (quoted and end["closed"] and (is_flag or label.isupper()) and not value.isupper()):
+        return None
+    if (gap == ">" and after != "</") or (is_flag and value.startswith("--")):
+        return None
+    # In a sentence, the next word is no value unless it reads like one.
+    in_prose = not (gap or is_flag) or (gap == ":" and not quoted and value.isalpha() and after[:1] == " ")
+    if not _is_secret(label, value, is_password=is_password, in_prose=in_prose):
+        return None
+    return found.start("value"), wrapped_end(text, found.end()) if looks_random(value, 8) else found.end()
+
+
+def _is_code(value: str, after: str) -> bool:
+    is_argument = after.startswith((",", ")")) and value.replace("_", "").isalpha() and not looks_random(value, 12)
+    return is_argument or bool(_CODE.match(value[:200]))
+
+
+def _is_secret(label: str, value: str, *, is_password: bool, in_prose: bool) -> bool:
+    if _PATH.match(value) and (label.endswith("PWD") or not looks_random(value, 12)):
+        return False
+    is_random = looks_random(value, 12) or bool(_UUID.search(value))
+    if is_password:
+        return looks_random(value, 6) if in_prose else len(value) >= 3
+    if _SECRET.search(label):
+        return is_random or (not in_prose and len(value) >= 6 and " " not in value)
+    if " " in value or (in_prose and not label.lower().endswith("token")):
+        return False
+    is_long_token = label.lower().lstrip("-") == "token" and len(value) >= 16 and any(map(str.isdigit, value))
+    return is_random or is_long_token
