@@ -1,5 +1,6 @@
 """Sentence embeddings. Queries run the default model's ONNX export, so that a diagnosis never imports torch."""
 
+import os
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -20,10 +21,17 @@ _ONNX_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 _ONNX_FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 _MOST_TOKENS = 128
 _PATIENCE_SECONDS = 5
+_NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "RAY_USAGE_STATS_ENABLED": "0"}
 
 
 class ModelUnavailable(TriageError):
     pass
+
+
+def disable_telemetry() -> None:
+    """The libraries read these when they are imported, and triage's child processes inherit them."""
+    for name, value in _NO_TELEMETRY.items():
+        os.environ.setdefault(name, value)
 
 
 def embedder(settings: Settings) -> Embed:
@@ -34,6 +42,7 @@ def embedder(settings: Settings) -> Embed:
 
 
 def sentence_transformer(settings: Settings) -> Embed:
+    disable_telemetry()
     try:
         from sentence_transformers import SentenceTransformer
     except ImportError:
@@ -48,6 +57,7 @@ def sentence_transformer(settings: Settings) -> Embed:
 
 
 def _onnx(settings: Settings) -> Embed:
+    disable_telemetry()
     import onnxruntime
     from tokenizers import Tokenizer
 

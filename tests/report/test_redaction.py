@@ -23,6 +23,26 @@ SECRETS = [
     ("Authorization: Bearer {}", BODY),
     ("--hub_token {}", BODY),
     ("password='{}'", "hunter2"),
+    ('os.environ["AWS_SECRET_ACCESS_KEY"] = "{}"', "/" + BODY[:39]),
+    ('os.environ.setdefault("DB_PASSWORD", "{}")', "opensesame"),
+    ('password = "{}"', "correct horse battery"),
+    ("password: {}", "opensesame"),
+    ('{{"password":"{}"}}', "p@ss,w;rd!"),
+    ('{{\\"password\\":\\"{}\\"}}', "opensesame"),
+    ("<password>{}</password>", "opensesame"),
+    ("--password {}", "opensesame"),
+    ("['--api-key', '{}']", "opensesame"),
+    ("Server=db;UID=sa;PWD={};", "Open&sesame"),
+    ("CI_JOB_TOKEN={}", "64_" + BODY[:20]),
+    ("KAGGLE_KEY={}", HEX[:32]),
+    ("ACME_KEY={}", HEX[:32]),
+    ("AccountName=a;AccountKey={};", BODY + "+/=="),
+    ("https://example.com/v1?key={}&a=1", BODY[:24]),
+    ("postgres://bob:{}@db/x", "open/sesame"),
+    ("-----BEGIN RSA PRIVATE KEY-----\\n" + BODY + "\\n{}\\n-----END RSA PRIVATE KEY-----", HEX),
+    ("api_key: str = '{}'", "opensesame"),
+    ("curl -u bob:{} example.com", "opensesame"),
+    ("gsk_{}", BODY),
 ]
 
 
@@ -34,6 +54,38 @@ def test_a_secret_is_nowhere_in_the_report(template, secret):
     report = read_text(f"{text}OSError: refused {coloured}", title=said)
     assert "[redacted]" in report.failure.message
     assert secret[-6:] not in repr(report)
+
+
+@pytest.mark.parametrize(("template", "secret"), SECRETS)
+def test_redacting_twice_changes_nothing(template, secret):
+    once = redact(template.format(secret))
+    assert secret[-6:] not in once
+    assert redact(once) == once
+
+
+@pytest.mark.parametrize("at", range(1, 37))
+def test_a_token_is_redacted_wherever_a_terminal_wraps_it(at):
+    token = "hf_" + "qWeRtYuIoPaSdFgHjKlZxCvBnMqWeRtYuI"
+    assert redact(f"using {token[:at]}\n{token[at:]}\nValueError: no") == "using [redacted]\nValueError: no"
+
+
+def test_a_wrapped_value_is_redacted_whole():
+    assert redact(f"KAGGLE_KEY={HEX[:20]}\n{HEX[8:20]}\nOSError: no") == "KAGGLE_KEY=[redacted]\nOSError: no"
+
+
+def test_exact_reading_keeps_names_but_no_secret():
+    text = f"OSError: no /home/marta/a.json for marta@n1 with hf_{BODY}"
+    exact, public = read_text(text, exact=True).failure, read_text(text).failure
+    assert exact.message == "no /home/marta/a.json for marta@n1 with [redacted]"
+    assert "marta" not in public.message and exact.fingerprint == public.fingerprint
+
+
+@pytest.mark.parametrize("code", [r'split(r"\[INST\]")', 'f("<b>a</b><br>&amp;")', r'f("a\_b\*")'])
+def test_source_lines_and_paths_stay_as_written(code):
+    path = r"~\env\site-packages\torch\_tensor.py"
+    text = f'Traceback (most recent call last):\n  File "{path}", line 1, in f\n    {code}\nKeyError: 1'
+    frame = read_text(text).failure.frames[0]
+    assert (frame.path, frame.code) == (path, code)
 
 
 def test_a_secret_that_rich_wrapped_is_nowhere_in_the_report():
@@ -66,6 +118,16 @@ def test_home_folders_lose_their_names(text, expected):
         "pad_token='<|reserved_special_token_250|>' eos_token_id=128009",
         "hf_raise_for_status(response) token=hf_token",
         "commit " + HEX,
+        "pad_token: '[PAD]', max_tokens=128, tokenizer.pad_token = tokenizer.eos_token",
+        "sorted(rows, key=lambda row: row[0])",
+        "KeyError: 'model.layers.10.self_attn.q_proj.weight' key='model.layers.10.mlp.gate_proj.lora_A'",
+        "KeyError: 'HF_TOKEN'",
+        'TEXT_KEY = "sentence1"; RESPONSE_KEY = "### Response:"; columns = ["password", "username"]',
+        'export HF_TOKEN=... HF_TOKEN=$HF_TOKEN token=True token=os.environ["HF_TOKEN"] HF_TOKEN=<your token>',
+        "login(password=password, api_key=args.api_key, secret=None, token=get_token())",
+        "PWD=/srv/job GOOGLE_APPLICATION_CREDENTIALS=/etc/job/key.json",
+        "Invalid username or password. Wrong password: try again. The API key must be 40 characters long",
+        "key: Qwen2VLForConditionalGeneration",
         "https://example.com:8080/users/list?a=b@c",
         "task-specific-adapter-for-question-answering",
     ],

@@ -2,8 +2,10 @@
 
 import atexit
 import gc
+import os
 import signal
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -48,6 +50,9 @@ def main() -> None:
         atexit.register(gc.freeze)
     # As an exception, a termination unwinds through the code that stops repros and removes half-built environments.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Python sets a closed stream to None. What would be written to one is dropped.
+    sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115
+    sys.stderr = sys.stderr or Path(os.devnull).open("w")  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
@@ -60,6 +65,6 @@ def main() -> None:
             raise
         complain(TriageError("this command needs Linux or macOS; on Windows, use WSL"))
         sys.exit(2)
-    except OSError as error:  # A folder that can't be written or a full disk is the caller's to mend too.
+    except OSError as error:  # A folder that can't be written or a full disk is the caller's to fix too.
         complain(TriageError(refusal(error)))
         sys.exit(2)

@@ -1,16 +1,16 @@
 """`triage explain`."""
 
 import json
-import sys
+import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, BinaryIO, cast
 
 import typer
 
-from triage.cli import options
+from triage.cli import options, stdin
 from triage.cli.console import complain, console, watching
 from triage.cli.github import read_issue
-from triage.errors import TriageError
+from triage.errors import TriageError, refusal
 from triage.issues.addresses import is_url
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def explain(
     sources: Annotated[
         list[str],
-        typer.Argument(metavar="FILE...", help="Logs, notebooks, a folder of rank logs, an issue URL, or - for stdin."),
+        typer.Argument(metavar="FILE...", help="Logs, notebooks, folders, archives, an issue URL, or - for stdin."),
     ],
     as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON per file.")] = False,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown to paste into an issue.")] = False,
@@ -72,19 +72,20 @@ def explain(
         source = " ".join(group)
         try:
             report, issue = _read(group, settings)
-        except TriageError as error:
-            complain(error)
+            workspace = None if issue else Workspace.for_log(report, Path.cwd(), settings.python)
+            with watching(settings.yes, quiet=as_json) as observer:
+                answer = pipeline.explain(report, source, issue=issue, workspace=workspace, observer=observer)
+                if investigate and answer.failure:
+                    from triage.authoring import investigate as investigation
+
+                    answer = investigation.investigate(answer, pipeline, workspace, Path("drafts"), observer)
+        except Exception as error:  # One report never costs the others their answers.
+            problem = _problem(error)
+            complain(TriageError(problem))
             unreadable = True
             if as_json:
-                print(json.dumps(render_error(source, str(error))), flush=True)
+                print(json.dumps(render_error(source, problem)), flush=True)
             continue
-        workspace = None if issue else Workspace.for_log(report, Path.cwd(), settings.python)
-        with watching(settings.yes, quiet=as_json) as observer:
-            answer = pipeline.explain(report, source, issue=issue, workspace=workspace, observer=observer)
-            if investigate and answer.failure:
-                from triage.authoring import investigate as investigation
-
-                answer = investigation.investigate(answer, pipeline, workspace, Path("drafts"), observer)
         if as_json:
             _print_json(answer, why)
         else:
@@ -108,10 +109,12 @@ def _print_answer(answer: "Answer", markdown: bool, verbose: bool, why: bool, na
     name = [paragraph("Report:", quoted(answer.source))] if named else []
     evidence = list(why_blocks(answer)) if why else []
     if markdown:
+        from triage.redaction import home_names, redact
         from triage.render.markdown import render
 
         view = view_of(answer)
-        print(render(View((*name, *view.lead), (*view.folded, *evidence))), end="")
+        text = render(View((*name, *view.lead), (*view.folded, *evidence)))
+        print(redact(text, home_names(answer.report.text)), end="")
     else:
         from triage.render.terminal import show_answer, show_blocks
 
@@ -130,12 +133,23 @@ def _print_json(answer: "Answer", why: bool) -> None:
 
 def _read(group: list[str], settings: "Settings") -> tuple["Report", str | None]:
     """The report, and the issue that it came from, if any."""
-    from triage.report import read_paths, read_stream
+    from triage.report import read_paths
 
     if any(map(is_url, group)):
         if len(group) > 1:
             raise TriageError("--together takes files; an issue is read with its own attachments")
         return read_issue(group[0], settings)
-    if group == ["-"]:
-        return read_stream(sys.stdin.buffer, "standard input"), None
-    return read_paths([Path(source) for source in group]), None
+    if "" in group:
+        raise TriageError("a file's name is empty; is a shell variable unset?")
+    streams = {stdin.NAME: cast(BinaryIO, stdin.Stdin())} if "-" in group else {}
+    return read_paths([Path(source) for source in group if source != "-"], exact=True, streams=streams), None
+
+
+def _problem(error: Exception) -> str:
+    from triage import logs
+    from triage.redaction import printable, redact
+
+    if isinstance(error, TriageError | OSError):
+        return redact(printable(refusal(error) if isinstance(error, OSError) else str(error)))
+    logs.event("fault", logging.ERROR, error)
+    return f"no answer because of {type(error).__name__}, a bug in triage; TRIAGE_LOG_LEVEL=error shows where"

@@ -21,10 +21,15 @@ _FORMATS = {
     r"(?:(?:[^-]|-(?!----)){0,8000}+(?=-----END)|(?:[A-Za-z0-9+/=\s]|\\++[nr])*+)",
 }
 _CROPPED = re.compile(r"(?:hf|gh[pousr])_(?=[a-z0-9]{0,20}+[A-Z]{1,20}+[a-z0-9])[A-Za-z0-9]{16,29}+(?![\w(])")
-_WRAPPED = re.compile(r"(?:h\n?f|g\n?h\n?[pousr])\n?_[A-Za-z0-9]{0,40}+(?:\n[A-Za-z0-9]{1,40}+)?")
+_WRAPPED = re.compile(
+    r"(?:hf_[A-Za-z0-9]{0,40}+\n|gh[pousr]_[A-Za-z0-9]{0,40}+\n|h\nf_|hf\n_|g\nh[pousr]_|gh\n[pousr]_|gh[pousr]\n_)"
+    r"[A-Za-z0-9]{1,40}+"
+)
 _WRAPPED_LENGTHS = {"h": 37, "g": 40}
 _NEXT_LINE = re.compile(r"\n([A-Za-z0-9+/_-]{4,500}+=*+)(?![\w:(.=])")
 _RUN = re.compile(r"[A-Za-z0-9]{4,}+")
+_HEX = re.compile(r"(?=\d*+[a-f])(?=[a-f]*+\d)[0-9a-f]++")
+_WORD = re.compile(r"[A-Z]?[a-z]{3,}+")
 _SWITCH = re.compile(r"[a-z](?=[A-Z0-9])|[A-Z](?=\d)|\d(?=[A-Za-z])")
 # Each keeps its first group, and runs only on text that holds one of its words.
 _PLACES = (
@@ -39,7 +44,7 @@ _PLACES = (
 
 
 def redact_tokens(text: str) -> str:
-    text = _WRAPPED.sub(_if_wrapped, text) if "\n" in text else text
+    text = _WRAPPED.sub(_if_wrapped, text)
     for starts, rest in _FORMATS.items():
         for start in starts:
             if start in text:
@@ -54,7 +59,14 @@ def redact_tokens(text: str) -> str:
 def looks_random(text: str, shortest: int) -> bool:
     """Whether it has a run of letters and digits that switches between them, or between cases, too often for a name."""
     runs = (run for run in _RUN.findall(text) if len(run) >= shortest)
-    return any(len(_SWITCH.findall(run)) >= max(2, min(len(run) // 5, 4)) for run in runs)
+    return any(map(_is_random, runs))
+
+
+def _is_random(run: str) -> bool:
+    if _HEX.fullmatch(run):
+        return True
+    in_words = sum(map(len, _WORD.findall(run)))
+    return len(_SWITCH.findall(run)) >= max(2, min(len(run) // 5, 4)) and in_words < 0.6 * len(run)
 
 
 def wrapped_end(text: str, at: int) -> int:
@@ -72,4 +84,4 @@ def _if_wrapped(token: re.Match[str]) -> str:
     is_whole = len(joined) == _WRAPPED_LENGTHS[joined[0]] or (
         len(joined) > 32 and looks_random(token[0].split()[-1], 4)
     )
-    return REDACTED if joined != token[0] and is_whole and looks_random(joined, 30) else token[0]
+    return REDACTED if is_whole and looks_random(joined, 30) else token[0]

@@ -33,8 +33,7 @@ def read_text(text: str, title: str = "", *, exact: bool = False) -> Report:
 
 def read_stream(stream: BinaryIO, name: str, *, exact: bool = False) -> Report:
     """Read a stream once, from start to end. `name` is what error messages call it."""
-    notes: list[str] = []
-    return read(_from_stream(stream, name, notes, may_be_endless=True), "", notes, exact)
+    return read_paths([], exact=exact, streams={name: stream})
 
 
 def read_paths(paths: Sequence[Path], *, exact: bool = False, streams: Mapping[str, BinaryIO] | None = None) -> Report:
@@ -47,7 +46,12 @@ def read_paths(paths: Sequence[Path], *, exact: bool = False, streams: Mapping[s
     files = [file for path in paths for file in (logs_in(path, notes) if is_folder(path) else [path])]
     count = len(files) + len(streams or ())
     for name, stream in (streams or {}).items():
-        parts += _shared(_from_stream(stream, name, notes, may_be_endless=True), count, notes)
+        try:
+            parts += _shared(_from_stream(stream, name, notes, may_be_endless=True), count, notes)
+        except TriageError as error:
+            if count == 1:
+                raise
+            notes.append(f"Skipped: {error}.")
     for path in files:
         try:
             found = _from_file(path, notes)

@@ -21,7 +21,7 @@ _ENDS = ("exits with return code",)
 
 
 def last_run_start(suspects: Sequence[Suspect], finder: Finder, progress: Progress) -> int:
-    """The number of a line between the last failed run and those before it, or 0 for a single run."""
+    """The number of the first line that is known to belong to the last failed run, or 0 for a single run."""
     crashes = sorted((one for one in suspects if _ends_a_run(one)), key=lambda crash: crash.start.number)
     if len(crashes) < 2:
         return 0
@@ -40,7 +40,7 @@ def last_run_start(suspects: Sequence[Suspect], finder: Finder, progress: Progre
             start = end and _first_between(starts, end, before)
             resumed = end and previous.whole and progress.between(end, before) >= SOME_STEPS
             if start or resumed or (script and _is_a_rerun(previous, crash, alone=alone)):
-                found = start or after + 1
+                found = start or before
         if script and crash.claim == Claim.TRACED:
             scripts.add(script)
         previous = crash if scripts else None
