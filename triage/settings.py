@@ -133,7 +133,8 @@ def _located(path: Path) -> Path:
 
 def load_settings(**flags: Any) -> Settings:
     """A flag that is None was not given."""
-    variables = {name: os.environ.get(f"TRIAGE_{name.upper()}") for name in Settings.model_fields}
+    # `format` is the version of the file, and no setting.
+    variables = {name: os.environ.get(f"TRIAGE_{name.upper()}") for name in Settings.model_fields if name != "format"}
     layers = {
         str(config_path()): _read_config(),
         "TRIAGE_* variables": {name: value for name, value in variables.items() if value},

@@ -69,7 +69,7 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env={**os.environ, **({"HF_HUB_OFFLINE": "1"} if offline else {})},
+            env={"HF_HUB_DISABLE_TELEMETRY": "1", **os.environ, **({"HF_HUB_OFFLINE": "1"} if offline else {})},
         )
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         threading.Thread(target=_forward, args=(self.process.stdout, self._lines), daemon=True).start()

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from triage.answer import Answer, Finding, Fix, Location
-from triage.redaction import redact
+from triage.redaction import home_names, redact
 from triage.render import document
 from triage.report import Error, Failure
 
@@ -46,7 +46,7 @@ def render(answer: Answer, why: bool = False) -> dict[str, Any]:
     if why:
         rendered["candidates"] = [_candidate(candidate) for candidate in answer.considered]
     # The caller finds its own argument by `source`, so that stays as given.
-    return {**redacted(rendered), "source": answer.source}
+    return {**redacted(rendered, home_names(report.text)), "source": answer.source}
 
 
 def render_error(source: str, message: str) -> document.UnreadableJson:
@@ -68,12 +68,12 @@ def schema() -> dict[str, Any]:
     }
 
 
-def redacted(value: Any) -> Any:
+def redacted(value: Any, names: tuple[str, ...] = ()) -> Any:
     if isinstance(value, dict):
-        return {key: redacted(item) for key, item in value.items()}
+        return {key: redacted(item, names) for key, item in value.items()}
     if isinstance(value, list):
-        return [redacted(item) for item in value]
-    return redact(value) if isinstance(value, str) else value
+        return [redacted(item, names) for item in value]
+    return redact(value, names) if isinstance(value, str) else value
 
 
 def finding_json(finding: Finding) -> document.FindingJson:
