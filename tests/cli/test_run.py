@@ -22,7 +22,15 @@ def test_a_crash_is_explained_with_the_true_versions(team, tmp_path, flags, expe
     write_entry(team)
     (tmp_path / "train.py").write_text(f"print('transformers version: 4.0.0')\n{SCRIPT}")
     done = triage(
-        "run", "--kb", team, *flags, "--", sys.executable, tmp_path / "train.py", TRIAGE_PYTHON=sys.executable
+        "run",
+        "--verbose",
+        "--kb",
+        team,
+        *flags,
+        "--",
+        sys.executable,
+        tmp_path / "train.py",
+        TRIAGE_PYTHON=sys.executable,
     )
     assert (done.returncode, done.stdout) == (1, "transformers version: 4.0.0\n")
     assert expected in done.stderr

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,15 +42,23 @@ def describe(python: Path, isolated: bool) -> Installed:
     return Installed(versions, tuple(map(Path, found["paths"])))
 
 
+def installed_on(path: Sequence[str]) -> Mapping[str, str]:
+    """The versions that an import path holds, read from their metadata. The first of a name is the one imported."""
+    from importlib.metadata import distributions
+
+    found = [(item.metadata.get("Name"), item.version) for item in distributions(path=list(path))]
+    return {normalise(name): version for name, version in reversed(found) if name and version}
+
+
 def active_python() -> Path | None:
     """What `python` means in the user's shell."""
     found = shutil.which("python") or shutil.which("python3")
     return Path(found).absolute() if found else None
 
 
-def interpreter_of(program: str) -> Path | None:
+def interpreter_of(program: str, search: str | None = None) -> Path | None:
     """The program if it is a Python, or the Python on its `#!` line. A shell script may start any, so it has none."""
-    path = shutil.which(program)
+    path = shutil.which(program, path=search)
     if path is None:
         return None
     with Path(path).open("rb") as file:
@@ -59,6 +67,6 @@ def interpreter_of(program: str) -> Path | None:
     lines = start.split(b"\n")[: 2 if b"'''exec'" in start else 1]
     named = os.fsdecode(b" ".join(lines)[2:]).split() if start.startswith(b"#!") else []
     for word in (path, *(word.strip("'\"") for word in named)):
-        if re.fullmatch(r"python[\d.]*", Path(word).name) and (found := shutil.which(word)):
+        if re.fullmatch(r"python[\d.]*", Path(word).name) and (found := shutil.which(word, path=search)):
             return Path(found).absolute()
     return None

@@ -5,11 +5,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from triage.errors import TriageError
 from triage.files import read_source
 from triage.report import Frame, Report
-from triage.workspace.interpreter import active_python, describe
+from triage.workspace.interpreter import active_python, describe, installed_on
+
+if TYPE_CHECKING:
+    from triage.workspace.observed import Observed
 
 _LARGEST_SOURCE = 2_000_000
 
@@ -21,6 +25,8 @@ class Workspace:
     """The interpreter that ran the job, if that is known."""
     command: tuple[str, ...] = ()
     """Set when triage started the job itself, so that `root` really was its working directory."""
+    observed: "Observed | None" = None
+    """What the probe saw inside the job, if it ran under one."""
 
     @classmethod
     def for_log(cls, report: Report, root: Path, python: Path | None = None) -> "Workspace":
@@ -36,6 +42,8 @@ class Workspace:
     @cached_property
     def packages(self) -> Mapping[str, str]:
         """What is installed, by normalised distribution name."""
+        if self.observed and self.observed.main:
+            return installed_on(self.observed.main.path)
         try:
             return describe(self.python, isolated=False).versions if self.python else {}
         except TriageError:

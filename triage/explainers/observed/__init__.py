@@ -1,0 +1,1 @@
+"""Explainers of what the probe saw inside a job, and of training logs that show no crash."""
