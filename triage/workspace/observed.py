@@ -133,7 +133,8 @@ class Observed:
     def main(self) -> Process | None:
         """The process whose interpreter matters: one that crashed, or else the last that imported torch."""
         fatal = [crash.process for crash in self.crashes if not crash.caught]
-        return next(iter([*fatal, *sorted(self.processes[::-1], key=lambda process: not process.torch)]), None)
+        latest = self.processes[::-1]
+        return next(iter([*fatal, *(process for process in latest if process.torch), *latest]), None)
 
     def records(self, kind: str) -> list[Mapping[str, Any]]:
         return [record for record in self.other if record["kind"] == kind]
