@@ -77,7 +77,7 @@ def _prose(entry: Entry) -> Iterator[str]:
 def _patterns(entry: Entry) -> Iterator[str]:
     captured = set(history.CAPTURED)
     for condition in _conditions(entry):
-        for pattern in (*condition.message, *condition.clue, *condition.frame, *condition.text):
+        for pattern in (*condition.message, *condition.clue, *condition.frame, *condition.text, *condition.observed):
             captured |= {name.decode() for name in compiled(pattern).groupindex}
         for pattern in (*condition.message, *condition.clue):
             if "`" in pattern or "\\n" in pattern:
@@ -90,6 +90,8 @@ def _patterns(entry: Entry) -> Iterator[str]:
 
 def _repros(entry: Entry) -> Iterator[str]:
     for number, repro in enumerate(entry.repros):
+        if entry.is_silent != bool(repro.fails):
+            yield f"repros.{number}.fails: it goes with an entry whose signs are all `observed`"
         if set(repro.packages) - {"torch"} and not repro.defaults:
             yield f"repros.{number}.packages: one package needs a default, which dates the environment"
         for change in (*entry.fixes, *entry.traps):
@@ -100,7 +102,7 @@ def _repros(entry: Entry) -> Iterator[str]:
 
 
 def _examples(entry: Entry, pipeline: Pipeline) -> Iterator[str]:
-    for expect in ("match", "no-match"):
+    for expect in () if entry.is_silent else ("match", "no-match"):
         if not any(example.expect == expect for example in entry.examples):
             yield f'examples: one with expect = "{expect}" is needed'
     for number, example in enumerate(entry.examples):

@@ -14,8 +14,9 @@ from triage.verify.reporter import Reporter
 FOR_A_CRASH: tuple[str, ...] = (
     "entries.explain",
     "versions.missing_name",
+    "observed.silent",
 )
-WITHOUT_A_CRASH: tuple[str, ...] = ()
+WITHOUT_A_CRASH: tuple[str, ...] = ("observed.silent",)
 _MOST_ALTERNATIVES = 3
 
 

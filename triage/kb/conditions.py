@@ -36,6 +36,8 @@ class Facts:
     """For each package, the releases that the reporter may be on."""
     cache_dir: Path = history.SHIPPED_ONLY
     """Where a team's own release indexes are."""
+    observed: tuple[bytes, ...] = ()
+    """What the probe saw, one statement each."""
 
 
 def plain(text: str) -> str:
@@ -72,6 +74,7 @@ def holds(condition: Condition, facts: Facts, known: Mapping[str, str] | None = 
         (condition.clue, facts.clues),
         (condition.frame, facts.frames),
         (condition.text, [facts.text]),
+        (condition.observed, facts.observed),
     ):
         found = search(patterns, subjects) if patterns else {}
         if found is None:

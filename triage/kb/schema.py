@@ -60,6 +60,7 @@ class Condition(Frozen):
     frame: Patterns = ()
     clue: Patterns = ()
     text: Patterns = ()
+    observed: Patterns = ()
     versions: dict[PackageName, Range] = {}
     added: str | None = None
     removed: str | None = None
@@ -81,8 +82,8 @@ class Sign(Condition):
 
     @model_validator(mode="after")
     def _about_the_failure(self) -> Self:
-        if not (self.type or self.message or self.clue):
-            raise ValueError("a sign needs a type, a message or a clue")
+        if not (self.type or self.message or self.clue or self.observed):
+            raise ValueError("a sign needs a type, a message, a clue or something observed")
         return self
 
 
@@ -154,6 +155,7 @@ class Repro(Frozen):
     env: dict[str, str] = {}
     shm_mb: int = Field(default=512, ge=1)
     stand_in: Prose | None = None
+    fails: Pattern | None = None
     proves: Prose
 
     @property
@@ -189,7 +191,6 @@ class EntryFix(Change):
     unsafe: Prose | None = None
     steps: str | None = None
     first: Condition | None = None
-    rewrites: tuple[Annotated[Rewrite, Field(discriminator="op")], ...] = ()
     rewrites: tuple[Annotated[Rewrite, Field(discriminator="op")], ...] = ()
 
     @model_validator(mode="after")
@@ -245,6 +246,11 @@ class Entry(EntryFile):
     id: str
     hash: str
     scripts: dict[str, str] = {}
+
+    @property
+    def is_silent(self) -> bool:
+        """It describes a failure that raises nothing, which only the probe can see."""
+        return not any(sign.type or sign.message or sign.clue for sign in self.signs)
 
     def repro(self, script: str | None) -> Repro | None:
         return next((repro for repro in self.repros if repro.script == script), None)

@@ -17,13 +17,21 @@ _OUTPUT_SHOWN = 4000
 def judge_repro(
     entry: Entry, script: str, run: Run, versions: Mapping[str, str]
 ) -> tuple[Literal["reproduced", "passed", "not-reproduced", "not-run"], str]:
-    """The unchanged repro must fail so that a report of it, script and output, would be answered with this entry."""
+    """The unchanged repro must fail so that a report of it, script and output, would be answered with this entry.
+
+    That of a silent failure must run to its end, and then fail its `check()` in the way that the entry says.
+    """
     if run.stopped:
         return "not-run", f"The repro {run.stopped}."
     if run.stage == "complete":
         return "passed", "The unchanged repro ran without failing."
     report = read_text(run.output)
-    if run.stage == "script" and report.failure:
+    fails = next((repro.fails for repro in entry.repros if entry.scripts[repro.script] == script), None)
+    if fails:
+        message = plain(report.failure.message) if run.stage == "check" and report.failure else ""
+        if message and search([fails], [message.encode()]) is not None:
+            return "reproduced", f"It ran without an error, but {message}."
+    elif run.stage == "script" and report.failure:
         known = {name: (version,) for name, version in versions.items()}
         if weigh(entry, facts_of(replace(report, text=f"{script}\n{report.text}"), known)).fits:
             return "reproduced", wording(report.failure)

@@ -62,6 +62,16 @@ class Workspace:
         path = self.file_of(frame)
         return read_source(path) if path else None
 
+    def lines(self, path: Path, first: int, last: int) -> list[str]:
+        """Those lines of a file under `root`, counted from 1. Empty for any other file."""
+        file = self.inside(path)
+        try:
+            if file and file.is_file() and file.stat().st_size <= _LARGEST_SOURCE:
+                return read_source(file).split("\n")[max(first - 1, 0) : last]
+        except (OSError, TriageError):
+            pass
+        return []
+
     def inside(self, path: Path) -> Path | None:
         """The path as the job would have seen it, unless it leads out of `root`."""
         try:

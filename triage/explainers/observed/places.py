@@ -1,6 +1,5 @@
 """The user's lines behind the places that the probe recorded."""
 
-import linecache
 from pathlib import Path
 
 from triage.answer import Location
@@ -13,12 +12,6 @@ def location_of(workspace: Workspace, path: str, line: int | None, function: str
     if not path:
         return None
     file = workspace.inside(Path(path))
-    if file is None:
-        return Location(redact(printable(path)), line, function=function)
-    code = redact(printable(source_lines(file, line or 0, line or 0))).strip()
-    return Location(str(file.relative_to(workspace.root.resolve())), line, code, function)
-
-
-def source_lines(file: Path, first: int, last: int) -> str:
-    linecache.checkcache(str(file))
-    return "".join(linecache.getlines(str(file))[max(first - 1, 0) : last])
+    shown = str(file.relative_to(workspace.root.resolve())) if file else path
+    code = "".join(workspace.lines(Path(path), line or 0, line or 0)).strip()
+    return Location(redact(printable(shown)), line, redact(printable(code)), function)

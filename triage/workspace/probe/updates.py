@@ -13,6 +13,7 @@ from .objects import instances, own_frame, stack, variables
 # While the job runs a verdict needs this many steps, and two when the job has ended.
 _STEPS = 4
 _SAMPLED_TENSORS = 16
+_BATCHES_WITHOUT_A_STEP = 16
 
 
 class Updates:
@@ -27,6 +28,26 @@ class Updates:
         self.dtype = ""
         self.moved = self.any_trainable = self.is_opaque = self.rewards_may_tie = self.others_sought = False
         self.stepping: tuple[int, list[tuple[Any, Any]], bool] | None = None
+        self.unstepped: Any = None
+        self.never_stepped = False
+
+    def see_batch(self, model: Model) -> None:
+        """A loop that updates the weights by hand, or whose loss scaler skips each step, has no missing step."""
+        if self.steps or model.batches not in (1, _BATCHES_WITHOUT_A_STEP) or model.is_sharded:
+            return
+        tensor = next((weight.tensor() for weight in reversed(model.weights) if weight.trainable), None)
+        if tensor is None or not is_plain(tensor):
+            return
+        if model.batches == 1:
+            self.unstepped = sample(tensor)
+        elif self.unstepped is not None and self.torch.equal(sample(tensor), self.unstepped):
+            optimizers = instances("torch.optim.optimizer", "Optimizer")
+            is_held = any(item is tensor for optimizer in optimizers for item in _parameters(optimizer))
+            self.never_stepped = is_held and not self.torch.is_autocast_enabled() and tensor.grad is not None
+
+    def judge_without_steps(self) -> None:
+        if self.never_stepped and not self.steps:
+            self.alerts.stop("optimizer-never-steps", batches=_BATCHES_WITHOUT_A_STEP)
 
     def before(self, optimizer: Any, has_closure: bool) -> None:
         held = _parameters(optimizer)

@@ -66,6 +66,7 @@ class Watch:
                 self.training_calls += 1
                 self.current = self.batches[model.key]
                 self.current.see(module, tensors)
+                self.updates.see_batch(model)
             else:
                 self.idle_calls += 1
 
@@ -85,6 +86,8 @@ class Watch:
 
     def conclude(self) -> None:
         self._judge(final=True)
+        if getattr(sys, "last_value", None) is None:
+            self.updates.judge_without_steps()
 
     def _judge(self, final: bool) -> None:
         """Causes come before their effects, since only the first of a family is reported."""
