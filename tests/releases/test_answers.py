@@ -56,15 +56,17 @@ def test_each_kind_of_missing_name_ends_in_a_verified_pin(acme):
     pipeline = Pipeline(Settings(cache_dir=acme.cache, yes=True))
     cases = [
         (NEW, "from acme import helper", "2.0", "acme==1.1", ["verified", "verified"]),
-        (NEW, "import acme\nacme.Engine(speed=2)", "2.0", "acme==1.1", ["verified"]),
+        (NEW, "import acme\nacme.Engine(speed=2)", "2.0", "acme==1.1", ["not-run", "verified"]),
         (NEW, "import acme\nacme.Engine().fuel", "2.0", "acme==1.1", ["verified"]),
         (OLD, "import acme.extras", "1.1", "acme==2.0", ["verified", "verified"]),
     ]
     for files, script, version, pin, statuses in cases:
         [match] = render(pipeline.verify(diagnose(acme, files, script, version)))["matches"]
         assert [fix["status"] for fix in match["fixes"]] == statuses, match["run"]
-        assert match["fixes"][0]["requirements"] == [pin]
-        assert f"pip install acme=={version}" in match["fixes"][0]["cost"]
+        [pinned] = [fix for fix in match["fixes"] if fix["requirements"]]
+        assert pinned["requirements"] == [pin]
+        assert f"pip install acme=={version}" in pinned["cost"]
+        assert (match["fixes"][0] is pinned) == (pin == "acme==2.0" or len(statuses) == 1)
 
 
 def test_the_json_names_the_api(acme):

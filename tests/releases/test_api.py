@@ -30,7 +30,7 @@ def acme(registry):
 
 def explain(acme, files, script, /, **stated):
     report = replace(acme.crash(files, script), stated=stated)
-    return api_of(report, versions_of(report, acme.cache), acme.cache)
+    return api_of(report, versions_of(report, acme.cache), acme.cache, script)
 
 
 def explain_text(text, cache):
@@ -44,6 +44,7 @@ def explain_text(text, cache):
         ("from acme import helper", "acme.helper"),
         ("import acme\nacme.helper()", "acme.helper"),
         ("import acme\nacme.Engine().stop()", "acme.Engine.stop"),
+        ("from acme import Engine\nengine = Engine()\nengine.stop()", "acme.Engine.stop"),
         ("import acme\nacme.Engine(speed=2)", "acme.Engine(speed=)"),
     ],
 )
@@ -63,15 +64,15 @@ def test_a_moved_name(acme):
     assert explain(acme, NEW, "from acme import helper").moved_to == "acme.extras.helper"
 
 
-@pytest.mark.parametrize(("needs", "pinned"), [("acme!=1.1", "1.0"), ("acme>=2", None)])
+@pytest.mark.parametrize(("needs", "pinned"), [("acme!=1.1", "1.0"), ("acme>=2", "1.1")])
 def test_the_pin_respects_the_package_that_asked(acme, needs, pinned):
     plugin = {"plugin/__init__.py": "from acme import helper\n"}
     acme.publish("plugin", "5.0", plugin, requires=[needs, "acme<1; extra == 'old'"])
     acme.index("plugin")
     api = explain(acme, NEW | plugin, "import plugin")
     assert api.asked_by == "plugin"
-    assert (api.pin and api.pin.version) == pinned
-    assert api.blocked_by == (() if pinned else ("plugin 5.0 (needs acme>=2)",))
+    assert api.pin.version == pinned
+    assert api.pin.overrules == (("plugin 5.0 (needs acme>=2)",) if needs == "acme>=2" else ())
 
 
 def test_a_release_newer_than_the_index_is_said_to_be(acme):
@@ -98,7 +99,13 @@ def test_what_no_other_release_would_cure(acme, files, script, stated):
 
 
 def test_the_reporters_own_code_is_not_the_package(acme):
-    assert explain(acme, {}, "class Engine: ...\nEngine().colour") is None
+    # `stop` is a method that acme's `Engine` had.
+    assert explain(acme, {}, "class Engine: ...\nEngine().stop()", acme="2.1") is None
+    assert (
+        explain(acme, {"mine.py": "class Engine: ..."}, "from mine import Engine\nEngine().stop()", acme="2.1") is None
+    )
+    unlinked = replace(acme.crash({}, "class Engine: ...\nEngine().stop()"), stated={"acme": "2.1"})
+    assert api_of(unlinked, versions_of(unlinked, acme.cache), acme.cache) is None
     report = acme.crash({"acme/__init__.py": ""}, "from acme import helper", folder="project")
     assert api_of(report, {}, acme.cache) is None
 

@@ -9,6 +9,7 @@ from triage.kb.conditions import Facts, facts_of
 from triage.kb.evidence import Candidate
 from triage.releases import Versions
 from triage.releases.api import Api, api_of
+from triage.releases.installed import Installed
 from triage.report import Failure, Report
 from triage.settings import Settings
 from triage.workspace import Workspace
@@ -49,4 +50,14 @@ class Case:
     @cached_property
     def api(self) -> Api | None:
         """The history of the name that the failure could not find."""
-        return api_of(self.report, self.versions, self.settings.cache_dir)
+        return api_of(self.report, self.versions, self.settings.cache_dir, self.own_source)
+
+    @cached_property
+    def own_source(self) -> str:
+        """The user's file that has the failing line, if it can be read."""
+        frame = self.report.failure.own_frame if self.report.failure else None
+        return (self.workspace.source_of(frame) if self.workspace and frame else None) or ""
+
+    @cached_property
+    def installed(self) -> Installed:
+        return Installed.of(self.report, self.versions, self.settings.cache_dir)

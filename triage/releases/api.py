@@ -2,23 +2,23 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
 from packaging.version import Version
 
-from triage.releases.dating import python_of
+from triage.releases.askers import asker_of, asker_upgrade, with_companions
 from triage.releases.history import History, Kind, history_of
 from triage.releases.index import PackageIndex
+from triage.releases.installed import Installed
 from triage.releases.missing import Missing, missing_from
 from triage.releases.moves import moved_to
-from triage.releases.pin import Pin, limits_on, nearest, with_companions
+from triage.releases.owners import Owners
+from triage.releases.pin import Pin, pin_for
 from triage.releases.resolve import defined, releases_of
 from triage.releases.versions import Versions, parse_version
 from triage.report.model import Error, Frame, Report
-
-_DECORATOR = re.compile(r"wrap|decorat|^_?inner(?:_f|_fn)?$")
 
 
 @dataclass(frozen=True)
@@ -32,18 +32,27 @@ class Api:
     """Each run of releases that have it. Empty if none ever did."""
     indexed: tuple[str, str]
     """The oldest and the newest release in the index."""
+    history: History = field(compare=False, repr=False)
+    word: str
+    """As the failing line spells it."""
+    asker: Frame | None = None
+    heir: str | None = None
+    """The name as it was asked for, if that class inherits it from another package."""
     explains: bool = False
     """Whether the reporter's release lacks it, so that another release is the cure."""
     lacking: tuple[str, ...] = ()
     """The indexed releases that the reporter may be on, all without it. Empty when the report does not say."""
     beyond_index: str | None = None
     """The reporter's version, if it is newer than the index."""
-    asked_by: str | None = None
-    """The package whose frame asked; None for the reporter's own code or an unknown caller."""
     moved_to: str | None = None
     pin: Pin | None = None
-    blocked_by: tuple[str, ...] = ()
-    """What rules out every release that has it."""
+    asker_pin: Pin | None = None
+    """A later release of the asking library that does without it."""
+
+    @property
+    def asked_by(self) -> str | None:
+        """The package whose frame asked; None for the reporter's own code or an unknown caller."""
+        return self.asker.package if self.asker else None
 
     @property
     def id(self) -> str:
@@ -58,43 +67,50 @@ class Api:
         return self.spans[-1][1] if self.spans and self.spans[-1][1] != self.indexed[1] else None
 
 
-def api_of(report: Report, versions: Mapping[str, Versions], cache_dir: Path) -> Api | None:
-    """The history of the name that the failure, or the error that it wraps, could not find."""
+def api_of(report: Report, versions: Mapping[str, Versions], cache_dir: Path, source: str = "") -> Api | None:
+    """The history of the name that the failure, or the error that it wraps, could not find.
+
+    `source` is the user's failing file, whose imports say which package a class came from.
+    """
     if report.failure is None:
         return None
-    for error in _causes(report.failure.errors):
-        for missing in missing_from(error, cache_dir):
-            if history := _identify(missing, cache_dir):
-                asker = _asker(error, missing, history.index) if history.kind != "model-type" else None
-                api = _judge(history, missing, asker, versions.get(history.index.package, Versions()))
-                return _with_cure(api, history, asker, report, versions, cache_dir) if api.explains else api
+    installed = Installed.of(report, versions, cache_dir)
+    for error in causes(report.failure.errors):
+        for missing in missing_from(error, Owners(error, f"{source}\n{report.text}", installed)):
+            if asked := _identify(missing, installed):
+                history = asked.deciding({name: known.candidates for name, known in versions.items()})
+                asker = asker_of(error, missing.word, history.index.package) if history.kind != "model-type" else None
+                api = replace(_judge(history, missing, asker, installed), heir=None if asked is history else asked.name)
+                return _with_cure(api, installed)
     return None
 
 
-def _causes(errors: tuple[Error, ...]) -> list[Error]:
+def causes(errors: tuple[Error, ...]) -> list[Error]:
     """A chained import error was often caught on purpose, so it counts only under a failure that is about importing."""
     failure = errors[0]
     is_wrapper = failure.type in ("ImportError", "ModuleNotFoundError") or re.search(r"\bimport\b", failure.message)
     return list(errors) if is_wrapper else [failure]
 
 
-def _identify(missing: Missing, cache_dir: Path) -> History | None:
-    histories = list(filter(None, (history_of(name, cache_dir) for name in missing.names)))
+def _identify(missing: Missing, installed: Installed) -> History | None:
+    histories = list(filter(None, (history_of(name, installed.cache_dir) for name in missing.names)))
     if not missing.exact:
-        histories = [history for history in histories if history.present]
+        histories = [history for history in histories if history.present or history.inherited]
+    if missing.guessed:
+        histories = [history for history in histories if history.lacking and "_" in missing.word.strip("_")]
     return histories[0] if len(histories) == 1 else None
 
 
-def _judge(history: History, missing: Missing, asker: Frame | None, known: Versions) -> Api:
+def _judge(history: History, missing: Missing, asker: Frame | None, installed: Installed) -> Api:
     index = history.index
-    candidates = index.bits_of(known.candidates)
-    beyond = _beyond(index, known.stated)
+    candidates = installed.releases(index)
+    beyond = _beyond(index, installed.versions.get(index.package, Versions()).stated)
     if candidates:
         lacks = bool(candidates & history.lacking)
     elif not missing.imported and _may_be_unset(history):
         lacks = False
     else:
-        lacks = bool(beyond) or _may_lack(history, known.stated)
+        lacks = bool(beyond or history.lacking & (installed.around(index) or index.everything))
     # A package that misses a name of its own is half installed, and no other release is the cure for that.
     is_internal = asker is not None and asker.package == index.package
     return Api(
@@ -103,10 +119,12 @@ def _judge(history: History, missing: Missing, asker: Frame | None, known: Versi
         history.kind,
         tuple(history.spans),
         (index.oldest.version, index.newest.version),
+        history,
+        missing.word,
+        asker,
         explains=bool(history.present) and lacks and not (is_internal or _misleads(history, candidates)),
         lacking=index.versions(candidates & history.lacking),
         beyond_index=beyond,
-        asked_by=asker.package if asker else None,
     )
 
 
@@ -134,44 +152,17 @@ def _misleads(history: History, candidates: int) -> bool:
     return history.removed and not lacking & ~releases_of(chain.from_iterable(elsewhere)) and bool(lacking)
 
 
-def _may_lack(history: History, stated: str | None) -> bool:
-    """For a version that is unknown, or a development build: whether a release beside it lacks the name."""
-    index, version = history.index, parse_version(stated)
-    if version is None:
-        return bool(history.lacking)
-    ordered = index.versions(index.everything)
-    before = [other for other in ordered if Version(other) < version]
-    beside = ordered[max(len(before) - 1, 0) : len(before) + 1]
-    return any(index.bit(other) & history.lacking for other in beside)
-
-
-def _with_cure(
-    api: Api, history: History, asker: Frame | None, report: Report, versions: Mapping[str, Versions], cache_dir: Path
-) -> Api:
-    index = history.index
-    frames = [frame for error in report.failure.errors for frame in error.frames] if report.failure else []
-    python = python_of(frames) or report.python
-    limits = list(limits_on(index, versions, python, cache_dir))
-    allowed = index.everything
-    for limit in limits:
-        allowed &= limit.releases
-    complete = with_companions(index, asker, versions, cache_dir) if asker else allowed
-    pin = nearest(history, allowed & complete, versions, python) or nearest(history, allowed, versions, python)
-    blocking = [limit for limit in limits if not limit.releases & history.present]
-    narrowing = [limit for limit in limits if history.present & ~limit.releases]
-    reporters = index.bits_of(api.lacking) or index.bit(index.newest.version)
-    blocked_by = () if pin else tuple(limit.reason for limit in blocking or narrowing)
-    return replace(api, moved_to=moved_to(history, reporters), pin=pin, blocked_by=blocked_by)
-
-
-def _asker(error: Error, missing: Missing, index: PackageIndex) -> Frame | None:
-    """The deepest frame that spells the name, else the deepest outside the package, whose own frames only relay."""
-    frames = [frame for frame in reversed(error.frames) if frame.package != "python"]
-    word = re.compile(rf"\b{re.escape(missing.word)}\b")
-    if frames and (word.search(frames[0].code) or frames[0].code.startswith(("from ", "import "))):
-        return frames[0]
-    callers = (frame for frame in frames if frame.package != index.package)
-    return next((frame for frame in callers if not _DECORATOR.search(frame.function)), None)
+def _with_cure(api: Api, installed: Installed) -> Api:
+    history, index, asker = api.history, api.history.index, api.asker
+    if asker and not history.present:
+        return replace(api, asker_pin=asker_upgrade(asker, history, installed))
+    if not api.explains:
+        return api
+    complete = with_companions(index, asker, installed) if asker else index.everything
+    pin = pin_for(index, history.present, installed, fails=history.lacking, prefer=complete, keep=api.asked_by or "")
+    reporters = index.bits_of(api.lacking) or installed.around(index) or index.bit(index.newest.version)
+    asker_pin = asker_upgrade(asker, history, installed) if asker and not (pin and pin.upgrade) else None
+    return replace(api, moved_to=moved_to(history, reporters), pin=pin, asker_pin=asker_pin)
 
 
 def _beyond(index: PackageIndex, stated: str | None) -> str | None:

@@ -3,23 +3,22 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
-from triage.releases.history import MODEL_TYPE_PREFIX, in_full
+from triage.packages import providing
+from triage.releases.history import MODEL_TYPE_PREFIX
+from triage.releases.owners import Owners
 from triage.releases.versions import INSTALLED
 from triage.report.model import Error
+from triage.report.parse import python_errors
 
 _QUOTE = "['\"`\u2018\u2019]?"
-_NO_MODULE = re.compile(rf"No module named {_QUOTE}(\w+(?:\.\w+)+)(?!.*is not a package)")
-_NO_IMPORT = re.compile(rf"cannot import name {_QUOTE}(\w+){_QUOTE} from ['\"`\u2018]([\w.]+){_QUOTE}(?: \(([^)]*))?")
-_NO_GLOBAL = re.compile(rf"(?<!initialized )module {_QUOTE}([\w.]+){_QUOTE} has no attribute {_QUOTE}(\w+)")
-_NO_MEMBER = re.compile(rf"\b(?!NoneType)([A-Z]\w*){_QUOTE} (?:object )?has no attribute {_QUOTE}(\w+)")
-_NO_KEYWORD = re.compile(rf"(?<![\w.>])([\w.]+)\(\) got an unexpected keyword argument {_QUOTE}(\w+)")
 _NO_MODEL_TYPE = re.compile(rf"has model type {_QUOTE}([\w.-]+){_QUOTE} but Transformers does not recognize")
-_NO_TOKENIZER = re.compile(r"Tokenizer class (\w+) does not exist")
+_NO_CLASS = re.compile(r"Tokenizer class (\w+) does not exist|Could not find module (\w+) in `?transformers")
+_NO_PICKLED = re.compile(r"Can't get attribute '(\w+)'(?: on <module '([\w.]+)')?")
 _KEY = re.compile(rf"{_QUOTE}([\w.-]+){_QUOTE}")
-_CALLED = re.compile(r"(?<![\w.])([\w.]+)\(")
+_CALLED = re.compile(r"(?<![\w.])([\w.]++)\(")
 _SEARCHED_CHARACTERS = 2000
+_ALIASES = {"np": "numpy", "F": "torch.nn.functional", "nn": "torch.nn", "dist": "torch.distributed"}
 
 
 @dataclass(frozen=True)
@@ -32,49 +31,71 @@ class Missing:
     """Whether the error itself gave the full name."""
     imported: bool = True
     """False for an attribute, which can be missing merely because nothing has set or imported it yet."""
+    guessed: bool = False
+    """`names` are those of the base classes that the class's name suggests."""
 
 
-def missing_from(error: Error, cache_dir: Path) -> Iterator[Missing]:
+def missing_from(error: Error, owners: Owners) -> Iterator[Missing]:
     """By the message alone, since libraries wrap these errors in other types."""
     message = error.message[:_SEARCHED_CHARACTERS]
-    if found := _NO_MODULE.search(message):
-        yield Missing(found[1].rpartition(".")[2], (found[1],))
-    if (found := _NO_IMPORT.search(message)) and not _shadowed(found[2], found[3]):
-        yield Missing(found[1], (f"{found[2]}.{found[1]}",))
-    if found := _NO_GLOBAL.search(message):
-        yield Missing(found[2], (f"{found[1]}.{found[2]}",), imported=False)
-    elif found := _NO_MEMBER.search(message):
-        yield Missing(found[2], tuple(in_full(f"{found[1]}.{found[2]}", cache_dir)), exact=False, imported=False)
-    if found := _NO_TOKENIZER.search(message):
-        yield Missing(found[1], (f"transformers.{found[1]}",), exact=False)
-    if found := _NO_KEYWORD.search(message):
-        names = (name for callee in _callees(found[1], error) for name in in_full(f"{callee}({found[2]}=)", cache_dir))
-        yield Missing(found[2], tuple(names), exact=False)
-    if found := _NO_MODEL_TYPE.search(message) or (
+    if (module := python_errors.no_module(message)) and "." in module.module and not module.not_a_package:
+        yield Missing(module.module.rpartition(".")[2], (module.module,))
+    if (found := python_errors.no_import(message)) and not (found.circular or _shadowed(found.module, found.location)):
+        yield Missing(found.name, (f"{found.module}.{found.name}",))
+    if (attribute := python_errors.no_attribute(message)) and not attribute.circular:
+        yield from _attribute(attribute, owners)
+    if unknown := _NO_CLASS.search(message):
+        yield Missing(unknown[1] or unknown[2], (f"transformers.{unknown[1] or unknown[2]}",), exact=False)
+    if call := python_errors.unexpected_keyword(message):
+        names = (f"{callee}({call.keyword}=)" for callee in callees(call.callee, error, owners))
+        yield Missing(call.keyword, tuple(names), exact=False)
+    model_type = _NO_MODEL_TYPE.search(message) or (
         _KEY.fullmatch(message.strip()) if _is_model_lookup(error) else None
-    ):
-        yield Missing(found[1], (MODEL_TYPE_PREFIX + found[1],))
+    )
+    if model_type:
+        yield Missing(model_type[1], (MODEL_TYPE_PREFIX + model_type[1],))
 
 
-def _shadowed(module: str, location: str | None) -> bool:
-    """Whether the module was a file of the reporter's own that has the package's name."""
-    if not location or not location.endswith(".py") or INSTALLED.search(location):
-        return False
-    return f"/src/{module.partition('.')[0]}/" not in location.replace("\\", "/")
+def pickled(error: Error) -> tuple[str, str] | None:
+    """The class that a pickle names and the loader lacks, and its module if the message has it."""
+    found = _NO_PICKLED.search(error.message[:_SEARCHED_CHARACTERS])
+    return (found[1], found[2] or "") if found else None
 
 
-def _callees(callee: str, error: Error) -> list[str]:
-    """Before Python 3.10 the message names a method without its class, so the calling line has to tell."""
+def callees(callee: str, error: Error, owners: Owners) -> list[str]:
+    """In full. Before Python 3.10 the message names a method without its class, so the calling line has to tell."""
     owner, _, function = callee.rpartition(".")
+    function = "__init__" if function.strip("_") == "init" else function
     if owner:
-        return [f"{owner}.__init__" if function == "init" else callee]
+        return [f"{name}.{function}" for name in owners.of(owner)] if owner.isidentifier() else []
     called = [name for frame in error.frames[-3:] for name in _CALLED.findall(frame.code)]
-    if function in ("__init__", "init"):
+    if function == "__init__":
         last = _CALLED.findall(error.frames[-1].code) if error.frames else []
-        return [name for name in (call.rpartition(".")[2] for call in last[:1]) if name[:1].isupper()]
-    is_plain_call = any(name in (function, f"torch.{function}") for name in called)
+        names = (call.rpartition(".")[2] for call in last[:1])
+        return [found for name in names if name[:1].isupper() for found in owners.of(name)]
+    for root, _, rest in (name.partition(".") for name in called if name.endswith(f".{function}")):
+        if root in _ALIASES or providing(root):
+            return [f"{_ALIASES.get(root, root)}.{rest}"]
     # A long name with underscores is unlikely to be somebody's method as well.
-    return [function] if is_plain_call or (not error.frames and function.count("_") > 1) else []
+    return owners.of(function) if function in called or (not error.frames and function.count("_") > 1) else []
+
+
+def _attribute(found: python_errors.NoAttribute, owners: Owners) -> Iterator[Missing]:
+    if found.kind == "module" or "." in found.owner:
+        yield Missing(found.name, (f"{found.owner}.{found.name}",), exact=found.kind == "module", imported=False)
+    elif found.owner[:1].isupper() and found.owner != "NoneType":
+        classes = owners.of(found.owner)
+        yield Missing(found.name, tuple(f"{name}.{found.name}" for name in classes), exact=False, imported=False)
+        for base in () if classes else owners.bases_of(found.owner):
+            yield Missing(found.name, (f"{base}.{found.name}",), exact=False, imported=False, guessed=True)
+
+
+def _shadowed(module: str, location: str) -> bool:
+    """Whether the module was a file of the reporter's own that has the package's name, and not a checkout of it."""
+    if not location.endswith(".py") or INSTALLED.search(location):
+        return False
+    root, path = module.partition(".")[0], location.replace("\\", "/")
+    return not re.search(rf"/(?:src|python|[^/]*{re.escape(root)}[^/]*)/{re.escape(root)}/", path, re.IGNORECASE)
 
 
 def _is_model_lookup(error: Error) -> bool:

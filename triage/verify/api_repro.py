@@ -1,15 +1,19 @@
-"""An entry made on the spot for a name that some releases lack. Its script holds only names from the release index."""
+"""The repro for a name that some releases lack, made on the spot. It holds only names from the release index."""
 
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from packaging.version import Version
 
+from triage.answer import Verification
 from triage.files import digest
+from triage.kb.advice import whole_advice
 from triage.kb.schema import Edit, Entry, EntryFix, Package, Repro, Sign
 from triage.releases.history import MODEL_TYPE_PREFIX, History, history_of
-from triage.releases.index import PackageIndex
-from triage.verify.plan import Probe
+from triage.releases.index import PackageIndex, open_index
+from triage.settings import Settings
+from triage.verify.plan import Probe, plan_for
 from triage.verify.result import NotRun
 
 _SCRIPT = """\
@@ -58,34 +62,87 @@ names.update(getattr({callee}, "__dataclass_fields__", ()))
 if "{word}" not in names:
     {callee}.{word}
     names.add("{word}")"""
-_WITHOUT_TORCH = ("datasets", "huggingface-hub")
+_OVERRIDE = """\
+import inspect
+
+from {module} import {owner} as Child
+from {base_module} import {base} as Base
+
+parameters = inspect.signature(Base.{word}).parameters.values()
+passed = [item for item in parameters if item.kind is item.POSITIONAL_OR_KEYWORD]
+bound = inspect.signature(Child.{word}).bind_partial(*passed)"""
+_WITHOUT_TORCH = ("datasets", "huggingface-hub", "numpy", "safetensors", "tokenizers")
+
+
+def arms_of(probe: Probe) -> dict[str, int]:
+    """The number of each fix that the probe tries."""
+    tried = {"pin": probe.pin, "moved": probe.moved_to, "partner": probe.partner and probe.partner.pin}
+    return {name: number for number, name in enumerate(name for name, value in tried.items() if value)}
+
+
+def verification_of(
+    entry_id: str, probe: Probe, versions: Mapping[str, Sequence[str]], settings: Settings
+) -> Verification:
+    entry = probe_entry(entry_id, probe, settings.cache_dir)
+    [repro] = entry.repros
+    plan = plan_for(entry, whole_advice(entry, repro), versions, settings.device)
+    plan = plan and plan.model_copy(update={"probe": probe})
+    return Verification(plan, entry.scripts[repro.script], tuple(repro.packages), repro.proves)
 
 
 def probe_entry(entry_id: str, probe: Probe, cache_dir: Path) -> Entry:
-    """The pin is the first fix, and the name's new place, if it has one, the second."""
+    """In the form that a runner executes, with its fixes in the order of `arms_of`."""
     history = _indexed(entry_id.removeprefix("api:"), cache_dir)
     index = history.index
-    if not index.bit(probe.pin) & history.present:
+    partner = _indexed(probe.partner.name, cache_dir) if probe.partner else None
+    is_override = partner is not None and partner.kind == "attribute"
+    if not index.bit(probe.pin) & (index.everything if is_override else history.present):
         raise NotRun(f"The runner's release index does not show the name in {index.package} {probe.pin}.")
-    script = _script(history)
-    fixes = [
-        EntryFix(title="Install a release that has it", requirements=(f"{index.package}=={probe.pin}",), cost="None.")
-    ]
+    script, sign, proves = _script(history), _sign(history), _proves(history)
+    packages = _packages(history, probe.pin, is_override)
+    pins = [_pinned(*pin, cache_dir) for pin in ((index.package, probe.pin), *probe.together.items())]
+    fixes = [EntryFix(title="Install a release that has it", requirements=tuple(pins), cost="None.")]
     if probe.moved_to:
         before, after = _asking_line(history), _asking_line(_indexed(probe.moved_to, cache_dir))
         fixes.append(EntryFix(title="Use its new name", edits=(Edit(before=before, after=after),), cost="None."))
-    repro = Repro(device="cpu", fresh=True, packages=_packages(history, probe.pin), proves=_proves(history))
+    if partner and probe.partner:
+        package = partner.index.package
+        _pinned(package, probe.partner.fails, cache_dir)
+        packages = {**_packages(partner, probe.partner.fails, True), **packages}
+        packages[package] = Package(default=probe.partner.fails)
+        if is_override:
+            script, proves = _override(history, partner), "the override takes every argument of the base method"
+            sign = Sign(weight="certain", message=("too many positional arguments",))
+        else:
+            script, proves = _script(partner), f"`{partner.name}` imports"
+        if probe.partner.pin:
+            requirement = _pinned(package, probe.partner.pin, cache_dir)
+            fixes.append(EntryFix(title=f"Install another {package}", requirements=(requirement,), cost="None."))
+    repro = Repro(device="cpu", fresh=True, packages=packages, proves=proves)
     return Entry(
         format=1,
         id=entry_id,
-        hash=digest(script, probe.model_dump()),
+        hash=digest(script, probe.model_dump(exclude_defaults=True) | {"moved_to": probe.moved_to}),
         title=f"`{history.name}` is missing",
         cause=f"This release of {index.package} does not have it.",
-        signs=(_sign(history),),
+        signs=(sign,),
         repros=(repro,),
         fixes=tuple(fixes),
         scripts={repro.script: script},
     )
+
+
+def _pinned(package: str, version: str, cache_dir: Path) -> str:
+    index = open_index(package, cache_dir)
+    if not (index and index.bit(version)):
+        raise NotRun(f"The runner's release index does not hold {package} {version}.")
+    return f"{package}=={version}"
+
+
+def _override(child: History, base: History) -> str:
+    (module, owner, word), (base_module, base_class, _) = (item.name.rsplit(".", 2) for item in (child, base))
+    body = _OVERRIDE.format(module=module, owner=owner, word=word, base_module=base_module, base=base_class)
+    return _SCRIPT.format(body=body, holds="len(bound.args) == len(passed)")
 
 
 def _indexed(name: str, cache_dir: Path) -> History:
@@ -151,9 +208,11 @@ def _proves(history: History) -> str:
     return outcomes.get(history.kind, "it imports")
 
 
-def _packages(history: History, pin: str) -> dict[str, Package]:
+def _packages(history: History, pin: str, just_before: bool) -> dict[str, Package]:
+    """`just_before` is for a name that the failing releases have too: they are the ones before the pin."""
     index = history.index
-    default = _nearest_lacking(history, pin)
+    earlier = [version for version in index.versions(history.present) if Version(version) < Version(pin)]
+    default = next(reversed(earlier), None) if just_before else _nearest_lacking(history, pin)
     if index.package == "torch":
         # The shared torch serves unless the range rules it out.
         having = ",".join(f"!={version}" for version in index.versions(history.present))

@@ -17,13 +17,25 @@ _INDEXED_NAME = r"[A-Za-z0-9_.()=-]{1,300}"
 _RELEASE = r"[0-9]{1,8}(\.[0-9]{1,8}){0,4}(\.post[0-9]{1,4})?"
 ReleaseNumber = Annotated[str, Field(pattern=f"^{_RELEASE}$")]
 MOST_IMPORTS = 24
+IndexedName = Annotated[str, Field(pattern=f"^{_INDEXED_NAME}$")]
+
+
+class Partner(Frozen):
+    """The other package of a mismatch: its module that imports the name, or its method that the name overrides."""
+
+    name: IndexedName
+    fails: ReleaseNumber
+    pin: ReleaseNumber | None = None
 
 
 class Probe(Frozen):
     """The fixes to try for an `api:` entry. The runner looks each up in its own release index."""
 
     pin: ReleaseNumber
-    moved_to: Annotated[str, Field(pattern=f"^{_INDEXED_NAME}$")] | None = None
+    moved_to: IndexedName | None = None
+    together: Annotated[dict[PackageName, ReleaseNumber], Field(max_length=8)] = {}
+    """What has to move with the pin."""
+    partner: Partner | None = None
 
 
 class Plan(Frozen):

@@ -1,23 +1,19 @@
-"""A name that the reporter's release lacks, and what is known of one that it should have."""
+"""A module, name, attribute, keyword or model type that the reporter's release lacks."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
-from triage.answer import Finding
+from triage.answer import Finding, Fix, Location, Verification
 from triage.explainers.case import Case
-from triage.explainers.entries.explain import finding_of
-from triage.kb.advice import whole_advice
-from triage.kb.evidence import POINTS, Candidate
-from triage.kb.schema import Entry, EntryFix, Sign
+from triage.explainers.versions import wording
+from triage.explainers.versions.forward import forward_fix
 from triage.quoting import quoted
-from triage.releases import Versions
 from triage.releases.api import Api
+from triage.releases.askers import REMOTE_CODE, earlier_asker, importing, likely_asker
 from triage.releases.history import MODEL_TYPE_PREFIX
-from triage.releases.pin import Pin
-from triage.verify.api_repro import probe_entry
-from triage.verify.plan import Probe, plan_for
-
-_MOST_SPANS = 3
+from triage.releases.installed import Installed
+from triage.releases.resolve import module_of
+from triage.verify.api_repro import arms_of, verification_of
+from triage.verify.plan import Partner, Probe
 
 
 def explain(case: Case) -> Iterator[Finding]:
@@ -25,103 +21,136 @@ def explain(case: Case) -> Iterator[Finding]:
     if api and api.explains:
         yield _finding(api, case)
     elif api and api.spans:
-        yield Finding(
-            f"history:{api.name}", "History", f"{_subject(api)} is in {_spans(api)}. {_moved(api)}", "context"
-        )
-    elif api and not any(candidate.fits for candidate in case.candidates):
-        text = (
-            f"The index shows {_subject(api)} in no release of {api.package} from {api.indexed[0]} to {api.indexed[1]}."
-        )
-        cure = _beyond(api) or "So it is not a version problem: look for a typo, a fork, or a folder of the same name."
-        yield Finding(f"history:{api.name}", "History", f"{text} {cure}", "context")
+        yield Finding(f"history:{api.name}", "History", f"{subject(api)} is in {_spans(api)}.", "context")
+    elif api:
+        yield from _in_no_release(api, case)
 
 
-def _finding(api: Api, case: Case) -> Finding:
-    known, settings = case.versions.get(api.package, Versions()), case.settings
-    # Another library's import is not the reporter's to edit.
-    probe = Probe(pin=api.pin.version, moved_to=None if api.asked_by else api.moved_to) if api.pin else None
-    entry = _with_pin(api, api.pin, probe, settings.cache_dir) if api.pin and probe else _without_pin(api)
-    entry = entry.model_copy(update={"title": _headline(api), "cause": _cause(api)})
-    evidence = [f"the release index shows {api.name} in {_spans(api)}"]
-    if api.lacking:
-        evidence.append(f"the report is on {api.package} {_one_of(api.lacking)}")
-    candidate = Candidate(entry, POINTS["certain" if api.lacking else "likely"], direct=True, evidence=tuple(evidence))
-    advice = whole_advice(entry, next(iter(entry.repros), None))
-    plan = plan_for(entry, advice, {api.package: api.lacking or known.candidates}, settings.device)
-    return finding_of(candidate, advice, plan and plan.model_copy(update={"probe": probe}), case.matcher.kb)
-
-
-def _with_pin(api: Api, pin: Pin, probe: Probe, cache_dir: Path) -> Entry:
-    entry = probe_entry(api.id, probe, cache_dir)
-    costs = [] if pin.upgrade else [f"You lose what {pin.package} has added and fixed since."]
-    if pin.also_moves:
-        costs.append(f"pip will also install {', '.join(f'`{item}`' for item in pin.also_moves)}.")
-    if pin.package == "torch":
-        costs.append("Keep your CUDA build's index, and reinstall what was compiled against torch.")
-    unknown = f"Note your version first (`pip show {pin.package}`): installing it again undoes this."
-    costs.append(f"Undo it with `{pin.undo}`." if pin.undo else unknown)
-    title = f"Upgrade {pin.package} to {pin.version}" if pin.upgrade else f"Pin {pin.package} to {pin.version}"
-    wording: list[dict[str, object]] = [
-        {"title": title, "cost": " ".join(costs), "workaround": not pin.upgrade},
-        {"title": f"Use `{api.moved_to}`", "cost": "Its arguments or behaviour may have changed with the move."},
-    ]
-    fixes = tuple(fix.model_copy(update=words) for fix, words in zip(entry.fixes, wording, strict=False))
-    return entry.model_copy(update={"fixes": fixes})
-
-
-def _without_pin(api: Api) -> Entry:
-    blockers = " and ".join(f"`{blocker}`" for blocker in api.blocked_by)
-    reason = f"No release that has it suits {blockers}." if blockers else "Every release that has it was withdrawn."
-    title = f"Use `{api.moved_to}`" if api.moved_to and not api.asked_by else "Change the package that holds it back"
-    fix = EntryFix(title=title, steps="pip check", cost="Other packages may have to move with it.")
-    sign = Sign(weight="certain", type=("ImportError",))
-    return Entry(
-        format=1, id=api.id, hash="0", title=api.id, cause=reason, signs=(sign,), no_repro=reason, fixes=(fix,)
-    )
-
-
-def _headline(api: Api) -> str:
-    installed = f"{api.package} {api.lacking[0]}" if len(api.lacking) == 1 else f"Your {api.package}"
-    return f"{installed} does not have {_subject(api)}"
-
-
-def _cause(api: Api) -> str:
-    sentences = [f"It is in {_spans(api)}."]
-    if len(api.lacking) > 1:
-        sentences.append(f"Your line numbers fit {_one_of(api.lacking)}.")
-    if api.asked_by:
-        sentences.append(f"{quoted(api.asked_by, 40)} asked for it, so the two packages are out of step.")
-    return " ".join(filter(None, [*sentences, _moved(api), _beyond(api)]))
-
-
-def _subject(api: Api) -> str:
+def subject(api: Api) -> str:
     if api.kind == "model-type":
         return f"the model type {quoted(api.name.removeprefix(MODEL_TYPE_PREFIX))}"
     return quoted(api.name)
 
 
+def _finding(api: Api, case: Case) -> Finding:
+    installed = case.installed
+    probe = _probe(api, installed)
+    verification = _verification(api, probe, case)
+    holder = f"{api.package} {api.lacking[0]}" if len(api.lacking) == 1 else f"Your {api.package}"
+    evidence = [f"the release index shows {api.name} in {_spans(api)}"]
+    if api.lacking:
+        evidence.append(f"the report is on {api.package} {wording.one_of(api.lacking)}")
+    return Finding(
+        api.id,
+        f"{holder} does not have {subject(api)}",
+        _cause(api, installed),
+        location=Location.of(api.asker, api.word) if api.asker and not api.asked_by else None,
+        evidence=tuple(evidence),
+        fixes=tuple(_fixes(api, installed, arms_of(probe) if probe else {})),
+        verification=verification,
+        score=0.95 if api.lacking else 0.84,
+    )
+
+
+def _fixes(api: Api, installed: Installed, arms: dict[str, int]) -> list[Fix]:
+    """Whatever moves forward comes first. A call inside a library is not the reporter's to edit."""
+    pin = wording.pin_fix(api.pin, arms.get("pin")) if api.pin else None
+    too_old = bool(api.pin and api.pin.upgrade)
+    other: Fix | None = None
+    fallback: Fix | None = None
+    if not api.asked_by:
+        edit_is_known = api.asker is not None or api.moved_to is not None
+        wanted = api.moved_to or (edit_is_known and not too_old)
+        other = forward_fix(api, installed, arms.get("moved")) if wanted else None
+    elif api.asked_by == REMOTE_CODE:
+        fallback = None if too_old else _without_remote_code()
+    elif api.asker_pin:
+        other = wording.pin_fix(api.asker_pin, arms.get("partner"), f"That release does without `{api.word}`.")
+    elif too_old:
+        earlier = earlier_asker(api.asked_by, api.history, installed) if api.package == "torch" else None
+        fallback = wording.pin_fix(earlier, why=f"It is from before torch had `{api.word}`.") if earlier else None
+    elif wording.has_later_release(api.asked_by, installed):
+        fallback = wording.upgrade_fix(api.asked_by, cost="Whether its newest release is enough was not checked.")
+    return [fix for fix in ((pin, other, fallback) if too_old else (other, pin, fallback)) if fix]
+
+
+def _without_remote_code() -> Fix:
+    title = "Load a newer revision of the model, or drop `trust_remote_code=True` if transformers now has the model"
+    return Fix(title, cost="The built-in class may need a converted checkpoint, often named `-hf`.")
+
+
+def _probe(api: Api, installed: Installed) -> Probe | None:
+    if api.pin is None or not wording.can_run(api.package, installed):
+        return None
+    together = {pin.package: pin.version for pin in api.pin.together if wording.can_run(pin.package, installed)}
+    if len(together) < len(api.pin.together):
+        return None
+    moved_to = None if api.asked_by else api.moved_to
+    return Probe(pin=api.pin.version, moved_to=moved_to, together=together, partner=_partner(api, installed))
+
+
+def _partner(api: Api, installed: Installed) -> Partner | None:
+    """The asking library is run too, if importing one of its modules shows the failure."""
+    asker, index = api.asker, installed.index(api.asked_by)
+    if not (asker and index and asker.function == "<module>" and wording.can_run(index.package, installed)):
+        return None
+    asking = importing(index, asker.module, api.name)
+    failing = index.versions(asking & (installed.releases(index) or index.everything))
+    if not failing or index.package == "torch":
+        return None
+    upgrade = api.asker_pin.version if api.asker_pin else None
+    return Partner(name=module_of(asker.module), fails=failing[-1], pin=upgrade)
+
+
+def _verification(api: Api, probe: Probe | None, case: Case) -> Verification:
+    if probe is None:
+        return wording.SOURCE_CHECKED
+    versions = {api.package: api.lacking or case.installed.candidates(api.package)}
+    if probe.partner and api.asked_by and case.installed.candidates(api.asked_by):
+        versions[api.asked_by] = (probe.partner.fails,)
+    return verification_of(api.id, probe, versions, case.settings)
+
+
+def _cause(api: Api, installed: Installed) -> str:
+    sentences = [f"It is in {_spans(api)}."]
+    if api.heir:
+        sentences.append(f"`{api.heir.partition('(')[0].removesuffix(f'.{api.word}')}` inherits it from there.")
+    if len(api.lacking) > 1:
+        sentences.append(f"Your line numbers fit {wording.one_of(api.lacking)}.")
+    if api.asked_by:
+        asker = wording.opening(wording.library(api.asked_by, installed))
+        age = "old" if api.pin and api.pin.upgrade else "new"
+        sentences.append(f"{asker} asks for it, so your {api.package} is too {age} for that.")
+    if api.moved_to:
+        sentences.append(f"In your release it is `{api.moved_to}`." if api.lacking else f"It is now `{api.moved_to}`.")
+    return " ".join(filter(None, [*sentences, _beyond(api)]))
+
+
+def _in_no_release(api: Api, case: Case) -> Iterator[Finding]:
+    """A typo is suggested only for a line that is known to be the reporter's."""
+    text = f"The index shows {subject(api)} in no release of {api.package} from {api.indexed[0]} to {api.indexed[1]}."
+    is_sure = api.kind != "model-type" and not (api.history.unseen or api.beyond_index)
+    asker = api.asked_by or (None if api.asker else likely_asker(case.report.text, api.name, case.installed))
+    if is_sure and asker and asker not in (api.package, REMOTE_CODE):
+        who = wording.library(asker, case.installed)
+        upgrade = wording.pin_fix(api.asker_pin) if api.asker_pin else wording.upgrade_fix(asker)
+        unseen = "" if api.asked_by else " Your own code does not name it."
+        cause = (
+            f"{text}{unseen} So this is a bug in {who}, or it was written for a fork or an unreleased {api.package}."
+        )
+        title = f"{wording.opening(who)} asks for {subject(api)}, which no release of {api.package} has"
+        yield Finding(api.id, title, cause, fixes=(upgrade,), verification=wording.SOURCE_CHECKED, general=True)
+    elif not (api.history.unseen or any(candidate.fits for candidate in case.candidates)):
+        own = "So it is not a version problem: look for a typo, a fork, or a folder of the same name."
+        cure = _beyond(api) or (own if api.asker and not api.asked_by else "")
+        yield Finding(f"history:{api.name}", "History", f"{text} {cure}".strip(), "context")
+
+
 def _spans(api: Api) -> str:
-    oldest, newest = api.indexed
-    parts = []
-    for first, last in api.spans[-_MOST_SPANS:]:
-        if last == newest:
-            parts.append(f"{first} and later")
-        else:
-            parts.append(f"up to {last}" if first == oldest else first if first == last else f"{first} to {last}")
-    return f"{api.package} {', '.join(parts)}"
-
-
-def _moved(api: Api) -> str:
-    if not api.moved_to:
-        return ""
-    return f"In your release it is `{api.moved_to}`." if api.lacking else f"It is now `{api.moved_to}`."
+    return wording.spans(api.history.index, api.history.present)
 
 
 def _beyond(api: Api) -> str:
     if not api.beyond_index:
         return ""
     return f"Your {quoted(api.beyond_index, 40)} is newer than the release index, which ends at {api.indexed[1]}."
-
-
-def _one_of(versions: tuple[str, ...]) -> str:
-    return " or ".join(versions) if len(versions) <= 2 else f"{versions[0]} to {versions[-1]}"

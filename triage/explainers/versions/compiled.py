@@ -1,0 +1,89 @@
+"""A compiled extension that was built for another torch, or a torch that loads another release's libraries."""
+
+import re
+from collections.abc import Iterator
+
+from triage.answer import Finding, Fix
+from triage.explainers.case import Case
+from triage.explainers.versions import wording
+from triage.packages import named, providing
+from triage.quoting import quoted
+from triage.releases.installed import written
+from triage.releases.pin import pin_for
+from triage.report.parse.paths import locate
+
+_SYMBOL = re.compile(r"(?<!\S)(\S{1,400}\.so[\d.]*): (?:undefined symbol:|symbol) (\w+)")
+_TORCH_SYMBOL = re.compile(r"_Z\w{0,8}?(?:3c10|2at|5torch|6caffe2)|aoti_torch|torch_")
+_OPERATOR = re.compile(r"operator (torchvision|torchao|torchaudio|xformers)::\w+ does not exist")
+_BUILT_FOR = re.compile(r"xFormers (?:was built for|wasn.t buil[dt] with CUDA)")
+_EXTENSIONS = {"flash-attn-2-cuda": "flash-attn", "flash-attn-cuda": "flash-attn", "selective-scan-cuda": "mamba-ssm"}
+_NVIDIA = re.compile(r"nccl|__nvJitLink|nvJitLink|cudnn|cublas|cusparse|cupti|cuda[A-Z]|_ZN\d+cudnn")
+
+
+def explain(case: Case) -> Iterator[Finding]:
+    for error in case.failure.errors:
+        message = error.message[:2000]
+        symbol = _SYMBOL.search(message) if "symbol" in message else None
+        if symbol and _TORCH_SYMBOL.match(symbol[2]):
+            package = locate(symbol[1])[0] or next((item.package for item in reversed(error.frames)), None)
+            if package and package != "torch":
+                yield _other_torch(_EXTENSIONS.get(package, package), "uses a C++ symbol that your torch lacks", case)
+                return
+        elif symbol and symbol[2].startswith("iJIT_"):
+            fix = Fix("Pin MKL to 2024.0", steps="conda install 'mkl<2024.1'", cost="Or install torch with pip.")
+            cause = "conda's build of torch calls a profiler function that MKL 2024.1 removed."
+            yield Finding("compiled:mkl", "Your MKL is too new for this build of torch", cause, fixes=(fix,))
+            return
+        elif symbol and _NVIDIA.match(symbol[2]) and re.search(r"/(?:torch|nvidia)/", symbol[1]):
+            yield _other_cuda_library(symbol[1], symbol[2])
+            return
+        elif operator := _OPERATOR.search(message):
+            yield _other_torch(operator[1], "could not register its operators", case)
+            return
+        elif _BUILT_FOR.search(message):
+            yield _other_torch("xformers", "could not load its CUDA kernels", case)
+            return
+
+
+def _other_torch(package: str, symptom: str, case: Case) -> Finding:
+    installed = case.installed
+    index, torch = installed.index(package), installed.candidates("torch")
+    who = wording.library(package, installed)
+    cause = f"It {symptom}. A compiled extension works only with the release and CUDA build of torch that it was built for."
+    fixes: list[Fix] = []
+    if index:
+        needs = {release.version: installed.requirements(release).get("torch") for release in index.releases}
+        pinned = index.bits_of(version for version, need in needs.items() if need and "==" in str(need.specifier))
+        theirs = index.listed(installed.releases(index) & pinned)
+        if len(theirs) == 1 and (need := needs[theirs[0].version]):
+            cause += f" {wording.opening(who)} was built for `torch{written(need.specifier)}`."
+        fitting = pinned & installed.accepting(index, "torch", torch[0].partition("+")[0]) if len(torch) == 1 else 0
+        if not fitting & installed.releases(index) and (pin := pin_for(index, fitting, installed)):
+            fixes.append(wording.pin_fix(pin, why=f"It was built for {installed.label('torch')}."))
+        if pinned:
+            title = f"Reinstall torch and {package} together, from one index"
+            steps = f"pip install --force-reinstall torch {package}"
+            fixes.append(Fix(title, steps=steps, cost="torch may change. Add your CUDA build's `--index-url`."))
+    if not fixes and (row := named(package) or providing(package)):
+        steps = f"pip install --force-reinstall --no-deps --no-cache-dir --no-build-isolation --no-binary {row.name} {row.name}"
+        fixes.append(Fix(f"Build {row.name} again against the installed torch", steps=steps, cost="It needs `nvcc`."))
+    elif not fixes:
+        fixes.append(Fix(f"Rebuild {who} against the installed torch, or install the torch that it was built with"))
+    return Finding(f"compiled:{package}", f"{wording.opening(who)} was built for another torch", cause, fixes=tuple(fixes))
+
+
+def _other_cuda_library(path: str, symbol: str) -> Finding:
+    cause = (
+        f"{quoted(path.rpartition('/')[2])} needs {quoted(symbol, 60)}, and the NVIDIA library that was loaded is too "
+        "old to have it. Either `LD_LIBRARY_PATH` puts the system's CUDA before torch's own copy, or another package "
+        "replaced that copy."
+    )
+    fixes = (
+        Fix("Let torch load its own CUDA libraries", steps="unset LD_LIBRARY_PATH LD_PRELOAD"),
+        Fix(
+            "If it still fails, reinstall torch, which restores the `nvidia-*` packages that it pins",
+            steps='pip install --force-reinstall "torch==$(pip show torch | sed -n \'s/^Version: //p\')"',
+            cost="Add your CUDA build's `--index-url`.",
+        ),
+    )
+    return Finding("compiled:nvidia", "torch loaded an older NVIDIA library than it was built for", cause, fixes=fixes)

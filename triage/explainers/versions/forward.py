@@ -1,0 +1,76 @@
+"""Edits to the reporter's own code that suit the release they have."""
+
+import re
+
+from triage.answer import Fix
+from triage.releases.api import Api
+from triage.releases.history import history_of
+from triage.releases.installed import Installed
+from triage.rewrite import Keyword, Name
+
+_FROM_IMPORT = re.compile(r"from ([\w.]+) import ([\w, ]+)")
+_MAY_DIFFER = "Its arguments or behaviour may have changed with the move."
+
+
+def forward_fix(api: Api, installed: Installed, arm: int | None) -> Fix | None:
+    """`arm` tries `api.moved_to`."""
+    line = api.asker.code if api.asker else ""
+    if api.kind == "keyword":
+        return _keyword(api, line, installed, arm)
+    if not api.moved_to:
+        return None
+    diff = _diff(line, _with_new_name(line, api.name, api.moved_to))
+    rewrite = Name(old=api.name, new=api.moved_to)
+    return Fix(f"Use `{api.moved_to}`", diff, cost=_MAY_DIFFER, arm=arm, rewrites=(rewrite,))
+
+
+def _keyword(api: Api, line: str, installed: Installed, arm: int | None) -> Fix:
+    callee, word = (api.heir or api.name).partition("(")[0], api.word
+    pattern = f"{callee.partition('.')[0]}.*{callee.rpartition('.')[2]}" if _is_class(callee) else f"*.{_last(callee)}"
+    if api.moved_to:
+        new = api.moved_to.partition("(")[2].removesuffix("=)")
+        diff = _diff(line, re.sub(rf"\b{word}(?=\s*=[^=])", new, line, count=1))
+        rename = Keyword(call=pattern, name=word, rename=new, applicability="safe")
+        return Fix(f"Write `{new}` in place of `{word}`", diff, arm=arm, rewrites=(rename,))
+    if config := _config_taking(callee, word, installed):
+        move = Keyword(call=pattern, name=word, move_to="args", build=config)
+        return Fix(f"Set `{word}` in `{_last(config)}`, and pass that as `args`", rewrites=(move,))
+    value = r"""\s*=\s*(?:[\w.+-]++|"[^"\\]*+"|'[^'\\]*+'|\[[^\[\]]*+\])"""
+    without = re.sub(rf", *{word}{value}(?= *[,)])|(?<=\(){word}{value}(?:, *|(?=\)))", "", line, count=1)
+    cost = f"Whatever `{word}` did no longer happens. See the release notes of {api.package} if you rely on it."
+    remove = Keyword(call=pattern, name=word, remove=True)
+    return Fix(f"Delete the `{word}` argument", _diff(line, without), cost=cost, rewrites=(remove,))
+
+
+def _config_taking(callee: str, word: str, installed: Installed) -> str | None:
+    """Trainers hand their options over to the config class of the same name."""
+    config = callee.removesuffix("Trainer") + "Config"
+    history = history_of(f"{config}({word}=)", installed.cache_dir) if callee.endswith("Trainer") else None
+    if history is None:
+        return None
+    index = history.index
+    return config if history.present & (installed.around(index) or index.bit(index.newest.version)) else None
+
+
+def _with_new_name(line: str, old: str, new: str) -> str:
+    replaced = re.sub(rf"(?<![\w.]){re.escape(old)}\b", new, line)
+    statement = _FROM_IMPORT.fullmatch(line)
+    if replaced != line or not statement or statement[1] != old.rpartition(".")[0]:
+        return replaced
+    names = [name.strip() for name in statement[2].split(",") if name.strip()]
+    moved = [name for name in names if name.split()[0] == _last(old)]
+    kept = [name for name in names if name not in moved]
+    lines = [f"from {statement[1]} import {', '.join(kept)}"] if kept else []
+    return "\n".join([*lines, *(f"from {new.rpartition('.')[0]} import {name}" for name in moved)]) if moved else line
+
+
+def _diff(before: str, after: str) -> str:
+    return "\n".join([f"- {before}", *(f"+ {line}" for line in after.split("\n"))]) if before != after else ""
+
+
+def _last(name: str) -> str:
+    return name.rpartition(".")[2]
+
+
+def _is_class(name: str) -> bool:
+    return _last(name)[:1].isupper()

@@ -1,0 +1,66 @@
+"""A package that misses a name of its own: its files are from two releases, or it hid an import error."""
+
+import re
+from collections.abc import Iterator
+
+from triage.answer import Finding, Fix
+from triage.explainers.case import Case
+from triage.explainers.versions import wording
+from triage.quoting import quoted
+from triage.releases import resolve
+from triage.releases.api import Api
+from triage.report.parse import python_errors
+
+
+def explain(case: Case) -> Iterator[Finding]:
+    api = case.api
+    found = _two_releases(api, case) if api and api.asked_by == api.package else _swallowed(case)
+    yield from filter(None, [found])
+
+
+def _two_releases(api: Api, case: Case) -> Finding | None:
+    history, installed = api.history, case.installed
+    index, theirs = history.index, installed.releases(history.index)
+    imports = python_errors.no_import(case.failure.message) or python_errors.no_module(case.failure.message)
+    if not (imports and history.present and history.absent) or api.kind not in ("name", "module"):
+        return None
+    # A lazy module also says this when the file behind the name failed to load.
+    parent = api.name.rpartition(".")[0]
+    if any(resolve.defined(index, parent, "_LazyModule", index.everything)):
+        return None
+    stated = installed.candidates(api.package)
+    exact = f"=={index.versions(theirs)[0]}" if len(stated) == 1 and theirs & history.present else ""
+    cause = (
+        f"One file of {api.package} imports `{api.word}` from another, which lacks it. It is in "
+        f"{wording.spans(index, history.present)}. That happens when a package is replaced while Python is running, "
+        "or installed over an older copy."
+    )
+    fixes = (
+        Fix("If you installed anything in this session, restart Python or the notebook's kernel"),
+        Fix(
+            f"Otherwise remove {api.package} completely and install it again",
+            steps=f"pip uninstall -y {api.package}\npip install {api.package}{exact}",
+            cost="Repeat the uninstall until pip finds no copy. For a git checkout, pull and install that instead.",
+        ),
+    )
+    title = f"Files from two releases of {api.package} are mixed"
+    return Finding(f"mixed:{api.package}", title, cause, fixes=fixes, general=True)
+
+
+def _swallowed(case: Case) -> Finding | None:
+    """A package re-exports a model class that its own subpackage was meant to import."""
+    failure = case.failure
+    missing = python_errors.no_import(failure.message)
+    last = failure.frames[-1] if failure.frames else None
+    if not (missing and last) or missing.circular or not missing.location.endswith("__init__.py"):
+        return None
+    is_reexport = last.path.endswith("__init__.py") and last.code.startswith("from .")
+    if not is_reexport or case.installed.index(last.package) or not re.search(r"[a-z][A-Z]", missing.name):
+        return None
+    path = quoted("/".join([*missing.module.split("."), "__init__.py"]))
+    cause = (
+        f"The project itself expects {path} to provide {quoted(missing.name)}. Such files often import their classes "
+        "inside `try`/`except`, which hides the real error: usually a missing package or another transformers release."
+    )
+    fix = Fix(f"In {path}, put `raise` in the `except` block and run again to see the real error")
+    return Finding("import:swallowed", "An earlier import error was probably hidden", cause, fixes=(fix,), general=True)

@@ -1,0 +1,80 @@
+"""A library's own check of another package's version. The answer adds the release that also suits everything else."""
+
+import re
+from collections.abc import Iterator
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import Version
+
+from triage.answer import Finding, Fix
+from triage.explainers.case import Case
+from triage.explainers.versions import wording
+from triage.packages import named
+from triage.quoting import quoted
+from triage.releases import Versions
+from triage.releases.api import causes
+from triage.releases.installed import Installed, within, written
+from triage.releases.pin import pin_for
+from triage.releases.versions import parse_version
+
+_NUMBER = r"\d{1,4}(?:\.\d{1,4}){1,3}"
+_NAME = r"(?<![\w.-])(?P<name>[A-Za-z][\w-]{1,30}+)[`'\"]?"
+_BOUND = rf" ?(?:[<>]=?|[=!]=) ?v?{_NUMBER}"
+_CHECKS = re.compile(r"requir|upgrade|update|incompatible|must|need|at least|only support|not support", re.IGNORECASE)
+_SPECIFIER = re.compile(rf"{_NAME}(?: version)?(?P<specifier>{_BOUND}(?: ?,{_BOUND}){{0,12}})")
+_MINIMUMS = (
+    re.compile(rf"incompatible version of {_NAME}\..{{0,60}}?only versions? (?:above|>=?) (?P<least>{_NUMBER})"),
+    re.compile(rf"{_NAME} (?:to )?(?:version )?v?(?P<least>{_NUMBER})`? (?:or|and) (?:higher|newer|later|above|greater)"),
+    re.compile(rf"{_NAME} (?:version )?(?:to |must be |of )?at least (?:version )?v?(?P<least>{_NUMBER})"),
+)
+_FOUND = re.compile(rf"(?:found|have|got|is|of)(?: version)? (?:[\w-]+==)?(?P<version>{_NUMBER}(?:\.(?:dev|post)\d+)?)", re.I)
+_TYPES = ("ImportError", "RuntimeError", "ValueError", "AssertionError", "Exception", "OSError", "NotImplementedError", "")
+
+
+def explain(case: Case) -> Iterator[Finding]:
+    for error in causes(case.failure.errors):
+        message = error.message[:1000]
+        if error.type in _TYPES and _CHECKS.search(message) and (demand := _demand(message)):
+            callers = (frame.package for frame in reversed(error.frames) if "utils/versions" not in frame.module)
+            checker = next((package for package in callers if package != "python"), None)
+            yield from _finding(*demand, _FOUND.search(message), checker, case)
+            return
+
+
+def _demand(message: str) -> tuple[str, SpecifierSet] | None:
+    for pattern in (_SPECIFIER, *_MINIMUMS):
+        for found in pattern.finditer(message):
+            package = named(found["name"])
+            text = found["specifier"] if pattern is _SPECIFIER else f">={found['least']}"
+            is_report = message[: found.start()].endswith(("found ", "have ", "Found "))
+            try:
+                if package and not is_report:
+                    return package.name, SpecifierSet(re.sub(r"[ v]", "", text))
+            except InvalidSpecifier:
+                continue
+    return None
+
+
+def _finding(
+    package: str, specifier: SpecifierSet, found: re.Match[str] | None, checker: str | None, case: Case
+) -> Iterator[Finding]:
+    installed = case.installed
+    seen = parse_version(found["version"]) if found else None
+    if seen and not specifier.contains(seen, prereleases=True):
+        installed = Installed({**installed.versions, package: Versions(str(seen))}, installed.python, installed.cache_dir)
+    have = [Version(item.public) for item in map(parse_version, installed.candidates(package)) if item]
+    if have and all(specifier.contains(version, prereleases=True) for version in have):
+        return
+    wanted, index = f"{package}{written(specifier)}", installed.index(package)
+    pin = pin_for(index, within(index, specifier), installed, keep=checker or "") if index else None
+    who = wording.library(checker, installed) if checker and checker != package else "the code that you ran"
+    mine = f", and you have {quoted(wording.one_of(tuple(map(str, have))), 40)}" if have else ""
+    cause = f"{wording.opening(who)} checks for `{wanted}`{mine}."
+    if pin:
+        cause += f" {pin.version} is the nearest release that passes and suits the other versions in the report."
+    fixes = [wording.pin_fix(pin) if pin else Fix(f"Install `{wanted}`", requirements=(wanted,))]
+    if pin and not pin.upgrade and checker and named(checker) and wording.has_later_release(checker, installed):
+        fixes.append(wording.upgrade_fix(checker, cost=f"A later release may allow your {package}."))
+    age = "does not fit" if not (pin and have) else "is too old for" if pin.upgrade else "is too new for"
+    title = f"{wording.opening(installed.label(package))} {age} {who}"
+    yield Finding(f"version-check:{package}", title, cause, fixes=tuple(fixes))
