@@ -78,7 +78,9 @@ def _finding(index: PackageIndex, value: str, having: int, case: Case) -> Iterat
     theirs = installed.releases(model.index) if model else 0
     if model and model.present and theirs and not theirs & model.present and pin.upgrade:
         needed = pin_for(model.index, model.present, installed)
-        cause += f" The model of that name also needs a newer transformers: {wording.spans(model.index, model.present)}."
+        cause += (
+            f" The model of that name also needs a newer transformers: {wording.spans(model.index, model.present)}."
+        )
         if needed and not any(item.startswith("transformers") for item in pin.also_moves):
             fixes = [wording.pin_fix(pin.beside(needed))]
     title = f"{wording.opening(installed.label(index.package))} does not have the choice {quoted(value)}"

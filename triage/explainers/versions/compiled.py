@@ -17,6 +17,7 @@ _TORCH_SYMBOL = re.compile(r"_Z\w{0,8}?(?:3c10|2at|5torch|6caffe2)|aoti_torch|to
 _OPERATOR = re.compile(r"operator (torchvision|torchao|torchaudio|xformers)::\w+ does not exist")
 _BUILT_FOR = re.compile(r"xFormers (?:was built for|wasn.t buil[dt] with CUDA)")
 _EXTENSIONS = {"flash-attn-2-cuda": "flash-attn", "flash-attn-cuda": "flash-attn", "selective-scan-cuda": "mamba-ssm"}
+_FROM_SOURCE = "--force-reinstall --no-deps --no-cache-dir --no-build-isolation --no-binary"
 _NVIDIA = re.compile(r"nccl|__nvJitLink|nvJitLink|cudnn|cublas|cusparse|cupti|cuda[A-Z]|_ZN\d+cudnn")
 
 
@@ -49,7 +50,9 @@ def _other_torch(package: str, symptom: str, case: Case) -> Finding:
     installed = case.installed
     index, torch = installed.index(package), installed.candidates("torch")
     who = wording.library(package, installed)
-    cause = f"It {symptom}. A compiled extension works only with the release and CUDA build of torch that it was built for."
+    cause = (
+        f"It {symptom}. A compiled extension works only with the release and CUDA build of torch that it was built for."
+    )
     fixes: list[Fix] = []
     if index:
         needs = {release.version: installed.requirements(release).get("torch") for release in index.releases}
@@ -65,11 +68,13 @@ def _other_torch(package: str, symptom: str, case: Case) -> Finding:
             steps = f"pip install --force-reinstall torch {package}"
             fixes.append(Fix(title, steps=steps, cost="torch may change. Add your CUDA build's `--index-url`."))
     if not fixes and (row := named(package) or providing(package)):
-        steps = f"pip install --force-reinstall --no-deps --no-cache-dir --no-build-isolation --no-binary {row.name} {row.name}"
+        steps = f"pip install {_FROM_SOURCE} {row.name} {row.name}"
         fixes.append(Fix(f"Build {row.name} again against the installed torch", steps=steps, cost="It needs `nvcc`."))
     elif not fixes:
         fixes.append(Fix(f"Rebuild {who} against the installed torch, or install the torch that it was built with"))
-    return Finding(f"compiled:{package}", f"{wording.opening(who)} was built for another torch", cause, fixes=tuple(fixes))
+    return Finding(
+        f"compiled:{package}", f"{wording.opening(who)} was built for another torch", cause, fixes=tuple(fixes)
+    )
 
 
 def _other_cuda_library(path: str, symbol: str) -> Finding:
@@ -82,7 +87,7 @@ def _other_cuda_library(path: str, symbol: str) -> Finding:
         Fix("Let torch load its own CUDA libraries", steps="unset LD_LIBRARY_PATH LD_PRELOAD"),
         Fix(
             "If it still fails, reinstall torch, which restores the `nvidia-*` packages that it pins",
-            steps='pip install --force-reinstall "torch==$(pip show torch | sed -n \'s/^Version: //p\')"',
+            steps="pip install --force-reinstall \"torch==$(pip show torch | sed -n 's/^Version: //p')\"",
             cost="Add your CUDA build's `--index-url`.",
         ),
     )

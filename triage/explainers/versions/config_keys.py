@@ -3,11 +3,13 @@
 import difflib
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Literal
 
 from triage.answer import Finding, Fix
 from triage.explainers.case import Case
 from triage.explainers.versions import wording
+from triage.explainers.versions.forward import new_option
 from triage.quoting import quoted
 from triage.releases.index import PackageIndex
 from triage.releases.options import options_of
@@ -27,7 +29,8 @@ _TRAINING_ONLY = {"do_train", "learning_rate", "num_train_epochs", "per_device_t
 _MOST_KEYS = 60
 
 
-class _Key(NamedTuple):
+@dataclass(frozen=True)
+class _Key:
     name: str
     index: PackageIndex | None
     having: int
@@ -79,7 +82,9 @@ def _training_config(keys: list[_Key]) -> Iterator[Finding]:
         "For inference, use a file with only `model_name_or_path`, `adapter_name_or_path`, `template` and "
         "`finetuning_type`, as in `examples/inference`. To train with this one, run `llamafactory-cli train`"
     )
-    yield Finding("keys:training-config", "A training config was given to a command that does not train", cause, fixes=(fix,))
+    yield Finding(
+        "keys:training-config", "A training config was given to a command that does not train", cause, fixes=(fix,)
+    )
 
 
 def _nearest(key: _Key, indexes: list[PackageIndex], case: Case) -> str | None:
@@ -92,9 +97,7 @@ def _nearest(key: _Key, indexes: list[PackageIndex], case: Case) -> str | None:
     return None if key.index else next(iter(difflib.get_close_matches(key.name, current, 1, 0.88)), None)
 
 
-def _finding(keys: list[_Key], indexes: list[PackageIndex], kind: str, case: Case) -> Finding:
-    from triage.explainers.versions.forward import new_option
-
+def _finding(keys: list[_Key], indexes: list[PackageIndex], kind: Literal["key", "flag"], case: Case) -> Finding:
     sentences, edits, rewrites = [], [], []
     for key in keys:
         name = quoted(key.name, 60)
@@ -108,18 +111,25 @@ def _finding(keys: list[_Key], indexes: list[PackageIndex], kind: str, case: Cas
             sentences.append(f"{name} is in no release of {wording.listed(index.package for index in indexes)}.")
         if key.removed or not key.lacked:
             edits.append(f"rename {name} to `{new}`" if new else f"delete {name}")
-            spelled = "key" if kind == "key" else "flag"
-            rewrites.append(Setting(kind=spelled, name=key.name, rename=new or "", remove=not new))
+            rewrites.append(Setting(kind=kind, name=key.name, rename=new or "", remove=not new))
     fixes = []
     if edits:
         cost = "Whatever a deleted option did no longer happens." if any(item.remove for item in rewrites) else ""
-        fixes.append(Fix(f"In the {'config' if kind == 'key' else 'command'}, {wording.listed(edits)}", cost=cost, rewrites=tuple(rewrites)))
+        fixes.append(
+            Fix(
+                f"In the {'config' if kind == 'key' else 'command'}, {wording.listed(edits)}",
+                cost=cost,
+                rewrites=tuple(rewrites),
+            )
+        )
     pins = list(_pins([key for key in keys if key.lacked], indexes, case))
     fixes = [*(fix for fix in pins if not fix.workaround), *fixes, *(fix for fix in pins if fix.workaround)]
     owners = dict.fromkeys(case.installed.label(key.index.package) for key in keys if key.index and key.lacked)
     what = quoted(keys[0].name, 60) if len(keys) == 1 else f"{len(keys)} of these options"
     title = f"{wording.opening(next(iter(owners), 'the command'))} does not take {what}"
-    return Finding(f"keys:{keys[0].name}", title, " ".join(sentences), fixes=tuple(fixes), verification=wording.SOURCE_CHECKED)
+    return Finding(
+        f"keys:{keys[0].name}", title, " ".join(sentences), fixes=tuple(fixes), verification=wording.SOURCE_CHECKED
+    )
 
 
 def _pins(keys: list[_Key], indexes: list[PackageIndex], case: Case) -> Iterator[Fix]:

@@ -112,7 +112,9 @@ def _not_the_stated_release(case: Case) -> Finding | None:
         f"{package} {stated} has {what}, so the job loaded another {package}.{lines} It ran in a different "
         "environment, or in a process that was started before the install."
     )
-    launcher = next((name for name in _LAUNCHERS if re.search(rf"\b{name}\b(?! *[=:<>\d-]| version)", case.report.text)), "")
+    launcher = next(
+        (name for name in _LAUNCHERS if re.search(rf"\b{name}\b(?! *[=:<>\d-]| version)", case.report.text)), ""
+    )
     fixes = [
         Fix(
             f"Install {package} with the Python that runs the job, then restart it",

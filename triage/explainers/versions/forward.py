@@ -42,6 +42,10 @@ def _keyword(api: Api, line: str, installed: Installed, arm: int | None) -> Fix:
     return Fix(f"Delete the `{word}` argument", _diff(line, without), cost=cost, rewrites=(remove,))
 
 
+def new_option(name: str) -> str | None:
+    return None
+
+
 def _config_taking(callee: str, word: str, installed: Installed) -> str | None:
     """Trainers hand their options over to the config class of the same name."""
     config = callee.removesuffix("Trainer") + "Config"

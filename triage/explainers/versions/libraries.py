@@ -32,7 +32,9 @@ def _violations(case: Case) -> Iterator[Finding]:
     """A broken requirement is the cause only if the crash lies where those two packages meet."""
     installed, failure = case.installed, case.failure
     frames = [frame for error in reversed(causes(failure.errors)) for frame in error.frames]
-    deepest_first = list(dict.fromkeys(item.package for item in reversed(frames) if item.package not in (None, "python")))
+    deepest_first = list(
+        dict.fromkeys(item.package for item in reversed(frames) if item.package not in (None, "python"))
+    )
     meeting = list(dict.fromkeys([*([case.api.package] if case.api else []), *deepest_first]))[:2]
     for package in deepest_first:
         index = installed.index(package)
@@ -69,7 +71,7 @@ def _unindexed_name(case: Case) -> Iterator[Finding]:
         module, word, location = _asked(error.message)
         provider = locate(location or f"site-packages/{module.partition('.')[0]}/__init__.py")[0] if module else None
         frame = asker_of(error, word, provider) if provider else None
-        asker = frame.package if frame and word in frame.code or frame and frame.code.startswith("from ") else None
+        asker = frame.package if (frame and word in frame.code) or (frame and frame.code.startswith("from ")) else None
         if not (provider and asker) or provider in (asker, "python") or asker == REMOTE_CODE or _is_standard(module):
             continue
         if not (_PLAIN_NAME.fullmatch(provider) and _PLAIN_NAME.fullmatch(asker)) or provider == "google":

@@ -19,8 +19,8 @@ def explain(case: Case) -> Iterator[Finding]:
     name, module = found
     history = history_of(f"{module}.{name}", case.settings.cache_dir) if module else None
     cause = (
-        f"The checkpoint is a pickle that names the class {quoted(name)}, and the code that loads it does not have that "
-        "class. It was saved with another version, and the class was added, moved or removed in between."
+        f"The checkpoint is a pickle that names the class {quoted(name)}, which the loading code does not have. "
+        "It was saved with another version, and the class was added, moved or removed in between."
     )
     fixes = [Fix("Load it with the same version that saved it, and save only its `state_dict()` from there")]
     if history and history.present:

@@ -34,7 +34,9 @@ _CHANGES = (
     _Change(r"^'(?:type|ABCMeta)' object is not subscriptable", "a type written as `list[int]`", 9, True),
     _Change(r"'str' object has no attribute '(removeprefix|removesuffix)'", "`str.{}`", 9, True),
     _Change(r"^zip\(\) takes no keyword arguments", "`zip(strict=)`", 10, True),
-    _Change(r"^(?:dataclass|field)\(\) got an unexpected keyword argument '(slots|kw_only)'", "a dataclass's `{}`", 10, True),
+    _Change(
+        r"^(?:dataclass|field)\(\) got an unexpected keyword argument '(slots|kw_only)'", "a dataclass's `{}`", 10, True
+    ),
     _Change(r"No module named '(zoneinfo|graphlib)'", "`{}`", 9, True),
     _Change(r"No module named '(tomllib)'", "`{}`", 11, True),
     _names("typing", "Annotated", 9),
@@ -59,7 +61,9 @@ _CHANGES = (
     _Change(r"No module named '(imghdr|pipes|lib2to3)'", "`{}`", 13, False),
 )
 _GATE = re.compile(r"operand|subscriptable|attribute|keyword|No module|import name|mutable default")
-_COMPILE = re.compile(r"(?:Dynamo|torch\.compile) is not supported on Python 3\.(\d+)|Python 3\.(11)\+ not yet supported")
+_COMPILE = re.compile(
+    r"(?:Dynamo|torch\.compile) is not supported on Python 3\.(\d+)|Python 3\.(11)\+ not yet supported"
+)
 _COMPILES_FROM = {"11": "2.1", "12": "2.4", "13": "2.6", "14": "2.10"}
 
 
@@ -77,7 +81,11 @@ def explain(case: Case) -> Iterator[Finding]:
 
 def _compile(minor: str) -> Iterator[Finding]:
     if torch := _COMPILES_FROM.get(minor):
-        upgrade = Fix(f"Upgrade torch to {torch} or later", requirements=(f"torch>={torch}",), cost="Reinstall what was compiled against torch.")
+        upgrade = Fix(
+            f"Upgrade torch to {torch} or later",
+            requirements=(f"torch>={torch}",),
+            cost="Reinstall what was compiled against torch.",
+        )
         cause = f"`torch.compile` supports Python 3.{minor} from torch {torch}."
         fixes = (upgrade, Fix(f"Use Python 3.{int(minor) - 1}", workaround=True))
         yield Finding("python:torch-compile", f"Your torch is too old for Python 3.{minor}", cause, fixes=fixes)
@@ -98,7 +106,12 @@ def _finding(change: _Change, what: str, error: Error, case: Case) -> Iterator[F
     if change.added:
         title = f"{python} is too old for {who}"
         cause = f"{wording.opening(who)} uses {what}, which needs Python 3.{change.minor} or later."
-        fixes = [Fix(f"Create the environment again with Python 3.{max(change.minor, 11)}", cost="Install every package again.")]
+        fixes = [
+            Fix(
+                f"Create the environment again with Python 3.{max(change.minor, 11)}",
+                cost="Install every package again.",
+            )
+        ]
         index = installed.index(package) if running else None
         if index and installed.python and installed.releases(index) & ~index.running_on(installed.python):
             pin = pin_for(index, index.running_on(installed.python), installed)
@@ -106,7 +119,11 @@ def _finding(change: _Change, what: str, error: Error, case: Case) -> Iterator[F
     else:
         title = f"{python} is too new for {who}"
         cause = f"{wording.opening(who)} uses {what}, which Python has not allowed since 3.{change.minor}."
-        fixes = [Fix(f"Install {change.package}, which provides it", requirements=(change.package,))] if change.package else []
+        fixes = (
+            [Fix(f"Install {change.package}, which provides it", requirements=(change.package,))]
+            if change.package
+            else []
+        )
         if package and package != REMOTE_CODE and (named(package) or not fixes):
             fixes.append(wording.upgrade_fix(package))
         elif change.what.startswith("`collections"):

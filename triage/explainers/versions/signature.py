@@ -45,7 +45,9 @@ def _override(call: Call, callee: History | None, owners: Owners, case: Case) ->
         return None
     method = ".".join(base.name.split(".")[-2:])
     title = f"{quoted(call.callee)} was written for an older {index.package}"
-    cause = f"It overrides `{method}`, which takes `{argument}` in {wording.spans(index, newer)}. The override does not."
+    cause = (
+        f"It overrides `{method}`, which takes `{argument}` in {wording.spans(index, newer)}. The override does not."
+    )
     back = pin_for(index, older, installed, fails=newer, keep=callee.index.package if callee else "")
     finding_id = f"api:{callee.name}" if callee else f"override:{base.name}"
     if callee is None:
@@ -66,7 +68,9 @@ def _override(call: Call, callee: History | None, owners: Owners, case: Case) ->
     probe = None
     if pin and call.given and not pin.together and wording.can_run(pin.package, installed):
         name = _public(base)
-        probe = Probe(pin=pin.version, partner=Partner(name=name, fails=failing[-1], pin=back and back.version))
+        probe = Probe(
+            pin=pin.version, partner=Partner(name=name, fails=failing[-1], pin=back.version if back else None)
+        )
     arms = arms_of(probe) if probe else {}
     versions = {package: installed.candidates(package) for package in (index.package, callee.index.package)}
     pins = [wording.pin_fix(item, arms.get(arm)) for item, arm in ((pin, "pin"), (back, "partner")) if item]
@@ -116,7 +120,9 @@ def _changed(call: Call, callee: History, case: Case) -> Finding | None:
     if caller.package is None and not pin.upgrade:
         fixes.insert(0, Fix(f"Change the call to fit the signature that `help({callee.name})` shows"))
     elif caller.package not in (None, REMOTE_CODE) and not pin.upgrade:
-        fixes += [wording.upgrade_fix(caller.package or "")] if wording.has_later_release(caller.package, installed) else []
+        fixes += (
+            [wording.upgrade_fix(caller.package or "")] if wording.has_later_release(caller.package, installed) else []
+        )
     return Finding(
         f"signature:{callee.name}",
         f"`{callee.name}` takes other arguments in {installed.label(index.package)}",

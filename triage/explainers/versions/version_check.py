@@ -24,11 +24,24 @@ _CHECKS = re.compile(r"requir|upgrade|update|incompatible|must|need|at least|onl
 _SPECIFIER = re.compile(rf"{_NAME}(?: version)?(?P<specifier>{_BOUND}(?: ?,{_BOUND}){{0,12}})")
 _MINIMUMS = (
     re.compile(rf"incompatible version of {_NAME}\..{{0,60}}?only versions? (?:above|>=?) (?P<least>{_NUMBER})"),
-    re.compile(rf"{_NAME} (?:to )?(?:version )?v?(?P<least>{_NUMBER})`? (?:or|and) (?:higher|newer|later|above|greater)"),
+    re.compile(
+        rf"{_NAME} (?:to )?(?:version )?v?(?P<least>{_NUMBER})`? (?:or|and) (?:higher|newer|later|above|greater)"
+    ),
     re.compile(rf"{_NAME} (?:version )?(?:to |must be |of )?at least (?:version )?v?(?P<least>{_NUMBER})"),
 )
-_FOUND = re.compile(rf"(?:found|have|got|is|of)(?: version)? (?:[\w-]+==)?(?P<version>{_NUMBER}(?:\.(?:dev|post)\d+)?)", re.I)
-_TYPES = ("ImportError", "RuntimeError", "ValueError", "AssertionError", "Exception", "OSError", "NotImplementedError", "")
+_FOUND = re.compile(
+    rf"(?:found|have|got|is|of)(?: version)? (?:[\w-]+==)?(?P<version>{_NUMBER}(?:\.(?:dev|post)\d+)?)", re.I
+)
+_TYPES = (
+    "ImportError",
+    "RuntimeError",
+    "ValueError",
+    "AssertionError",
+    "Exception",
+    "OSError",
+    "NotImplementedError",
+    "",
+)
 
 
 def explain(case: Case) -> Iterator[Finding]:
@@ -61,7 +74,9 @@ def _finding(
     installed = case.installed
     seen = parse_version(found["version"]) if found else None
     if seen and not specifier.contains(seen, prereleases=True):
-        installed = Installed({**installed.versions, package: Versions(str(seen))}, installed.python, installed.cache_dir)
+        installed = Installed(
+            {**installed.versions, package: Versions(str(seen))}, installed.python, installed.cache_dir
+        )
     have = [Version(item.public) for item in map(parse_version, installed.candidates(package)) if item]
     if have and all(specifier.contains(version, prereleases=True) for version in have):
         return
