@@ -64,7 +64,7 @@ class Keyword(Templated):
     if_absent: bool = False
     """Leave a value that the user has set."""
     position: int | None = None
-    """Its place among the positional arguments, if it can be passed that way."""
+    """Its place among the positional arguments, if it can be passed that way. With `move_to`, that keyword's."""
 
     def __post_init__(self) -> None:
         if self.remove == bool(self.value or self.rename or self.move_to):
@@ -108,6 +108,20 @@ class Replace(Templated):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Parameter(Operation):
+    """Add a parameter, with the default `None`, to a method that overrides a library's."""
+
+    op: Literal["parameter"] = "parameter"
+    method: str
+    """A call pattern, such as `*Trainer.compute_loss`."""
+    name: str
+    forward: bool = True
+    """Pass it on where the method calls `super()`."""
+    code: str = ""
+    """A statement to start the method with."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Setting(Operation):
     """Set, rename or remove a flag in a shell script, a key in a YAML or JSON file, or an environment variable."""
 
@@ -135,7 +149,7 @@ class Pin(Operation):
     requirement: str
 
 
-Rewrite = Keyword | Name | Insert | Replace | Setting | Pin
+Rewrite = Keyword | Name | Insert | Replace | Parameter | Setting | Pin
 _R = TypeVar("_R", bound=Operation)
 
 
