@@ -8,8 +8,9 @@ from string import Template
 from triage.rewrite import statements
 from triage.rewrite.documents import Edit
 from triage.rewrite.modules import Module
-from triage.rewrite.names import Ref, matches, names_of
+from triage.rewrite.names import Ref, names_of
 from triage.rewrite.operations import Insert, Parameter, Replace
+from triage.rewrite.patterns import matches
 from triage.rewrite.places import calls_of, is_at, modules_for
 from triage.rewrite.project import Project
 from triage.rewrite.templates import bracketed, fill, values_at
@@ -25,7 +26,7 @@ def inserted(project: Project, rewrite: Insert) -> Iterator[Edit]:
             statement = own = module.statement(anchor)
             for source in sources:
                 beside = (node for node in (source, *module.ancestors(source)) if node in module.block(own))
-                statement = max([statement, *beside], key=module.span)  # type: ignore[list-item]
+                statement = max([statement, *beside], key=module.span)
             code = fill(rewrite.code, values)
             if code is None or (code and _is_there(module, statement, code)):
                 continue
@@ -57,7 +58,9 @@ def _is_there(module: Module, statement: ast.stmt, code: str) -> bool:
 
 def replaced(project: Project, rewrite: Replace) -> Iterator[Edit]:
     pattern, result = _pattern(rewrite.old), _pattern(rewrite.new)
-    for module in modules_for(project, rewrite) if pattern else ():
+    if pattern is None:
+        return
+    for module in modules_for(project, rewrite):
         nodes = [node for node in module.nodes(type(pattern)) if _fits(module, pattern, node, {})]
         for node in nodes:
             holes: dict[str, str] = {}
@@ -65,10 +68,8 @@ def replaced(project: Project, rewrite: Replace) -> Iterator[Edit]:
             # What a run has written already may hold the pattern again, as `$x.float().numpy()` does.
             if not is_at(rewrite, module, node) or any(_is_result(module, result, item) for item in around):
                 continue
-            if (
-                any(outer in nodes for outer in module.ancestors(node))
-                or (module.enclosing(node, ast.JoinedStr)
-                and '"' in rewrite.new)
+            if any(outer in nodes for outer in module.ancestors(node)) or (
+                module.enclosing(node, ast.JoinedStr) and '"' in rewrite.new
             ):
                 continue
             _fits(module, pattern, node, holes)

@@ -7,8 +7,9 @@ from triage.rewrite import statements
 from triage.rewrite.arguments import Given, argument, configs_of, given_to, loaded, parser_of
 from triage.rewrite.documents import Edit
 from triage.rewrite.modules import Module
-from triage.rewrite.names import assigned, dataclasses_of, matches, names_of
+from triage.rewrite.names import assigned, dataclasses_of, names_of
 from triage.rewrite.operations import Keyword
+from triage.rewrite.patterns import matches
 from triage.rewrite.places import calls_of, modules_for
 from triage.rewrite.project import Project
 from triage.rewrite.shell import commands_of

@@ -5,9 +5,9 @@ import builtins
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 
 from triage.rewrite.modules import Binding, Function, Module
+from triage.rewrite.patterns import matches, short
 from triage.rewrite.project import Project
 
 _DEEPEST = 12
@@ -191,14 +191,3 @@ def names_of(project: Project, ref: Ref, depth: int = 0) -> Iterator[str]:
         yield ref.node.name + name
         for base in filter(None, bases_of(project, ref)):
             yield from names_of(project, base.then(name), depth + 1)
-
-
-def short(name: str) -> str:
-    """`trl.SFTTrainer.train` for `trl.trainer.sft_trainer.SFTTrainer.train`."""
-    root, *rest = name.split(".")
-    start = next((position for position, part in enumerate(rest) if part[:1].isupper()), max(len(rest) - 1, 0))
-    return ".".join([root, *rest[start:]])
-
-
-def matches(pattern: str, names: list[str]) -> bool:
-    return any(fnmatchcase(name, glob) for glob in pattern.split("|") for name in names)

@@ -6,8 +6,9 @@ from fnmatch import fnmatchcase
 
 from triage.rewrite.documents import Document, Kind
 from triage.rewrite.modules import Module
-from triage.rewrite.names import matches, spellings
+from triage.rewrite.names import spellings
 from triage.rewrite.operations import Operation
+from triage.rewrite.patterns import matches
 from triage.rewrite.project import Project
 
 

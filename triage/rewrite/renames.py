@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from triage.rewrite import statements
 from triage.rewrite.documents import Edit
 from triage.rewrite.modules import Module
-from triage.rewrite.names import names_of, resolve, short
+from triage.rewrite.names import names_of, resolve
 from triage.rewrite.operations import Name
+from triage.rewrite.patterns import short
 from triage.rewrite.places import is_at, modules_for
 from triage.rewrite.project import Project
 from triage.rewrite.slots import without_statement
@@ -68,7 +69,7 @@ def _replaced(project: Project, module: Module, alias: ast.alias, uses: list[ast
     text = name if bound == name else f"{name} as {bound}"
     is_there = bound == name and any(
         getattr(resolve(project, module, node), "name", None) == new
-        and module.span(node) < module.span(min(uses or [alias], key=module.span))
+        and module.span(node) < min(map(module.span, uses), default=module.span(alias))
         and module.parents[module.statement(node)] is module.parents[statement]
         and node in (item.node for use in uses[:1] for item in module.reaching(bound, use))
         for node in others

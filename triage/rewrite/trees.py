@@ -62,7 +62,8 @@ def _skip(text: str, position: int) -> int:
 
 def yaml_tree(text: str) -> Node:
     """The file's first document. Nothing is constructed, so a tag runs no code. Raises ValueError."""
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     try:
         documents = list(YAML(typ="safe", pure=True).compose_all(text))

@@ -1,0 +1,100 @@
+"""What became of trl's names and keywords. The index shows the moves into `trl.experimental` by itself."""
+
+from triage.releases.migrations.model import Migration, dropped, gone, moved, renamed, replaced, unless_default
+
+_SFT, _DPO = "trl.SFTTrainer|trl.SFTConfig", "trl.DPO*|trl.KTO*"
+_PREFERENCE = f"{_DPO}|trl.ORPO*|trl.CPO*"
+_ONLINE = "trl.GRPOConfig|trl.RLOOConfig"
+_MOVED = {
+    ("SFT", 1): "dataset_text_field packing dataset_num_proc neftune_noise_alpha model_init_kwargs dataset_kwargs "
+    "eval_packing",
+    ("DPO", 2): "beta max_length loss_type label_smoothing disable_dropout truncation_mode model_init_kwargs "
+    "precompute_ref_log_probs dataset_num_proc",
+    ("Reward", 1): "max_length",
+}
+OLD_DEFAULTS = {"learning_rate": "5e-5", "logging_steps": "500", "bf16": "False", "gradient_checkpointing": "False"}
+"""Options for which trl's configs have another default than `TrainingArguments`, with that class's own."""
+OLD_DEFAULTS_OF = {"KTO": {"train_sampling_strategy": '"random"'}, "GRPO": {"remove_unused_columns": "True"}}
+
+ROWS = [
+    *(
+        moved(f"trl.{kind}Trainer", name, "args", f"trl.{kind}Config", position=position, entry="sft-args-moved")
+        for (kind, position), names in _MOVED.items()
+        for name in names.split()
+    ),
+    moved(
+        "trl.SFTTrainer", "max_seq_length", "args", "trl.SFTConfig", "max_length", position=1, entry="sft-args-moved"
+    ),
+    renamed("trl.SFTConfig", "max_seq_length", "max_length", entry="sft-args-moved"),
+    renamed("trl.SFTConfig", "use_liger", "use_liger_kernel"),
+    renamed("trl.*Config", "use_liger_loss", "use_liger_kernel"),
+    renamed("trl.ModelConfig", "torch_dtype", "dtype"),
+    renamed(_ONLINE, "vllm_guided_decoding_regex", "vllm_structured_outputs_regex"),
+    renamed(_ONLINE, "wandb_log_unique_prompts", "log_unique_prompts"),
+    renamed("trl.GRPOConfig", "vllm_max_model_len", "vllm_max_model_length"),
+    renamed("trl.RLOOTrainer", "config", "args"),
+    renamed("trl.RLOOTrainer", "policy", "model"),
+    renamed("trl.RLOOTrainer", "reward_model", "reward_funcs"),
+    renamed("trl.RLOOConfig", "rloo_k", "num_generations"),
+    renamed("trl.RLOOConfig", "kl_coef", "beta"),
+    renamed("trl.RLOOConfig", "cliprange", "epsilon"),
+    renamed("trl.RLOOConfig", "num_ppo_epochs", "num_iterations"),
+    renamed("trl.RLOOConfig", "response_length", "max_completion_length"),
+    renamed("trl.RLOOConfig", "normalize_advantage", "normalize_advantages"),
+    *dropped("trl.RLOOTrainer", "ref_policy", "The trainer copies the model as its reference.", review=True),
+    *dropped(_SFT, "num_of_sequences chars_per_token dataset_batch_size", "It only sized a buffer for preprocessing."),
+    *unless_default(_SFT, "infinite", "False", "The data set is not repeated without end. Set `max_steps`."),
+    *unless_default(
+        _PREFERENCE,
+        "max_prompt_length",
+        "None",
+        "Prompts are no longer cut on their own: only `max_length` limits a row. Filter out long prompts first.",
+    ),
+    *unless_default(_ONLINE, "max_prompt_length", "None", "Prompts are no longer cut. Filter out long ones first."),
+    *(
+        row
+        for name in ("max_target_length", "max_completion_length")
+        for row in unless_default(_DPO, name, "None", "Only `max_length` limits a completion now.")
+    ),
+    *unless_default(_DPO, "generate_during_eval", "False", "No samples are logged. Use `LogCompletionsCallback`."),
+    *unless_default(_DPO, "label_pad_token_id", "-100", "Labels are always masked with -100."),
+    *unless_default(_DPO, "is_encoder_decoder", "False", "Encoder-decoder models are no longer supported."),
+    *unless_default(_DPO, "reference_free", "False", "A reference model is always used. See `CPOTrainer`."),
+    *unless_default(_DPO, "rpo_alpha", "None", 'No SFT loss is added. Use `loss_type=["sigmoid", "sft"]`.'),
+    *dropped(_DPO, "force_use_ref_model", "A `ref_model` that you pass is always used."),
+    *dropped(_DPO, "use_logits_to_keep use_num_logits_to_keep base_model_attribute_name", "It only saved memory."),
+    *dropped(_DPO, "padding_value", "The tokenizer's padding token is used.", review=True),
+    *dropped(_DPO, "ref_model_init_kwargs", "The reference is loaded with `model_init_kwargs`.", review=True),
+    *dropped(_DPO, "model_adapter_name ref_adapter_name", "The trainer chooses the adapters' names.", review=True),
+    *dropped("trl.DPOConfig", "tools", "Tools are read from the data set's `tools` column.", review=True),
+    *dropped("trl.GRPOConfig", "vllm_device vllm_dtype vllm_enable_prefix_caching", "See `vllm_mode`.", review=True),
+    Migration("trl.*Trainer", "model_init", "Pass the model itself as `model`"),
+    Migration("trl.ModelConfig", "trust_remote_code", "Pass it to the trainer's config, such as `SFTConfig`"),
+    replaced("trl.set_seed", "transformers.set_seed"),
+    replaced("trl.is_peft_available", "transformers.utils.is_peft_available"),
+    replaced("trl.is_wandb_available", "transformers.is_wandb_available"),
+    replaced("trl.is_bitsandbytes_available", "transformers.utils.is_bitsandbytes_available"),
+    replaced("trl.is_xpu_available", "transformers.is_torch_xpu_available"),
+    replaced("trl.is_npu_available", "transformers.is_torch_npu_available"),
+    *(
+        replaced(f"trl.{name}", "trl.ScriptArguments")
+        for name in ("SFTScriptArguments", "DPOScriptArguments", "SftScriptArguments", "DpoScriptArguments")
+    ),
+    *gone(
+        "trl",
+        "DataCollatorForCompletionOnlyLM",
+        "Give the data set `prompt` and `completion` columns, or set `assistant_only_loss=True` for conversations",
+        entry="completion-only-collator-removed",
+    ),
+    *gone("trl", "setup_chat_format", "Set `chat_template_path` in `SFTConfig`, or call `clone_chat_template`"),
+    *gone("trl", "ConstantLengthDataset", "Pass the plain data set, and set `packing=True` in `SFTConfig`"),
+    *gone("trl", "pack_examples", "Use `pack_dataset`, which takes the whole data set"),
+    *gone("trl", "get_kbit_device_map", "Leave `device_map` out: the trainer places a quantized model"),
+    *gone("trl", "LengthSampler", "Draw the length with `random.randrange(low, high)`"),
+    *gone(
+        "trl",
+        "PPOTrainer PPOConfig PPOv2Trainer PPOv2Config AutoModelForCausalLMWithValueHead "
+        "AutoModelForSeq2SeqLMWithValueHead",
+        "Train with `GRPOTrainer` or `RLOOTrainer`, which need no value head, or pin the release that you wrote for",
+    ),
+]
