@@ -12,8 +12,19 @@ from triage.explainers.case import Case
 from triage.verify.reporter import Reporter
 
 FOR_A_CRASH: tuple[str, ...] = (
+    "versions.environment",
     "entries.explain",
     "versions.missing_name",
+    "versions.signature",
+    "versions.choices",
+    "versions.config_keys",
+    "versions.version_check",
+    "versions.compiled",
+    "versions.python_version",
+    "versions.undefined_name",
+    "versions.pickles",
+    "versions.mixed_files",
+    "versions.libraries",
     "observed.silent",
 )
 WITHOUT_A_CRASH: tuple[str, ...] = ("observed.silent",)
