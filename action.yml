@@ -32,6 +32,8 @@ inputs:
   trackers:
     description: Repositories whose issues are searched for the same crash. The `warm` stage indexes them.
     default: ${{ github.repository }}
+  search-upstream:
+    description: Search the raising package's own tracker for words of the error. By default, on a public repository.
   llm:
     description: A language model to assist, as a server's address or `hf:MODEL`.
   llm-model:

@@ -16,6 +16,8 @@ from triage.explainers.entries.matcher import Matcher
 from triage.explainers.entries.pasted import known_wordings
 from triage.kb.load import KnowledgeBase, content_hash, entry_folders
 from triage.releases import Versions, versions_of
+from triage.releases.newer import fetch_newer
+from triage.releases.store import Damaged
 from triage.report import Report
 from triage.report.root_cause.bare_lines import bare_lines, other_readings, with_message
 from triage.settings import Settings
@@ -83,10 +85,13 @@ class Pipeline:
         self, report: Report, source: str, issue: str | None = None, workspace: Workspace | None = None
     ) -> Answer:
         """The answer as far as reading can take it."""
+        stated = {**report.stated, **(workspace.packages if workspace else {})}
+        unindexed = fetch_newer(report.failure, stated, self.settings) if report.failure else []
         answer = self._diagnose(report, source, issue, workspace)
         if not answer.matches:
             answers = (self._diagnose(other, source, issue, workspace) for other in self._second_readings(report))
             answer = next((other for other in answers if other.matches), answer)
+        answer = replace(answer, notes=(*answer.notes, *unindexed))
         ids = [match.id for match in answer.matches]
         logs.event("diagnosed", source=source, verdict=answer.verdict, fingerprint=answer.fingerprint, entries=ids)
         return answer
@@ -116,7 +121,11 @@ class Pipeline:
         return assisted(answer, self.case(answer.report, workspace), self.model, may_explain)
 
     def case(self, report: Report, workspace: Workspace | None = None) -> Case:
-        versions = dict(versions_of(report, self.settings.cache_dir))
+        try:
+            versions = dict(versions_of(report, self.settings.cache_dir))
+        except Damaged as error:
+            versions = {name: Versions(version) for name, version in report.stated.items()}
+            report = replace(report, notes=(*report.notes, f"The line numbers were not dated: {error}"))
         if workspace:
             versions |= {name: Versions(version, installed=True) for name, version in workspace.packages.items()}
         return Case(report, versions, self.settings, lambda: self.matcher, workspace)
@@ -136,7 +145,7 @@ class Pipeline:
             matches=found.ranked[0] if found.ranked else (),
             fallbacks=found.ranked[1:],
             context=found.context,
-            notes=(*report.notes, *found.notes),
+            notes=(*case.report.notes, *found.notes),
             issue=issue,
         )
         if report.failure is None:

@@ -14,9 +14,9 @@ class Refused(Exception):
         self.reply = status, {"message": message, "documentation_url": "https://docs.github.com/rest"}
 
 
-def operation(verb, path):
+def operation(verb, path, under="/repos/{owner}/{repo}"):
     def register(function):
-        OPERATIONS[verb, "/repos/{owner}/{repo}" + path] = function
+        OPERATIONS[verb, under + path] = function
         return function
 
     return register
@@ -51,6 +51,37 @@ def list_issues(tracker, call):
         ]
     order = call.query.get("sort", "created") + "_at"
     return 200, sorted(found, key=lambda issue: issue[order], reverse=call.query.get("direction") != "asc")
+
+
+@operation("GET", "/search/issues", under="")
+def search_issues(tracker, call):
+    """Every word must be in the title or the body."""
+    words = call.query["q"].lower().split()
+    repository = next(word.removeprefix("repo:") for word in words if word.startswith("repo:"))
+    issues = [issue for (name, _), issue in tracker.issues.items() if name.lower() == repository]
+    if not issues:
+        raise Refused(422, "Validation Failed")
+    found = [
+        shaped("issue-search-result-item", **issue)
+        for issue in issues
+        if all(word in f"{issue['title']} {issue['body']}".lower() for word in words if ":" not in word)
+        and not ("is:issue" in words and "pull_request" in issue)
+    ]
+    return 200, {"total_count": len(found), "incomplete_results": False, "items": found, "search_type": "lexical"}
+
+
+@operation("GET", "/pulls/{pull_number}/files")
+def list_pull_files(tracker, call):
+    return 200, _diff(tracker, int(call.arguments["pull_number"]))
+
+
+@operation("GET", "/commits/{ref}")
+def get_commit(tracker, call):
+    return 200, shaped("commit", files=_diff(tracker, call.arguments["ref"]))
+
+
+def _diff(tracker, change):
+    return [shaped("diff-entry", filename=path, patch=patch) for path, patch in tracker.patches.get(change, {}).items()]
 
 
 @operation("GET", "/issues/{issue_number}")

@@ -11,6 +11,7 @@ A subprocess finds it through `github.variables`.
 import json
 import re
 import threading
+import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
@@ -61,6 +62,10 @@ class StandIn(Tracker):
         self.calls = []
         self.redirects = {}
         """Attachment paths that lead somewhere other than the stand-in's storage."""
+        self.patches = {}
+        """For a pull request's number or a commit's hash, the diff of each file."""
+        self.limits = {}
+        """For `core` or `search`, the limit and what remains of it. Replies count it down in their headers."""
         self.violations = []
         self._faults = []
         self._lock = threading.Lock()
@@ -97,7 +102,16 @@ class StandIn(Tracker):
                 self.violations.append(f"{call.verb} {call.path}: {error!r}")
                 return 500, b"", {}
             data = b"" if body is None else json.dumps(body).encode()
-            return status, data, {"Content-Type": "application/json", **headers}
+            return status, data, {"Content-Type": "application/json", **self._counted(call), **headers}
+
+    def _counted(self, call):
+        resource = "search" if call.path.startswith(f"{_API}/search/") else "core"
+        if resource not in self.limits:
+            return {}
+        limit, remaining = self.limits[resource]
+        self.limits[resource] = limit, remaining - 1
+        values = {"resource": resource, "limit": limit, "remaining": remaining - 1, "reset": int(time.time()) + 1800}
+        return {f"X-RateLimit-{name}": value for name, value in values.items()}
 
     def _faulty(self, call, template):
         for fault in self._faults:
@@ -112,7 +126,7 @@ class StandIn(Tracker):
         try:
             if call.token not in (None, TOKEN, READ_ONLY_TOKEN):
                 raise Refused(401, "Bad credentials")
-            if call.repository in self.private and not call.token:
+            if call.arguments and call.repository in self.private and not call.token:
                 raise Refused(404, "Not Found")
             if call.verb != "GET" and call.token != TOKEN:
                 raise Refused(403, "Resource not accessible by integration")

@@ -6,9 +6,11 @@ import json
 import os
 import subprocess
 import sys
+import tarfile
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
@@ -24,6 +26,9 @@ class Registry:
         self.listings = {}
         self.wheels = {}
         self.requests = []
+        self.sent = 0
+        self.ranges = True
+        self.broken = False
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), handler_for(self))
         self.url = f"http://127.0.0.1:{self.server.server_port}/simple/"
         threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
@@ -41,8 +46,19 @@ class Registry:
         with zipfile.ZipFile(content, "w") as wheel:
             for path, text in (files | {f"{stem}.dist-info/{name}": text for name, text in records.items()}).items():
                 wheel.writestr(path, text)
-        name = f"{stem}-py3-none-any.whl"
-        self.wheels[name] = content.getvalue()
+        return self._list(package, f"{stem}-py3-none-any.whl", content.getvalue(), date, yanked)
+
+    def publish_sdist(self, package, version, files):
+        content = io.BytesIO()
+        with tarfile.open(fileobj=content, mode="w:gz") as archive:
+            for path, text in (files | {"PKG-INFO": f"Metadata-Version: 1.0\nName: {package}\n"}).items():
+                entry = tarfile.TarInfo(f"{package}-{version}/{path}")
+                entry.size = len(text)
+                archive.addfile(entry, io.BytesIO(text.encode()))
+        return self._list(package, f"{package}-{version}.tar.gz", content.getvalue(), "2024-01-01", False)
+
+    def _list(self, package, name, content, date, yanked):
+        self.wheels[name] = content
         self.listings.setdefault(package, []).append(
             {
                 "filename": name,
@@ -81,11 +97,16 @@ def handler_for(registry):
             if area == "simple" and name in registry.listings:
                 page = {"meta": {"api-version": "1.1"}, "name": name, "files": registry.listings[name]}
                 body = json.dumps(page).encode()
-            self.send_response(200 if body else 404)
+            status = 503 if registry.broken else 200 if body else 404
+            if status == 200 and registry.ranges and "Range" in self.headers:
+                first, last = map(int, self.headers["Range"].removeprefix("bytes=").split("-"))
+                status, body = 206, body[first : last + 1]
+            self.send_response(status)
             self.send_header("Content-Length", str(len(body or b"")))
             self.send_header("Content-Type", "application/vnd.pypi.simple.v1+json")
             self.end_headers()
             if self.command == "GET":
+                registry.sent += len(body or b"")
                 self.wfile.write(body or b"")
 
         do_HEAD = do_GET
@@ -94,6 +115,15 @@ def handler_for(registry):
             pass
 
     return Handler
+
+
+@pytest.fixture
+def shared_model(registry):
+    """For a diagnosis with the registry's cache: the embedding model is the one that every test shares."""
+    shared = Path(os.environ["TRIAGE_CACHE_DIR"], "model")
+    for folder in (shared, registry.cache):
+        folder.mkdir(parents=True, exist_ok=True)
+    (registry.cache / "model").symlink_to(shared)
 
 
 @pytest.fixture

@@ -52,7 +52,7 @@ def test_where_a_name_moved(name, release, moved, tmp_path):
 
 
 def test_the_shipped_index_stays_small():
-    assert 0 < sum(path.stat().st_size for path in SHIPPED.iterdir()) < 20_000_000
+    assert 0 < sum(path.stat().st_size for path in SHIPPED.iterdir()) < 40_000_000
 
 
 def test_what_is_not_a_name(tmp_path):

@@ -41,6 +41,7 @@ def explain(
     kb: options.Kb = None,
     llm: options.Llm = None,
     trackers: options.Trackers = None,
+    search_upstream: options.SearchUpstream = None,
     yes: options.Yes = None,
 ) -> None:
     """Find the known bug behind a crash, run its repro with and without each fix, and answer."""
@@ -61,6 +62,7 @@ def explain(
         kb=kb,
         llm=llm,
         trackers=trackers,
+        search_upstream=search_upstream,
         yes=yes,
     )
     if investigate:

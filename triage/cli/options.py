@@ -15,6 +15,10 @@ Llm = Annotated[str | None, Option("--llm", metavar="hf:MODEL|URL", help="A lang
 Trackers = Annotated[
     list[str] | None, Option("--tracker", metavar="OWNER/REPO", help="An indexed tracker to search for the crash.")
 ]
+SearchUpstream = Annotated[
+    bool | None,
+    Option("--search-upstream/--no-search-upstream", help="Send words of the error to GitHub, to find a fix upstream."),
+]
 Fresh = Annotated[bool | None, Option("--fresh", help="Ignore cached results.")]
 Offline = Annotated[bool | None, Option("--offline", help="Use no network.")]
 Yes = Annotated[bool | None, Option("--yes", "-y", help="Don't ask before a large download.")]

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PositiveInt, ValidationError
@@ -33,6 +34,7 @@ class Inputs(BaseModel):
     kb: Names = ()
     muted: Names = ()
     trackers: Names = ()
+    search_upstream: bool | None = None
     llm: str | None = None
     llm_model: str | None = None
     guess: bool = False
@@ -43,7 +45,17 @@ class Inputs(BaseModel):
         """An input that is empty leaves the choice to the `TRIAGE_*` variables."""
         shared = {"kb", "muted", "trackers", "llm", "llm_model", "device", "runner"}
         given = {name: value for name, value in self.model_dump(include=shared).items() if value}
-        return load_settings(**given, guess=self.guess, yes=True)
+        settings = load_settings(**given, guess=self.guess, search_upstream=self.search_upstream, yes=True)
+        chosen = "search_upstream" in settings.model_fields_set
+        return settings if chosen else settings.model_copy(update={"search_upstream": _is_public()})
+
+
+def _is_public() -> bool:
+    """Only then has the report's text been published already."""
+    try:
+        return json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())["repository"]["private"] is False
+    except (KeyError, OSError, TypeError, ValueError):
+        return False
 
 
 def read_inputs() -> Inputs:

@@ -34,9 +34,10 @@ class GitHubError(TriageError):
 
 
 class RateLimited(GitHubError):
-    def __init__(self, status: int, seconds: float, anonymous: bool) -> None:
+    def __init__(self, status: int, seconds: float, anonymous: bool, reserved: bool = False) -> None:
         advice = "; set GH_TOKEN for a higher limit" if anonymous else ""
-        super().__init__(f"GitHub's rate limit is reached; try again in {seconds:.0f} s{advice}", status)
+        state = "is down to the part that is kept for answering issues" if reserved else "is reached"
+        super().__init__(f"GitHub's rate limit {state}; try again in {seconds:.0f} s{advice}", status)
         self.seconds = seconds
 
 
@@ -58,18 +59,23 @@ class Client:
         token: str | None = None,
         patience: float = 90,
         sleep: Callable[[float], None] = time.sleep,
+        timeout: int = TIMEOUT_SECONDS,
+        attempts: int = ATTEMPTS,
     ) -> None:
         self.server = server
         self.token = token
         self.sleep = sleep
-        self._patience = patience
+        self.reserve = 0.0
+        """The share of each rate limit that this client leaves unused."""
+        self._patience, self._attempts = patience, attempts
+        self._limits: dict[str, tuple[int, ...]] = {}
         # PyGithub keeps the request under way on its one connection.
         self._lock = threading.Lock()
         self._requester = Github(
             base_url=api_url(server),
             auth=Auth.Token(token) if token else None,
             user_agent=f"triage/{VERSION}",
-            timeout=TIMEOUT_SECONDS,
+            timeout=timeout,
             # PyGithub's own retries repeat a POST, and sleep for as long as a header says.
             retry=None,
             seconds_between_requests=None,
@@ -95,9 +101,16 @@ class Client:
                 return
             headers, items = self._retried(_Request("GET", following.removeprefix(api_url(self.server))))
 
+    def seconds_to_wait(self, resource: str) -> float:
+        """Until a limit such as `core` or `search` is reset, if the last reply left no more than the reserve."""
+        if resource not in self._limits:
+            return 0
+        limit, remaining, reset = self._limits[resource]
+        return reset - time.time() + 1 if remaining <= limit * self.reserve and reset >= time.time() else 0
+
     def _retried(self, request: _Request) -> tuple[Any, Any]:
         waited = 0.0
-        for attempt in range(ATTEMPTS - 1):
+        for attempt in range(self._attempts - 1):
             try:
                 return self._send(request, attempt)
             except RateLimited as limit:
@@ -109,14 +122,17 @@ class Client:
                 if not (request.repeatable and error.transient):
                     raise
                 self.sleep(2**attempt / 2)
-        return self._send(request, ATTEMPTS - 1)
+        return self._send(request, self._attempts - 1)
 
     def _send(self, request: _Request, attempt: int) -> tuple[Any, Any]:
         if not request.path.startswith("/"):
             raise GitHubError(f"GitHub pointed to {request.path}, which is not under {api_url(self.server)}", 200)
+        if self.reserve and (seconds := self.seconds_to_wait("core")):
+            self._limits.pop("core", None)
+            raise RateLimited(403, seconds, anonymous=not self.token, reserved=True)
         try:
             with self._lock:
-                return self._requester.requestJsonAndCheck(
+                headers, data = self._requester.requestJsonAndCheck(
                     request.verb, request.path, request.query, input=request.body
                 )
         except GithubException as error:
@@ -125,6 +141,10 @@ class Client:
             raise GitHubError(f"no answer from {api_url(self.server)} ({type(error).__name__})") from None
         except RuntimeError as error:  # PyGithub's word for a redirect to another host.
             raise GitHubError(str(error), 301) from None
+        numbers = [str(headers.get(f"x-ratelimit-{name}", "")) for name in ("limit", "remaining", "reset")]
+        if all(number.isdecimal() for number in numbers):
+            self._limits[str(headers.get("x-ratelimit-resource", "core"))] = tuple(map(int, numbers))
+        return headers, data
 
     def _refusal(self, error: GithubException, attempt: int) -> GitHubError:
         message = str(error.data.get("message", "")) if isinstance(error.data, dict) else ""
@@ -136,12 +156,12 @@ class Client:
         return GitHubError(f"GitHub answered {error.status} {message[:200]}".strip(), error.status)
 
 
-def connect(server: str, patience: float = 90) -> Client:
+def connect(server: str, patience: float = 90, timeout: int = TIMEOUT_SECONDS, attempts: int = ATTEMPTS) -> Client:
     """A client with the token in `GH_TOKEN` or `GITHUB_TOKEN`. Public issues can be read without one."""
     token = (os.environ.get("GH_TOKEN") or os.environ.get("GITHUB_TOKEN") or "").strip()
     if not (token.isascii() and token.isprintable()):
         raise TriageError("the GitHub token holds characters that no token has")
-    return Client(server, token or None, patience)
+    return Client(server, token or None, patience, timeout=timeout, attempts=attempts)
 
 
 def _wait(headers: Mapping[str, str], exhausted: bool, attempt: int) -> float:

@@ -41,7 +41,7 @@ def first_change(library: Library, package: str, version: str, path: str, where:
     statement = before.statement_at(where) if before and isinstance(where, int) else None
     if file is None or before is None or (isinstance(where, int) and statement is None):
         raise TriageError(f"{package} {version} has no code at {path}:{where}.")
-    later = _later_contents(index, file, version)
+    later = later_contents(index, file, version)
     namesakes: dict[int, list[Function]] = {}
 
     def differs(position: int) -> bool:
@@ -57,7 +57,7 @@ def first_change(library: Library, package: str, version: str, path: str, where:
     return Change(later[position].version, later[position].date, before, after)
 
 
-def _later_contents(index: PackageIndex, file: SourceFile, version: str) -> list[IndexedRelease]:
+def later_contents(index: PackageIndex, file: SourceFile, version: str) -> list[IndexedRelease]:
     """Each later release in which the file differs from the release before. Yanked ones are passed over."""
     found, last = [], file.content_in(index.bit(version))
     for release in index.listed(index.everything):

@@ -22,6 +22,8 @@ from triage.releases.symbols import Fact, facts_of
 _DEFINING_KINDS = ("def", "class", "value")
 _NEVER_IMPORTED = re.compile(r"/(?:tests|examples|benchmarks|docs)/")
 _OF_AN_EXTRA = re.compile(r"\bextra\s*==")
+# unsloth alone has hundreds of these in each release: one wheel's address for each pairing of CUDA and torch.
+_SAYS_NOTHING = re.compile(r"""@|\bextra\s*==\s*["'](?:cu\d|rocm\d|intel|dev|test|doc|quality|lint|benchmark)""")
 
 
 class IndexDraft:
@@ -38,7 +40,7 @@ class IndexDraft:
     def add(self, release: Release, yanked: bool, archive: Archive, deadline: float = math.inf) -> None:
         """Everything that can fail comes before the first change, so a bad wheel leaves the draft as it was."""
         python, lines = archive.requirements()
-        extras = tuple(filter(_OF_AN_EXTRA.search, lines))
+        extras = tuple(line for line in lines if _OF_AN_EXTRA.search(line) and not _SAYS_NOTHING.search(line))
         requires = tuple(line for line in lines if not _OF_AN_EXTRA.search(line))
         members = [member for member in archive.members if self._matters(member.path)]
         unseen = [member for member in members if member not in self._positions]

@@ -40,7 +40,7 @@ class Increment:
         self.path = path
         self.database = store.connect(path)
         self.releases = store.read_releases(self.database)
-        [(self.baseline, yanked)] = store.rows(self.database, "SELECT baseline, yanked FROM head")
+        self.baseline, yanked = store.only_row(self.database, "SELECT baseline, yanked FROM head")
         self.yanked = frozenset(yanked.split())
 
     def row(self, path: str) -> tuple[list[Variant], int | None] | None:
@@ -61,7 +61,7 @@ class Increment:
                 known[text] = f"{int(known.get(text, '0'), 16) | 1 << bit:x}"
 
     def _unpack(self, column: str, change: int, preset: str) -> Any:
-        [(data,)] = store.rows(self.database, f"SELECT {column} FROM changes WHERE change = ?", change)
+        (data,) = store.only_row(self.database, f"SELECT {column} FROM changes WHERE change = ?", change)
         try:
             return json.loads(zlib.decompressobj(zdict=_json(preset)).decompress(data))
         except (zlib.error, ValueError) as error:

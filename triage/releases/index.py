@@ -1,7 +1,7 @@
 """Read a package's release index, one source file at a time."""
 
 import functools
-import json
+import itertools
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -59,7 +59,7 @@ class SourceFile:
 
     @functools.cached_property
     def layouts(self) -> list[str]:
-        layouts = list(json.loads(self._record("layouts"))) if self._record else []
+        layouts = list(store.parse(self._record("layouts"))) if self._record else []
         for increment, change, _ in self._changes:
             increment.extend_layouts(layouts, change)
         return layouts
@@ -67,7 +67,7 @@ class SourceFile:
     @functools.cached_property
     def facts(self) -> HexFacts:
         """With each set of variants left in hexadecimal, since a query reads few of them."""
-        facts = dict(json.loads(self._record("facts"))) if self._record else {}
+        facts = dict(store.parse(self._record("facts"))) if self._record else {}
         for increment, change, position in self._changes:
             increment.extend_facts(facts, change, position)
         return facts
@@ -91,24 +91,37 @@ class PackageIndex:
         self.chain = tuple(chain)
         self.files = (path, *(increment.path for increment in chain))
         self._database = store.connect(path)
-        self.releases = store.read_releases(self._database)
-        self.identity = store.identity(self._database)
-        self._firsts = []
-        for increment in chain:
-            self._firsts.append(len(self.releases))
-            self.releases += increment.releases
-            self.identity = store.identity(increment.database, self.identity)
-        if chain:
-            self.releases = [replace(item, yanked=item.version in chain[-1].yanked) for item in self.releases]
         self._databases = [self._database, *(increment.database for increment in chain)]
-        self.everything = (1 << len(self.releases)) - 1
-        self.parsed_versions = [Version(release.version) for release in self.releases]
-        self._positions = {version: position for position, version in enumerate(self.parsed_versions)}
-        self._order = [self._positions[version] for version in sorted(self._positions)]
+        counts = [len(store.release_records(self._database)), *(len(increment.releases) for increment in chain)]
+        *self._firsts, total = itertools.accumulate(counts)
+        self.everything = (1 << total) - 1
         self.file = functools.lru_cache(_FILES_KEPT)(self._file)
         self._page = functools.lru_cache(_PAGES_KEPT)(self._read_page)
         self.homes = functools.lru_cache(_FILES_KEPT)(self._homes)
         self.running_on = functools.lru_cache(_FILES_KEPT)(self._running_on)
+
+    @functools.cached_property
+    def releases(self) -> list[IndexedRelease]:
+        """Parsed on first use: a search for a name opens every index, and finds it in few."""
+        found = [*store.read_releases(self._database), *(item for link in self.chain for item in link.releases)]
+        return [replace(item, yanked=item.version in self.chain[-1].yanked) for item in found] if self.chain else found
+
+    @functools.cached_property
+    def parsed_versions(self) -> list[Version]:
+        return [Version(release.version) for release in self.releases]
+
+    @functools.cached_property
+    def identity(self) -> str:
+        """What the next increment is named after."""
+        return functools.reduce(lambda parent, database: store.identity(database, parent), self._databases, "")
+
+    @functools.cached_property
+    def _positions(self) -> dict[Version, int]:
+        return {version: position for position, version in enumerate(self.parsed_versions)}
+
+    @functools.cached_property
+    def _order(self) -> list[int]:
+        return [self._positions[version] for version in sorted(self._positions)]
 
     def listed(self, releases: int) -> list[IndexedRelease]:
         """Oldest version first."""
@@ -162,7 +175,7 @@ class PackageIndex:
         return file if file.releases else None
 
     def _read_page(self, page: int, column: str) -> list[bytes]:
-        [(data,)] = store.rows(self._database, f"SELECT {column} FROM pages WHERE page = ?", page)
+        (data,) = store.only_row(self._database, f"SELECT {column} FROM pages WHERE page = ?", page)
         return store.split(data)
 
     def _homes(self, name: str) -> tuple[str, ...]:
@@ -180,7 +193,7 @@ def _homes_in(database: sqlite3.Connection, name: str) -> list[str]:
     rows = store.rows(database, "SELECT data FROM homes WHERE first <= ? ORDER BY first DESC LIMIT 1", name)
     page = store.split(rows[0][0])[0] if rows else b""
     # Most look-ups are for a name that another package defines, and those need no parsing.
-    return list(json.loads(page).get(name, ())) if f'"{name}":'.encode() in page else []
+    return list(store.parse(page).get(name, ())) if f'"{name}":'.encode() in page else []
 
 
 def bits(number: int) -> Iterator[int]:
@@ -196,8 +209,13 @@ def own_folder(cache_dir: Path) -> Path:
     return cache_dir / "releases"
 
 
-def indexed_packages(cache_dir: Path) -> list[str]:
-    found = {path.stem for folder in (SHIPPED, own_folder(cache_dir)) for path in folder.glob(f"*{SUFFIX}")}
+def indexed_packages(cache_dir: Path, damaged: bool = False) -> list[str]:
+    """A team's index that does not open is left out, unless `damaged` is set."""
+    found = {path.stem for path in SHIPPED.glob(f"*{SUFFIX}")}
+    for name in {path.stem for path in own_folder(cache_dir).glob(f"*{SUFFIX}")} - found:
+        with suppress(TriageError):
+            if damaged or open_index(name, cache_dir):
+                found.add(name)
     return [*(package for package in INDEXED if package in found), *sorted(found.difference(INDEXED))]
 
 
@@ -215,7 +233,7 @@ def index_of_module(module: str, cache_dir: Path) -> PackageIndex | None:
     if names[0] not in INDEXED:
         names += sorted(path.stem for path in own_folder(cache_dir).glob(f"*{SUFFIX}") if path.stem not in INDEXED)
     for name in names:
-        with suppress(*(() if name == names[0] else (TriageError,))):
+        with suppress(TriageError):
             index = open_index(name, cache_dir)
             if index and (index.holds(root) or index.file(f"{root}.py")):
                 return index
@@ -225,7 +243,7 @@ def index_of_module(module: str, cache_dir: Path) -> PackageIndex | None:
 def fullest(package: str, folders: Sequence[Path]) -> PackageIndex | None:
     """The base file and chain of increments with the most releases, since an upgrade can overtake a team's refresh.
 
-    A damaged file is passed over if there is anything else to use.
+    A damaged file, or one of a newer format, is passed over if there is anything else to use.
     """
     files: list[tuple[Path, int]] = []
     for folder in folders:
@@ -252,17 +270,17 @@ def _open(package: str, files: list[Path]) -> PackageIndex | None:
             base = PackageIndex(path)
             chain = _longest_chain(package, base.identity, files)
             indexes.append(PackageIndex(path, chain) if chain else base)
-        except store.Damaged as error:
+        except TriageError as error:
             damage = error
     if damage and not indexes:
         raise damage
-    return max(indexes, key=lambda index: len(index.releases), default=None)
+    return max(indexes, key=lambda index: index.everything, default=None)
 
 
 def _longest_chain(package: str, parent: str, files: list[Path]) -> list[Increment]:
     chains = []
     for path in (path for path in files if path.name == increments.name_of(package, parent)):
-        with suppress(store.Damaged):
+        with suppress(TriageError):
             first = Increment(path)
             chains.append([first, *_longest_chain(package, store.identity(first.database, parent), files)])
     return max(chains, key=lambda chain: sum(len(increment.releases) for increment in chain), default=[])

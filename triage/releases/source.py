@@ -40,7 +40,7 @@ class Library:
 
     def file(self, package: str, version: str, path: str) -> str | None:
         """None if the release has no such Python file."""
-        package, version = self._listed(package), _public(version)
+        package, version = self.listed(package).name, _public(version)
         index = self.index(package)
         bit = index.bit(version) if index else 0
         known = index.file(path) if index and bit else None
@@ -59,15 +59,15 @@ class Library:
         return None if text is None else function_in(text, where)
 
     def index(self, package: str) -> PackageIndex | None:
-        return open_index(self._listed(package), self.settings.cache_dir)
+        return open_index(self.listed(package).name, self.settings.cache_dir)
 
-    def _listed(self, package: str) -> str:
+    def listed(self, package: str) -> packages.Package:
         """A name from a report never reaches the package index."""
         row = packages.named(package, self.settings.packages)
         if row:
-            return row.name
+            return row
         if open_index(name := packages.normalise(package), self.settings.cache_dir):
-            return name
+            return packages.Package(name)
         raise TriageError(f"{package[:100]!r} is not a listed package. Add it to the `packages` setting.")
 
     def _download(self, package: str, version: str, path: str, cached: Path) -> str | None:

@@ -57,7 +57,7 @@ class IndexedRelease:
     requires: tuple[str, ...]
     """Its requirements, less those of extras."""
     extras: tuple[str, ...] = ()
-    """The requirements of its extras, each with its marker."""
+    """The requirements of its extras, each with its marker, less those for developers or for one CUDA build."""
 
 
 class Variant(NamedTuple):
@@ -79,7 +79,15 @@ def split(data: bytes) -> list[bytes]:
     """The records of a page, one for each slot. They stay unparsed, since a query wants only one of them."""
     try:
         return lzma.decompress(data, lzma.FORMAT_RAW, filters=_FILTERS).split(b"\n")
-    except lzma.LZMAError as error:
+    except (lzma.LZMAError, TypeError) as error:
+        raise Damaged("A release index") from error
+
+
+def parse(record: bytes | str) -> Any:
+    """Pages have no checksum, so damage may show only here."""
+    try:
+        return json.loads(record)
+    except ValueError as error:
         raise Damaged("A release index") from error
 
 
@@ -93,20 +101,24 @@ def variant_records(variants: Sequence[Variant]) -> list[str]:
 
 
 def parse_variants(record: bytes | str) -> list[Variant]:
-    return [Variant(*(int(number, 16) for number in variant.split())) for variant in json.loads(record)]
+    return [Variant(*(int(number, 16) for number in variant.split())) for variant in parse(record)]
 
 
 def read_releases(database: sqlite3.Connection) -> list[IndexedRelease]:
-    [(data,)] = rows(database, "SELECT data FROM releases")
+    records = map(parse, release_records(database))
     return [
         IndexedRelease(version, datetime.date.fromisoformat(day) if day else None, yanked, python, *map(tuple, lists))
-        for version, day, yanked, python, *lists in map(json.loads, filter(None, split(data)))
+        for version, day, yanked, python, *lists in records
     ]
+
+
+def release_records(database: sqlite3.Connection) -> list[bytes]:
+    return list(filter(None, split(only_row(database, "SELECT data FROM releases")[0])))
 
 
 def identity(database: sqlite3.Connection, parent: str = "") -> str:
     """Tells one file from another that holds other releases, or that was built by other rules."""
-    [(data, pages)] = rows(database, "SELECT data, page_count FROM releases, pragma_page_count")
+    data, pages = only_row(database, "SELECT data, page_count FROM releases, pragma_page_count")
     return hashlib.sha256(f"{parent} {pages} ".encode() + data).hexdigest()[:10]
 
 
@@ -131,6 +143,13 @@ def rows(database: sqlite3.Connection, query: str, *values: object) -> list[Any]
         return database.execute(query, values).fetchall()
     except sqlite3.DatabaseError as error:
         raise Damaged("A release index") from error
+
+
+def only_row(database: sqlite3.Connection, query: str, *values: object) -> Any:
+    found = rows(database, query, *values)
+    if len(found) != 1:
+        raise Damaged("A release index")
+    return found[0]
 
 
 def check(path: Path) -> None:

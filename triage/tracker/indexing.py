@@ -1,23 +1,20 @@
 """Reading a repository's issues into its tracker index."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from triage.embedding import embedder
 from triage.issues.client import Client, GitHubError, RateLimited
-from triage.issues.endings import ending_of
-from triage.issues.model import Issue, issue_from, named
-from triage.issues.threads import Thread, report_of
-from triage.redaction import printable, redact
+from triage.issues.model import issue_from, named
 from triage.settings import Settings
-from triage.tracker import related
-from triage.tracker.similarity import crash_of, text_of
+from triage.tracker.records import record_of, with_ending
 from triage.tracker.store import About, path_of
 from triage.tracker.update import updating
 
 _PAGE = 100
-_LONGEST_TEXT = 300
+# The share of the hourly limit that indexing leaves for answering issues, which uses the same token.
+RESERVE = 0.2
 
 
 @dataclass(frozen=True)
@@ -38,6 +35,7 @@ def index_tracker(
 ) -> Indexed:
     """Reads the issues that changed since the last run, in the order that they changed."""
     embed = embedder(settings)
+    client.reserve = RESERVE
     about = About(repository, client.server, settings.embedding_model)
     with updating(path_of(repository, settings), about, rebuild) as update:
         changed, limit = 0, None
@@ -46,8 +44,8 @@ def index_tracker(
                 for issue in (issue_from(data, repository) for data in page if "pull_request" not in data):
                     if update.has(issue.ref.number, issue.updated.isoformat()):
                         continue
-                    record, text = _record(client, issue)
-                    update.add(record, embed([text])[0])
+                    record, text = record_of(issue)
+                    update.add(with_ending(record, client, issue) if record.crash else record, embed([text])[0])
                     changed += 1
                     if record.crash:  # It may have cost requests, which are scarce.
                         update.checkpoint(update.about.since)
@@ -79,36 +77,3 @@ def _pages(client: Client, repository: str, since: str | None) -> Iterator[list[
             return
         number = number + 1 if page[-1]["updated_at"] == since else 1
         since = page[-1]["updated_at"]
-
-
-def _record(client: Client, issue: Issue) -> tuple[related.IndexedIssue, str]:
-    """What to keep of an issue, and the text to embed: its error, or else its title."""
-    state = "closed" if issue.closed else "open"
-    record = related.IndexedIssue(issue.ref.number, issue.updated.isoformat(), _excerpt(issue.title), state)
-    failure = report_of(Thread(issue)).failure
-    if failure is None:
-        return record, record.title
-    return replace(_with_ending(record, client, issue), crash=crash_of(failure)), text_of(failure)
-
-
-def _with_ending(record: related.IndexedIssue, client: Client, issue: Issue) -> related.IndexedIssue:
-    try:
-        ending = ending_of(client, issue)
-    except GitHubError as error:
-        if error.status not in (404, 410):
-            raise
-        return record  # It was deleted after it was listed.
-    last = ending.url.rpartition("/")[2]
-    if ending.kind == "reply":
-        return replace(record, reply=_excerpt(ending.text), reply_id=int(last.rpartition("-")[2]))
-    if issue.state_reason in ("not_planned", "duplicate"):
-        return record
-    if ending.kind == "pull-request":
-        return replace(record, fixed_by=int(last))
-    return replace(record, commit=last) if ending.kind == "commit" else record
-
-
-def _excerpt(text: str) -> str:
-    """Lines that quote somebody else are left out."""
-    lines = [line for line in redact(printable(text)).splitlines() if not line.startswith(">")]
-    return " ".join(" ".join(lines).split())[:_LONGEST_TEXT]

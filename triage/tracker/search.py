@@ -12,7 +12,7 @@ from triage.report import Failure
 from triage.settings import Settings
 from triage.tracker import store
 from triage.tracker.related import Crash, Related
-from triage.tracker.similarity import THRESHOLD, crash_of, is_same, likeness, text_of, title_likeness
+from triage.tracker.similarity import THRESHOLD, crash_of, merit, related_to, text_of
 
 _PROPOSALS = 40
 _MOST_NAMESAKES = 300
@@ -47,7 +47,7 @@ class TrackerSearch:
             except TriageError as error:
                 notes.append(f"`{repository}` was not searched: {error}.")
         others = [item for item in found if f"{item.repository}#{item.issue.number}".lower() != (issue or "").lower()]
-        return sorted(others, key=_merit, reverse=True), notes
+        return sorted(others, key=merit, reverse=True), notes
 
     def _index(self, repository: str) -> "_Index":
         path = store.path_of(repository, self.settings)
@@ -68,13 +68,6 @@ def shown(ranked: list[Related], threshold: float) -> list[Related]:
     return passing[: 1 if passing and passing[0].same else _MOST_CLOSE]
 
 
-def _merit(item: Related) -> tuple[bool, float, bool, bool, float, int]:
-    """Among reports of one crash, the best is the one that was solved, and then the first."""
-    issue = item.issue
-    score = 1 if item.same else round(item.score, 2)
-    return item.same, score, bool(item.fix_url), bool(issue.reply), round(item.score, 2), -issue.number
-
-
 class _Index:
     def __init__(self, path: Path, stamp: object, model: str) -> None:
         self.stamp = stamp
@@ -91,12 +84,7 @@ class _Index:
             issue = store.read_issue(self.database, number)
             if issue is None:
                 raise store.Unusable("is damaged")
-            if issue.crash:
-                score = likeness(crash, issue.crash, similarity)
-            else:
-                score = title_likeness(crash, issue.title, similarity)
-            same = issue.crash is not None and score >= THRESHOLD and is_same(crash, issue.crash)
-            yield Related(self.about.repository, self.about.site, issue, round(min(score, 1.0), 3), same)
+            yield related_to(crash, issue, similarity, self.about.repository, self.about.site)
 
     def _proposed(self, crash: Crash, vector: Vectors | None) -> dict[int, float]:
         """The nearest vectors, and the issues with this fingerprint, which can be found without a model."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from triage.kb.conditions import plain, wording
 from triage.report import Failure, Frame
 from triage.report.parse import python_errors
-from triage.tracker.related import Crash
+from triage.tracker.related import Crash, IndexedIssue, Related
 
 # `python -m benchmarks.tracker` derives this from one set of crashes and reports on another.
 THRESHOLD = 0.76
@@ -48,6 +48,20 @@ def crash_of(failure: Failure) -> Crash:
 def text_of(failure: Failure) -> str:
     """What is embedded."""
     return _VARYING.sub("0", wording(failure))
+
+
+def related_to(crash: Crash, issue: IndexedIssue, similarity: float, repository: str, site: str) -> Related:
+    """`similarity` is that of their embeddings."""
+    score = likeness(crash, issue.crash, similarity) if issue.crash else title_likeness(crash, issue.title, similarity)
+    same = issue.crash is not None and score >= THRESHOLD and is_same(crash, issue.crash)
+    return Related(repository, site, issue, round(min(score, 1.0), 3), same)
+
+
+def merit(item: Related) -> tuple[bool, float, bool, bool, float, int]:
+    """Among reports of one crash, the best is the one that was solved, and then the first."""
+    issue = item.issue
+    score = 1 if item.same else round(item.score, 2)
+    return item.same, score, bool(item.fix_url), bool(issue.reply), round(item.score, 2), -issue.number
 
 
 def likeness(ours: Crash, theirs: Crash, similarity: float) -> float:
