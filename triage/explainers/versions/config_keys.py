@@ -9,12 +9,11 @@ from typing import Literal
 from triage.answer import Finding, Fix
 from triage.explainers.case import Case
 from triage.explainers.versions import wording
-from triage.explainers.versions.forward import new_option
 from triage.quoting import quoted
 from triage.releases.index import PackageIndex
 from triage.releases.options import options_of
 from triage.releases.pin import pin_for
-from triage.rewrite import Setting
+from triage.rewrite import Keyword, Setting
 
 _KEYS = re.compile(r"Some keys are not used by the HfArgumentParser: \[([^\]]*)")
 _FLAGS = re.compile(r"(?:arguments are not used by the HfArgumentParser|remaining_argv|unrecognized arguments):(.*)")
@@ -87,6 +86,15 @@ def _training_config(keys: list[_Key]) -> Iterator[Finding]:
     )
 
 
+def _successor(key: _Key) -> str | None:
+    """Only a plain rename, which leaves the value as it is."""
+    from triage.releases.migrations import for_keyword
+
+    migration = for_keyword(["transformers.Seq2SeqTrainingArguments", "trl.SFTConfig"], key.name)
+    first = migration.rewrites[0] if migration and migration.rewrites else None
+    return first.rename if isinstance(first, Keyword) and first.rename and not first.value else None
+
+
 def _nearest(key: _Key, indexes: list[PackageIndex], case: Case) -> str | None:
     current = [
         name
@@ -101,7 +109,7 @@ def _finding(keys: list[_Key], indexes: list[PackageIndex], kind: Literal["key",
     sentences, edits, rewrites = [], [], []
     for key in keys:
         name = quoted(key.name, 60)
-        new = new_option(key.name) if key.lacked and key.removed else _nearest(key, indexes, case)
+        new = _successor(key) if key.lacked and key.removed else _nearest(key, indexes, case)
         if key.index and key.lacked:
             ending = "; it was removed after that" if key.removed else ""
             sentences.append(f"{name} is in {wording.spans(key.index, key.having)}{ending}.")

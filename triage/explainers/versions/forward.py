@@ -6,6 +6,7 @@ from triage.answer import Fix
 from triage.releases.api import Api
 from triage.releases.history import history_of
 from triage.releases.installed import Installed
+from triage.releases.migrations import Migration, migration_of
 from triage.rewrite import Keyword, Name
 
 _FROM_IMPORT = re.compile(r"from ([\w.]+) import ([\w, ]+)")
@@ -15,6 +16,9 @@ _MAY_DIFFER = "Its arguments or behaviour may have changed with the move."
 def forward_fix(api: Api, installed: Installed, arm: int | None) -> Fix | None:
     """`arm` tries `api.moved_to`."""
     line = api.asker.code if api.asker else ""
+    migration = migration_of(api.heir or api.name) or migration_of(api.name)
+    if migration and (not api.moved_to or migration.successor not in api.moved_to) and not (api.pin and api.pin.upgrade):
+        return _migrated(api, migration, line)
     if api.kind == "keyword":
         return _keyword(api, line, installed, arm)
     if not api.moved_to:
@@ -24,26 +28,41 @@ def forward_fix(api: Api, installed: Installed, arm: int | None) -> Fix | None:
     return Fix(f"Use `{api.moved_to}`", diff, cost=_MAY_DIFFER, arm=arm, rewrites=(rewrite,))
 
 
+def _migrated(api: Api, migration: Migration, line: str) -> Fix:
+    first = migration.rewrites[0] if migration.rewrites else None
+    after = line
+    if isinstance(first, Keyword) and not (first.value or first.move_to):
+        after = _without(line, api.word) if first.remove else _renamed(line, api.word, first.rename)
+    elif isinstance(first, Name) and first.new:
+        after = _with_new_name(line, api.name, first.new)
+    needs = (migration.needs,) if migration.needs else ()
+    return Fix(migration.advice, _diff(line, after), needs, cost=migration.lost, rewrites=migration.rewrites)
+
+
 def _keyword(api: Api, line: str, installed: Installed, arm: int | None) -> Fix:
     callee, word = (api.heir or api.name).partition("(")[0], api.word
     pattern = f"{callee.partition('.')[0]}.*{callee.rpartition('.')[2]}" if _is_class(callee) else f"*.{_last(callee)}"
     if api.moved_to:
         new = api.moved_to.partition("(")[2].removesuffix("=)")
-        diff = _diff(line, re.sub(rf"\b{word}(?=\s*=[^=])", new, line, count=1))
+        diff = _diff(line, _renamed(line, word, new))
         rename = Keyword(call=pattern, name=word, rename=new, applicability="safe")
         return Fix(f"Write `{new}` in place of `{word}`", diff, arm=arm, rewrites=(rename,))
     if config := _config_taking(callee, word, installed):
         move = Keyword(call=pattern, name=word, move_to="args", build=config)
         return Fix(f"Set `{word}` in `{_last(config)}`, and pass that as `args`", rewrites=(move,))
-    value = r"""\s*=\s*(?:[\w.+-]++|"[^"\\]*+"|'[^'\\]*+'|\[[^\[\]]*+\])"""
-    without = re.sub(rf", *{word}{value}(?= *[,)])|(?<=\(){word}{value}(?:, *|(?=\)))", "", line, count=1)
     cost = f"Whatever `{word}` did no longer happens. See the release notes of {api.package} if you rely on it."
     remove = Keyword(call=pattern, name=word, remove=True)
-    return Fix(f"Delete the `{word}` argument", _diff(line, without), cost=cost, rewrites=(remove,))
+    return Fix(f"Delete the `{word}` argument", _diff(line, _without(line, word)), cost=cost, rewrites=(remove,))
 
 
-def new_option(name: str) -> str | None:
-    return None
+def _renamed(line: str, word: str, new: str) -> str:
+    return re.sub(rf"\b{word}(?=\s*=[^=])", new, line, count=1)
+
+
+def _without(line: str, word: str) -> str:
+    """Unchanged unless the value is a plain one, whose end is certain."""
+    value = r"""\s*=\s*(?:[\w.+-]++|"[^"\\]*+"|'[^'\\]*+'|\[[^\[\]]*+\])"""
+    return re.sub(rf", *{word}{value}(?= *[,)])|(?<=\(){word}{value}(?:, *|(?=\)))", "", line, count=1)
 
 
 def _config_taking(callee: str, word: str, installed: Installed) -> str | None:

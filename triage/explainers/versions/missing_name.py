@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from triage.answer import Finding, Fix, Location, Verification
 from triage.explainers.case import Case
 from triage.explainers.versions import wording
-from triage.explainers.versions.forward import forward_fix
 from triage.quoting import quoted
 from triage.releases.api import Api
 from triage.releases.askers import REMOTE_CODE, earlier_asker, importing, likely_asker
@@ -54,14 +53,14 @@ def _finding(api: Api, case: Case) -> Finding:
 
 def _fixes(api: Api, installed: Installed, arms: dict[str, int]) -> list[Fix]:
     """Whatever moves forward comes first. A call inside a library is not the reporter's to edit."""
+    from triage.explainers.versions.forward import forward_fix
+
     pin = wording.pin_fix(api.pin, arms.get("pin")) if api.pin else None
     too_old = bool(api.pin and api.pin.upgrade)
     other: Fix | None = None
     fallback: Fix | None = None
     if not api.asked_by:
-        edit_is_known = api.asker is not None or api.moved_to is not None
-        wanted = api.moved_to or (edit_is_known and not too_old)
-        other = forward_fix(api, installed, arms.get("moved")) if wanted else None
+        other = forward_fix(api, installed, arms.get("moved")) if api.moved_to or not too_old else None
     elif api.asked_by == REMOTE_CODE:
         fallback = None if too_old else _without_remote_code()
     elif api.asker_pin:

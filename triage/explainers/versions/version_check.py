@@ -48,10 +48,22 @@ def explain(case: Case) -> Iterator[Finding]:
     for error in causes(case.failure.errors):
         message = error.message[:1000]
         if error.type in _TYPES and _CHECKS.search(message) and (demand := _demand(message)):
+            if "found=None" in message:
+                yield _no_metadata(demand[0])
+                return
             callers = (frame.package for frame in reversed(error.frames) if "utils/versions" not in frame.module)
             checker = next((package for package in callers if package != "python"), None)
             yield from _finding(*demand, _FOUND.search(message), checker, case)
             return
+
+
+def _no_metadata(package: str) -> Finding:
+    cause = f"An interrupted install left a `.dist-info` folder of {package} with no version in it, and that is read first."
+    fix = Fix(
+        f"Delete every `{package.replace('-', '_')}-*.dist-info` folder in site-packages, install {package} again, and restart Python",
+        steps=f"pip install --force-reinstall --no-deps {package}",
+    )
+    return Finding(f"version-check:{package}", f"The version of {package} cannot be read", cause, fixes=(fix,))
 
 
 def _demand(message: str) -> tuple[str, SpecifierSet] | None:
