@@ -17,7 +17,11 @@ def forward_fix(api: Api, installed: Installed, arm: int | None) -> Fix | None:
     """`arm` tries `api.moved_to`."""
     line = api.asker.code if api.asker else ""
     migration = migration_of(api.heir or api.name) or migration_of(api.name)
-    if migration and (not api.moved_to or migration.successor not in api.moved_to) and not (api.pin and api.pin.upgrade):
+    if (
+        migration
+        and (not api.moved_to or migration.successor not in api.moved_to)
+        and not (api.pin and api.pin.upgrade)
+    ):
         return _migrated(api, migration, line)
     if api.kind == "keyword":
         return _keyword(api, line, installed, arm)

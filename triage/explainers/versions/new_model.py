@@ -25,7 +25,7 @@ def explain(case: Case) -> Iterator[Finding]:
     theirs = installed.around(history.index) if history else 0
     look = Fix(
         "See the real error by loading the processor alone",
-        steps='python -c "from transformers import AutoProcessor; AutoProcessor.from_pretrained(\'YOUR_MODEL\')"',
+        steps="python -c \"from transformers import AutoProcessor; AutoProcessor.from_pretrained('YOUR_MODEL')\"",
     )
     since = ""
     if history:

@@ -58,9 +58,11 @@ def explain(case: Case) -> Iterator[Finding]:
 
 
 def _no_metadata(package: str) -> Finding:
-    cause = f"An interrupted install left a `.dist-info` folder of {package} with no version in it, and that is read first."
+    cause = (
+        f"An interrupted install left a `.dist-info` folder of {package} with no version in it, and that is read first."
+    )
     fix = Fix(
-        f"Delete every `{package.replace('-', '_')}-*.dist-info` folder in site-packages, install {package} again, and restart Python",
+        f"Delete every `{package.replace('-', '_')}-*.dist-info` folder in site-packages, then reinstall",
         steps=f"pip install --force-reinstall --no-deps {package}",
     )
     return Finding(f"version-check:{package}", f"The version of {package} cannot be read", cause, fixes=(fix,))
