@@ -12,10 +12,10 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.tracker import recorded
+from triage.answer import Answer, Finding
 from triage.authoring.draft import Order, Subject, draft_entry
-from triage.kb.evidence import Candidate
 from triage.kb.schema import Edit
-from triage.llm.assist import fit_fix, guess_cause, order_causes
+from triage.llm.assist import fit_fix, order_causes
 from triage.pipeline import Pipeline
 from triage.report import Report, read_text
 from triage.settings import load_settings
@@ -26,7 +26,7 @@ CASES = tomllib.loads(Path(__file__).with_name("llm_cases.toml").read_text())
 def order(pipeline):
     tally = Counter()
     for case in CASES["order"]:
-        candidates = [Candidate(pipeline.kb.entry(cause)) for cause in case["causes"]]
+        candidates = [Finding(entry.id, entry.title, entry.cause) for entry in map(pipeline.kb.entry, case["causes"])]
         for clue, truth in zip(case["clues"], [*case["causes"], None], strict=True):
             said = order_causes(pipeline.model, read_text(f"{clue}\n\n{case['error']}"), candidates)
             chosen = said.choice.entry if said else None
@@ -56,9 +56,10 @@ def guess(pipeline):
     bugs, outcomes = recorded(), []
     for bug, pattern in CASES["guess"].items():
         _, failure = bugs[f"tuning/{bug}"][0][0]
-        said = guess_cause(pipeline.model, Report(failure, text="\n".join(_own_lines(failure))), [])
+        report = Report(failure, text="\n".join([*_own_lines(failure), f"{failure.type}: {failure.message}"]))
+        said = pipeline.assist(Answer(bug, report, {})).assistance
         outcomes.append(said and bool(re.search(pattern, said.guess, re.IGNORECASE)))
-    return _summary(outcomes, "guesses")
+    return _summary(outcomes, "explanations")
 
 
 def draft(pipeline):

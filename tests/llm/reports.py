@@ -1,4 +1,8 @@
-"""Entries of the tests' own, and a report for each of the three verdicts."""
+"""Entries of the tests' own, a report for each of the three verdicts, and a model's replies."""
+
+import json
+
+from tests.llm.scripted import edit
 
 RIVAL = """format = 1
 title = "{title}"
@@ -62,6 +66,26 @@ packaging.version.InvalidVersion: Invalid version: 'release-7.0'
 """
 UNKNOWN = """Traceback (most recent call last):
   File "train.py", line 14, in <module>
-    rate = settings["warmup_share"]
-KeyError: 'warmup_share'
+    schedule = plan(settings, warmup_share)
+  File "/env/lib/python3.11/site-packages/pacer/plans.py", line 30, in plan
+    return build(settings)
+PlanError: stage 2 overlaps stage 1
 """
+FIX = edit("version = Version(tag)", 'version = Version(tag.removeprefix("release-"))')
+
+
+def drafted(script=TAGS_REPRO, fix=FIX, packages="packaging==24.2", install="none", title="A tag isn't a version"):
+    prose = f"TITLE: {title}\nCAUSE: It has a prefix.\nFIX: Strip it\nCOST: None\nPROVES: the tag is read"
+    return f"{prose}\nPACKAGES: {packages}\nINSTALL: {install}\n```python\n{script}```\n{fix}"
+
+
+def proposal(**changes):
+    """An explanation of UNKNOWN that passes the checks."""
+    said = {
+        "title": "The warm-up lasts longer than the first stage",
+        "cause": "`warmup_share` probably pushes its boundary past where the schedule begins decaying.",
+        "fix": "Lower `warmup_share`.",
+        "claims": [{"kind": "quote", "subject": "stage 2 overlaps stage 1", "release": ""}],
+        "confidence": "sure",
+    }
+    return json.dumps(said | changes)

@@ -9,6 +9,7 @@ from tests.llm.reports import UNKNOWN
 from tests.llm.scripted import Scripted
 from triage import TriageError, to_markdown
 from triage.llm.model import Prompt, cut
+from triage.llm.selftest import try_model
 from triage.report import read_text
 from triage.settings import load_settings
 
@@ -118,6 +119,53 @@ def test_options_that_a_hosted_model_refuses_are_left_out(server, with_model):
     server.replies = [(400, {"error": "use max_completion_tokens"}), "fine"]
     assert ask(with_model()) == "fine"
     assert not {"max_tokens", "temperature"} & set(server.requests[1])
+
+
+def finished(content, reason="stop", **more):
+    return 200, {"choices": [{"finish_reason": reason, "message": {"content": content, **more}}]}
+
+
+def test_structured_output_falls_back_a_step_at_a_time_and_is_remembered(server, with_model):
+    refusal = (400, {"error": {"message": "This response_format type is unavailable now"}})
+    server.replies = [refusal, refusal, "fine"]
+    model, prompt = with_model().model, Prompt("Reply in JSON.", "", "Why?", 50, schema={"type": "object"})
+    assert [model.ask(prompt, model.deadline()) for _ in range(2)] == ["fine", "fine"]
+    forms = [request.get("response_format", {}).get("type") for request in server.requests]
+    assert forms == ["json_schema", "json_object", None, None]
+
+
+@pytest.mark.parametrize(
+    "cut_short",
+    [finished(None, "length", reasoning_content="Hm"), finished("", "length"), finished("<think>Hm", "length")],
+)
+def test_a_model_that_ran_out_of_tokens_while_thinking_gets_more(server, with_model, cut_short):
+    parts = [{"type": "thinking", "thinking": "Hm"}, {"type": "text", "text": "fine"}]
+    server.replies = [cut_short, finished(parts)]
+    assert ask(with_model()) == "fine"
+    assert [request["max_tokens"] for request in server.requests] == [50, 50 + 8192]
+
+
+@pytest.mark.parametrize("status", [429, 503, 529])
+def test_a_busy_server_is_asked_again_when_it_says(server, with_model, monkeypatch, status):
+    waits = []
+    monkeypatch.setattr("triage.llm.server.time.sleep", waits.append)
+    server.replies = [(status, {"error": "too many tokens per minute"}, {"Retry-After": 7}), (status, {}), "fine"]
+    assert (ask(with_model()), waits) == ("fine", [7, 1])
+
+
+@pytest.mark.parametrize("reply", [(429, {}, {"Retry-After": 3600}), (429, {"error": {"code": "insufficient_quota"}})])
+def test_a_limit_that_will_not_pass_in_time_is_not_waited_for(server, with_model, reply):
+    server.replies = [reply]
+    assert "status 429" in note_of(with_model())
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("reply", "works"), [('{"title": "ZeroDivisionError"}', True), ('{"title": "Hello"}', False), ((401, {}), False)]
+)
+def test_the_doctor_tries_the_model(server, with_model, reply, works):
+    server.replies = [reply]
+    assert try_model(with_model().settings)[0] == works
 
 
 def test_offline_allows_only_a_server_on_this_machine(server, with_model, monkeypatch):

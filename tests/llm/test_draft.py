@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.github.standin import StandIn
-from tests.llm.reports import KNOWN, TAGS_REPRO
+from tests.llm.reports import KNOWN, TAGS_REPRO, drafted
 from tests.llm.scripted import edit
 from triage import TriageError
 from triage.authoring.draft import Order, Subject, draft_entry
@@ -17,12 +17,6 @@ from triage.verify.sandbox.bubblewrap import bubblewrap_problem
 sandboxed = pytest.mark.skipif(bool(bubblewrap_problem()), reason="drafts run only under bubblewrap")
 
 THREAD = KNOWN.replace("release-7.0", "release-1.2")
-FIX = edit("version = Version(tag)", 'version = Version(tag.removeprefix("release-"))')
-
-
-def reply(script=TAGS_REPRO, fix=FIX, packages="packaging==24.2", install="none", title="A tag isn't a version"):
-    prose = f"TITLE: {title}\nCAUSE: It has a prefix.\nFIX: Strip it\nCOST: None\nPROVES: the tag is read"
-    return f"{prose}\nPACKAGES: {packages}\nINSTALL: {install}\n```python\n{script}```\n{fix}"
 
 
 @pytest.fixture
@@ -38,7 +32,7 @@ def drafting(with_model, tmp_path):
 
 @sandboxed
 def test_errors_are_fed_back_until_a_draft_passes(server, drafting, plain):
-    server.replies = [reply(fix=edit("version = Version(tag)", "version = Version('0.0')")), reply()]
+    server.replies = [drafted(fix=edit("version = Version(tag)", "version = Version('0.0')")), drafted()]
     folder, problems = drafting(attempts=3)
     assert (len(problems), len(server.requests)) == (1, 2)
     assert "AssertionError" in server.asked(1)
@@ -77,7 +71,7 @@ raise InvalidVersion("Invalid " + "version: 'release-1.2'")
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_draft_is_not_written(server, drafting, tmp_path, draft, problem):
-    server.replies = [reply(**draft)]
+    server.replies = [drafted(**draft)]
     folder, [found] = drafting()
     assert problem in found
     assert folder is None
@@ -86,7 +80,7 @@ def test_a_bad_draft_is_not_written(server, drafting, tmp_path, draft, problem):
 
 @sandboxed
 def test_the_same_message_from_another_place_is_not_the_reported_crash(server, drafting):
-    server.replies = [reply()]
+    server.replies = [drafted()]
     assert "but the report in parse_tag" in drafting(text=THREAD.replace("in __init__", "in parse_tag"))[1][0]
 
 
@@ -99,7 +93,7 @@ assert not os.path.exists({str(tmp_path / "private")!r})
 assert "TRIAGE_LLM_API_KEY" not in os.environ
 assert socket.socket().connect_ex(("127.0.0.1", {server.server_port})) != 0
 """
-    server.replies = [reply(probe + TAGS_REPRO, title="""It's ''' and " \\ and\ttabs""")]
+    server.replies = [drafted(probe + TAGS_REPRO, title="""It's ''' and " \\ and\ttabs""")]
     assert drafting() == (tmp_path / "drafts" / "tags", [])
 
 
@@ -120,7 +114,7 @@ def test_without_bubblewrap_nothing_is_asked_or_run(server, drafting, monkeypatc
 
 @sandboxed
 def test_the_command_drafts_from_an_issue_and_never_overwrites(server, plain, tmp_path):
-    server.replies = [reply()]
+    server.replies = [drafted()]
     with StandIn() as github:
         issue = github.add_issue(THREAD)
         github.add_comment(issue, "Take the prefix off first.")

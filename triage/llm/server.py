@@ -65,7 +65,7 @@ class Server:
             try:
                 return self._request("chat/completions", question, deadline)
             except _Refused as refusal:
-                if refusal.status == 413 or (refusal.status != 429 and _OVERFLOW.search(refusal.body)):
+                if refusal.status == 413 or (refusal.status in (400, 422, 500) and _OVERFLOW.search(refusal.body)):
                     raise TooLong from None
                 wait = refusal.retry_after or _FIRST_WAIT * 2**attempt
                 passing = refusal.status in _PASSING and b"insufficient_quota" not in refusal.body

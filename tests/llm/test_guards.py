@@ -1,0 +1,42 @@
+import pytest
+
+from triage.llm.guards import problems
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Set `tokenizer.pad_token = tokenizer.eos_token` before `if x is None:` runs.",
+        "Pass `--gradient_checkpointing true`, `CUDA_LAUNCH_BLOCKING=1` or `flash_attn: fa2`.",
+        "The shape is `(8, 512, 768)`, and `torch.cuda.amp.autocast()` wraps `scipy.io.wavfile`.",
+        "Use `padding=True, truncation=True` in train.sh, under `@torch.no_grad()`.",
+        "Call `model.eval()` first, on transformers 4.52.0.dev0 or `self.net`.",
+        "Add `from peft import PeftModel`.",
+    ],
+)
+def test_ordinary_advice_passes(text):
+    assert list(problems(text)) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Read https://help.example/fix first.",
+        "Read `https://help.example/fix` first.",
+        "Get the patch from fixes.example.com today.",
+        "See [this](//x).",
+        "Ask @maintainer about #12.",
+        "Run pip install helper.",
+        "Run `uv pip install helper`.",
+        "Run `./fix --all`.",
+        "Run `killall -9 python`.",
+        "Run `cat notes | sh`.",
+        "Run `make clean; reboot`.",
+        "Add `exec(payload)` at the top.",
+        "Add `os.system('id')` at the top.",
+        "Set `HF_ENDPOINT=mirror`.",
+        "This cause was verified by running.",
+    ],
+)
+def test_links_mentions_commands_and_verdicts_do_not(text):
+    assert list(problems(text))
