@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import inspect
 import os
 import signal
 import sys
@@ -10,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from triage.cli import cache, doctor, explain, github, index, kb, releases, run, slack
+from triage.cli import cache, doctor, explain, github, index, kb, notebook, releases, run, slack
 from triage.cli.console import complain
 from triage.errors import TriageError, refusal
 
@@ -18,6 +19,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(explain.explain)
 app.command(context_settings={"allow_interspersed_args": False})(run.run)
 app.command()(releases.when)
+app.command()(notebook.notebook)
 app.command()(github.replay)
 app.command(hidden=True)(github.action)
 app.command()(slack.slack)
@@ -26,6 +28,19 @@ index.app.command()(releases.releases)
 app.add_typer(cache.app, name="cache")
 app.add_typer(kb.app, name="kb")
 app.add_typer(index.app, name="index")
+
+
+def _keep_summaries_whole(group: typer.Typer) -> None:
+    """click cuts a summary at the edge of the screen, unless it is given one, which it then wraps."""
+    for command in group.registered_commands:
+        command.short_help = (inspect.getdoc(command.callback) or "").partition("\n")[0]
+    for inner in group.registered_groups:
+        assert inner.typer_instance
+        inner.short_help = inner.typer_instance.info.help
+        _keep_summaries_whole(inner.typer_instance)
+
+
+_keep_summaries_whole(app)
 
 
 def _show_version(wanted: bool) -> None:

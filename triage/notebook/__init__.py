@@ -1,0 +1,1 @@
+"""Answers beneath the cells of a running notebook."""
