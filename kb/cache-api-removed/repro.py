@@ -12,7 +12,7 @@ from transformers import LlamaForCausalLM
 
 
 class ChatModel(LlamaForCausalLM):
-    def prepare_inputs_for_generation(self, input_ids, past_key_values, attention_mask, **kwargs):
+    def prepare_inputs_for_generation(self, input_ids, past_key_values=None, attention_mask=None, **kwargs):
         past_length = past_key_values.seen_tokens
         max_cache_length = past_key_values.get_max_length()
         cache_length = past_key_values.get_usable_length(input_ids.shape[1])

@@ -15,6 +15,7 @@ class Tagger(nn.Module):
 
 
 dist.init_process_group("gloo", store=dist.HashStore(), rank=0, world_size=1)
+torch.manual_seed(0)
 model = Tagger()
 model = DistributedDataParallel(model)
 optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
@@ -30,3 +31,8 @@ for _ in range(2):
 def check():
     assert isinstance(model, DistributedDataParallel), "the model is no longer distributed"
     assert losses[1] < losses[0], "the loss did not fall"
+    torch.manual_seed(0)
+    plain = Tagger().encoder
+    plain(torch.ones(2, 4)).square().mean().backward()
+    torch.optim.SGD(plain.parameters(), lr=0.1).step()
+    assert abs(plain(torch.ones(2, 4)).square().mean() - losses[1]) < 1e-6, "the step differs from a plain run's"

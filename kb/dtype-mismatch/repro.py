@@ -7,7 +7,7 @@ model = nn.Sequential(nn.Linear(8, 16), nn.GELU(), nn.Linear(16, 2)).to(device)
 inputs = torch.randn(4, 8, device=device)
 expected = model(inputs)
 
-model = model.half()
+model = model.to(torch.float16)
 output = model(inputs)
 
 

@@ -26,3 +26,7 @@ for _ in range(2):
 def check():
     assert all(param.isfinite().all() for param in trained), "the weights are no longer finite"
     assert not torch.equal(trained[0].float(), initial), "the weights did not move"
+    plain = AutoModelForCausalLM.from_pretrained(model_name).float().to(device)
+    plain(input_ids, labels=input_ids).loss.backward()
+    descent = -plain.model.layers[0].self_attn.q_proj.weight.grad.sign()
+    assert ((trained[0].float() - initial).sign() == descent).float().mean() > 0.7, "the weights moved the wrong way"

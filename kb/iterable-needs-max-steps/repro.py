@@ -3,9 +3,9 @@ from transformers import Trainer, TrainingArguments
 
 import tiny
 
-rows = [[4, word, 8] for word in range(5, 21)]
+rows = [[4, word, 8] for word in range(5, 23)]
 dataset = Dataset.from_dict({"input_ids": rows, "labels": rows}).to_iterable_dataset()
-num_rows, batch_size, epochs = 16, 4, 2
+num_rows, batch_size, epochs = 18, 4, 2
 
 args = TrainingArguments(
     output_dir="out",
@@ -18,5 +18,5 @@ trainer.train()
 
 
 def check():
-    assert trainer.state.global_step == 8, "it did not make two passes over the data"
+    assert trainer.state.global_step == 10, "it did not make two passes over the data"
     assert trainer.lr_scheduler.get_last_lr()[0] == 0, "the learning rate did not finish its schedule"

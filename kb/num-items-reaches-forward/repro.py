@@ -14,10 +14,13 @@ class Regressor(torch.nn.Module):
         return {"loss": torch.nn.functional.mse_loss(scores, labels)}
 
 
-args = TrainingArguments(**tiny.quick(max_steps=1, per_device_train_batch_size=1, gradient_accumulation_steps=2))
+# With these settings a step subtracts exactly the gradient.
+plain = {"optim": "sgd", "learning_rate": 1.0, "max_grad_norm": 0, "lr_scheduler_type": "constant", "max_steps": 1}
+args = TrainingArguments(**tiny.quick(per_device_train_batch_size=1, gradient_accumulation_steps=2, **plain))
 trainer = Trainer(model=Regressor(), args=args, train_dataset=[{"input_ids": [4, 6], "labels": 1.0}] * 2)
 result = trainer.train()
 
 
 def check():
-    assert abs(result.training_loss - 1) < 1e-4, f"the loss is {result.training_loss:.1f} times too large"
+    ratio = trainer.model.encoder.weight[4].item()  # The mean loss has a gradient of -1 there.
+    assert abs(ratio - 1) < 1e-4, f"the gradients are {ratio:.1f} times too large"

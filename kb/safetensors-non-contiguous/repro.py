@@ -1,15 +1,13 @@
-from transformers import AutoModelForCausalLM
+import torch
+from safetensors.torch import load_file, save_file
 
-import tiny
-
-model = tiny.model()
+model = torch.nn.Linear(4, 8)
 # What converting a TensorFlow kernel leaves behind: the right values, as a transposed view.
-layer = model.model.layers[0].mlp.up_proj
-layer.weight.data = layer.weight.data.t().contiguous().t()
+model.weight.data = model.weight.data.t().contiguous().t()
+expected = model.weight.detach().clone()
 
-model.save_pretrained("saved")
+save_file(model.state_dict(), "model.safetensors")
 
 
 def check():
-    reloaded = AutoModelForCausalLM.from_pretrained("saved")
-    assert reloaded.model.layers[0].mlp.up_proj.weight.equal(layer.weight), "the weight was scrambled"
+    assert load_file("model.safetensors")["weight"].equal(expected), "the weight was scrambled"

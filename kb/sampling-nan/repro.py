@@ -17,4 +17,6 @@ output = model.generate(input_ids, do_sample=True, max_new_tokens=4)
 
 def check():
     assert model(output).logits.isfinite().all(), "the scores are not finite"
+    expected = source.to(device)(input_ids).logits
+    assert torch.allclose(model(input_ids).logits.float(), expected, atol=0.05), "the scores are not the checkpoint's"
     assert output.shape[1] > input_ids.shape[1], "nothing was generated"

@@ -8,7 +8,7 @@ model_name = tiny.checkpoint(BertModel, max_position_embeddings=512)
 tokenizer = AutoTokenizer.from_pretrained(model_name)
 model = AutoModel.from_pretrained(model_name).to(device)
 
-text = "the cat sat on the mat " * 100
+text = "the cat " * 512
 inputs = tokenizer(text, return_tensors="pt")
 hidden = model(inputs["input_ids"].to(device), inputs["attention_mask"].to(device)).last_hidden_state
 
