@@ -20,6 +20,7 @@ def check():
     assert all(gradient is not None and gradient.any() for gradient in gradients), "the adapters got no gradient"
     checkpointed = [gradient.clone() for gradient in gradients]
     model.zero_grad()
-    model.eval()(input_ids=input_ids, labels=input_ids).loss.backward()  # In eval mode nothing is checkpointed.
+    model.eval()  # In eval mode nothing is checkpointed.
+    torch.autograd.backward(model(input_ids=input_ids, labels=input_ids).loss)
     plain = [weight.grad for name, weight in model.named_parameters() if "lora_B" in name]
     assert all(map(torch.allclose, checkpointed, plain)), "the gradients differ from a plain run's"

@@ -19,6 +19,6 @@ for _ in range(2):
 def check():
     assert model.module.is_gradient_checkpointing, "checkpointing is off"
     plain = tiny.model(use_cache=False)
-    plain(input_ids, labels=input_ids).loss.backward()
+    torch.autograd.backward(plain(input_ids, labels=input_ids).loss)
     for param, expected in zip(model.parameters(), plain.parameters(), strict=True):
         assert torch.allclose(param.grad, 2 * expected.grad, atol=1e-5), "the gradients differ from a plain run's"

@@ -27,10 +27,20 @@ class Checked:
 
 
 def check_entries(
-    entries: Sequence[Entry], kb: KnowledgeBase, settings: Settings, observer: Observer, jobs: int
+    entries: Sequence[Entry],
+    kb: KnowledgeBase,
+    settings: Settings,
+    observer: Observer,
+    jobs: int,
+    changed_only: bool = False,
 ) -> Iterator[Checked]:
-    pairs = [(entry, repro) for entry in entries for repro in entry.repros]
-    plans = [plan for entry in entries for plan in whole_plans(entry, settings.device)]
+    pairs, plans = [], []
+    for entry in entries:
+        passed = current_passes(kb.folders[entry.id], entry) if changed_only else {}
+        for repro, plan in zip(entry.repros, whole_plans(entry, settings.device), strict=True):
+            if repro.script not in passed:
+                pairs.append((entry, repro))
+                plans.append(plan)
     for (entry, repro), result in zip(pairs, run_plans(plans, kb, settings, observer, jobs), strict=True):
         problems = tuple(problems_of(entry, repro, result))
         skipped = result.no_gpu and settings.device != "cuda"

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from triage.answer import Answer
+from triage.authoring.agreement import disagreements
 from triage.authoring.ranges import range_problems
 from triage.errors import TriageError
 from triage.explainers.entries.index import SHIPPED, card_of, read_index
@@ -33,6 +34,7 @@ def lint_entry(entry_id: str, pipeline: Pipeline) -> list[str]:
     except TriageError as error:
         return [str(error)]
     problems = [*_prose(entry), *_patterns(entry), *_repros(entry), *_examples(entry, pipeline)]
+    problems += disagreements(entry, pipeline)
     problems += range_problems(entry, pipeline.settings.cache_dir)
     return [f"{folder / ENTRY_FILE}: {problem}" for problem in problems]
 
@@ -52,6 +54,7 @@ def lint_index(pipeline: Pipeline) -> list[str]:
 
 def _conditions(entry: Entry) -> Iterator[Condition]:
     outer = [*entry.signs, *entry.supports, *entry.rules_out, *(fix.first for fix in entry.fixes)]
+    outer += [entry.general] if isinstance(entry.general, Condition) else []
     outer += [item.when for items in (entry.repros, entry.fixes, entry.traps) for item in items]
     for condition in outer:
         while condition:
@@ -70,6 +73,9 @@ def _prose(entry: Entry) -> Iterator[str]:
         for name in re.findall(r"\{(\w+)\}", text):
             if name not in entry.values:
                 yield f"{field}: {{{name}}} needs a default in [values]"
+    for number, fix in enumerate(entry.fixes):
+        if "pip check" in (fix.steps or ""):
+            yield f"fixes.{number}: `pip check` fixes nothing; give the command that does"
     if UNWRITTEN in entry.model_dump_json(exclude={"examples"}):
         yield f"{UNWRITTEN} marks what is still to be written"
 
@@ -94,6 +100,11 @@ def _repros(entry: Entry) -> Iterator[str]:
             yield f"repros.{number}.fails: it goes with an entry whose signs are all `observed`"
         if set(repro.packages) - {"torch"} and not repro.defaults:
             yield f"repros.{number}.packages: one package needs a default, which dates the environment"
+        arms = [change.model_dump_json(include={"edits", "requirements"}) for change in entry.fixes]
+        spelled = f"{entry.scripts[repro.script]}{repro.packages}{arms}"
+        for name, slot in repro.fill.items():
+            if slot.word not in spelled:
+                yield f"repros.{number}.fill.{name}: {slot.word} is not in the repro, its packages or its fixes"
         for change in (*entry.fixes, *entry.traps):
             try:
                 ast.parse(edits.apply(entry.scripts[repro.script], change.edits if change.belongs_to(repro) else ()))

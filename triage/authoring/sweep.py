@@ -7,7 +7,7 @@ and any that does not behave as its entry says is run again alone, where the res
 import ast
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from packaging.specifiers import SpecifierSet
@@ -18,6 +18,7 @@ from triage.releases.registry import Unreachable, published
 from triage.settings import Settings
 from triage.verify.envs.choose import choose
 from triage.verify.envs.resolutions import resolve_stack
+from triage.verify.envs.uv import Unresolvable
 from triage.verify.executor import Executor
 from triage.verify.judge import judge_fix, judge_repro
 from triage.verify.observer import Observer
@@ -48,7 +49,7 @@ class Swept:
     versions: Mapping[str, str] = field(default_factory=dict)
     output: str = ""
     fixes: Mapping[int, FixOutcome] = field(default_factory=dict)
-    """The fixes that are edits, by position. They are tried at the newest releases only."""
+    """The fixes that are edits, by position. At the oldest releases, only those that are meant for a range."""
 
     @property
     def as_written(self) -> bool:
@@ -135,10 +136,10 @@ def _run(group: Sequence[_Item], end: End, settings: Settings, observer: Observe
 def _arms(item: _Item, end: End) -> dict[int | None, str]:
     """The unchanged script under None, then each edited one under its fix's position."""
     arms: dict[int | None, str] = {None: item.script}
-    for number, fix in enumerate(item.entry.fixes if end == "newest" else ()):
+    for number, fix in enumerate(item.entry.fixes):
         spans = fix.when.versions.items() if fix.when else ()
         suits = all(item.pins[name] in SpecifierSet(span) for name, span in spans if name in item.pins)
-        if suits and fix.edits and not fix.requirements and fix.belongs_to(item.repro):
+        if suits and (spans or end == "newest") and fix.edits and not fix.requirements and fix.belongs_to(item.repro):
             arms[number] = edits.apply(item.script, fix.edits)
     return arms
 
@@ -159,7 +160,14 @@ def _executor(group: Sequence[_Item], end: End, settings: Settings, observer: Ob
         shm_mb=first.repro.shm_mb,
         gpus=(),
     )
-    return Executor(job, resolve_stack(request, (), settings), settings, observer)
+    try:
+        stack = resolve_stack(request, (), settings)
+    except Unresolvable:
+        if end == "oldest":
+            raise
+        # A newest release may need a newer Python than repros run on. Unpinned, each package gets the last that suits.
+        stack = resolve_stack(replace(request, packages=dict.fromkeys(request.packages, "")), (), settings)
+    return Executor(job, stack, settings, observer)
 
 
 def _judged(item: _Item, end: End, runs: Mapping[int | None, Run], installed: Mapping[str, str]) -> Swept:

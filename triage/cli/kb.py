@@ -2,7 +2,7 @@
 
 import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -123,6 +123,11 @@ def check(
     ids: Ids = None,
     jobs: Annotated[int, typer.Option("--jobs", "-j", min=1, help="Repros to run at once.")] = 2,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show each repro's crash.")] = False,
+    changed: Annotated[bool, typer.Option("--changed", help="Only repros that have no current pass.")] = False,
+    at: Annotated[
+        Literal["newest", "oldest"] | None,
+        typer.Option("--at", help="Run on the newest releases, or the oldest in each range. Records nothing."),
+    ] = None,
     fresh: options.Fresh = None,
     python: options.Python = None,
     offline: options.Offline = None,
@@ -133,6 +138,8 @@ def check(
 ) -> None:
     """Run each repro, fix and trap, and record the passes. Exits 1 if one fails."""
     from triage.authoring.check import check_entries
+    from triage.authoring.sweep import sweep
+    from triage.authoring.sweep_notes import notes_on, state_of
 
     pipeline = _pipeline(fresh=fresh, python=python, offline=offline, device=device, runner=runner, kb=kb, yes=yes)
     counts = {"passed": 0, "failed": 0, "skipped": 0}
@@ -144,9 +151,16 @@ def check(
             complain(error)
             counts["failed"] += 1
     with watching(pipeline.settings.yes) as observer:
-        for checked in check_entries(entries, pipeline.kb, pipeline.settings, observer, jobs):
-            counts[checked.state] += 1
-            _print_checked(checked, verbose)
+        if at:
+            for swept in sweep(entries, at, pipeline.settings, observer):
+                counts[state_of(swept)] = counts.get(state_of(swept), 0) + 1
+                setting = ", ".join(f"{name} {version}" for name, version in swept.versions.items())
+                heading = f"{state_of(swept):7} {swept.entry.id}/{swept.repro.script}  {setting}"
+                print(heading, *notes_on(swept), sep="\n  ", flush=True)
+        else:
+            for checked in check_entries(entries, pipeline.kb, pipeline.settings, observer, jobs, changed):
+                counts[checked.state] += 1
+                _print_checked(checked, verbose)
     print(", ".join(f"{count} {state}" for state, count in counts.items()))
     raise typer.Exit(1 if counts["failed"] else 0)
 

@@ -26,6 +26,17 @@ def whole_advice(entry: Entry, repro: Repro | None) -> Advice:
     )
 
 
+def checked_advice(entry: Entry, repro: Repro) -> Advice:
+    """The same, less the edits that are meant for other releases than the repro's own. The sweep runs those."""
+
+    def suits(fix: EntryFix) -> bool:
+        spans = fix.when.versions if fix.when and not fix.requirements else {}
+        return all(within([repro.defaults[name]], span) for name, span in spans.items() if name in repro.defaults)
+
+    whole = whole_advice(entry, repro)
+    return replace(whole, fixes=tuple(number for number in whole.fixes if suits(entry.fixes[number])))
+
+
 def advise(candidate: Candidate, facts: Facts) -> Advice:
     entry = candidate.entry
 

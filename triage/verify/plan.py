@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt
 
-from triage.kb.advice import Advice, whole_advice
+from triage.kb.advice import Advice, checked_advice
 from triage.kb.load import ID_PATTERN
 from triage.kb.schema import Entry, Frozen, PackageName, ScriptName
 from triage.releases.versions import parse_version
@@ -90,7 +90,7 @@ def plan_for(entry: Entry, advice: Advice, versions: Mapping[str, Sequence[str]]
 
 def whole_plans(entry: Entry, device: Device) -> list[Plan]:
     """For each repro, every fix and trap on the entry's own versions."""
-    plans = (plan_for(entry, whole_advice(entry, repro), {}, device) for repro in entry.repros)
+    plans = (plan_for(entry, checked_advice(entry, repro), {}, device) for repro in entry.repros)
     return [plan.model_copy(update={"current": False}) for plan in plans if plan]
 
 
