@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 from triage import logs
 from triage.answer import Answer, Finding
 from triage.errors import TriageError
-from triage.explainers import findings_for
+from triage.explainers import LAST_RESORTS, findings_for
 from triage.explainers.case import Case
 from triage.explainers.entries.matcher import Matcher
 from triage.explainers.entries.pasted import known_wordings
@@ -91,7 +91,7 @@ class Pipeline:
         if not answer.matches:
             answers = (self._diagnose(other, source, issue, workspace) for other in self._second_readings(report))
             answer = next((other for other in answers if other.matches), answer)
-        answer = replace(answer, notes=(*answer.notes, *unindexed))
+        answer = self._with_last_resorts(replace(answer, notes=(*answer.notes, *unindexed)), workspace)
         ids = [match.id for match in answer.matches]
         logs.event("diagnosed", source=source, verdict=answer.verdict, fingerprint=answer.fingerprint, entries=ids)
         return answer
@@ -129,6 +129,17 @@ class Pipeline:
         if workspace:
             versions |= {name: Versions(version, installed=True) for name, version in workspace.packages.items()}
         return Case(report, versions, self.settings, lambda: self.matcher, workspace)
+
+    def _with_last_resorts(self, answer: Answer, workspace: Workspace | None) -> Answer:
+        """They use the network, so an answer that was asked for quickly and has been found never waits for them."""
+        unhurried = self.settings.verify or self.settings.search_upstream
+        if answer.failure is None or any(not (match.general and unhurried) for match in answer.matches):
+            return answer
+        case = Case(answer.report, answer.versions, self.settings, lambda: self.matcher, workspace)
+        found = findings_for(replace(case, issue=answer.issue, related=answer.related), LAST_RESORTS)
+        ranked = [group for group in (*found.ranked, answer.matches, *answer.fallbacks) if group]
+        answer = replace(answer, context=(*answer.context, *found.context), notes=(*answer.notes, *found.notes))
+        return replace(answer, matches=ranked[0], fallbacks=tuple(ranked[1:])) if ranked else answer
 
     def _second_readings(self, report: Report) -> Iterator[Report]:
         yield from other_readings(report)

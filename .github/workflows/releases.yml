@@ -2,7 +2,7 @@ name: Refresh the release index
 
 on:
   schedule:
-    # Monthly, since each refresh adds binary files to the history.
+    # Monthly: each refresh adds a small file per package, and a diagnosis opens every one of them.
     - cron: "17 4 3 * *"
   workflow_dispatch:
 
@@ -36,7 +36,9 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          git add index/releases/*.sqlite
+          git add index/releases
+          # A file that changed would stay in the history twice.
+          git diff --cached --exit-code --name-status --diff-filter=MD
           if git diff --cached --quiet; then exit 0; fi
           git config user.name "github-actions[bot]"
           git config user.email "github-actions[bot]@users.noreply.github.com"

@@ -77,7 +77,7 @@ def list_pull_files(tracker, call):
 
 @operation("GET", "/commits/{ref}")
 def get_commit(tracker, call):
-    return 200, shaped("commit", files=_diff(tracker, call.arguments["ref"]))
+    return 200, shaped("commit", author={}, committer={}, files=_diff(tracker, call.arguments["ref"]))
 
 
 def _diff(tracker, change):

@@ -36,7 +36,11 @@ def releases(
     if settings.offline:
         raise TriageError("Indexing releases needs the package index, and triage is set to be offline.")
     # A team's own packages never go into a folder that was named for the shipped ones.
-    own = [] if into else [*indexed_packages(settings.cache_dir), *(package.name for package in settings.packages)]
+    own = (
+        []
+        if into
+        else [*indexed_packages(settings.cache_dir, damaged=True), *(package.name for package in settings.packages)]
+    )
     skipped: list[str] = []
     for package in [normalise(package) for package in packages or dict.fromkeys([*INDEXED, *own])]:
         if into:

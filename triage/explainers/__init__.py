@@ -28,6 +28,8 @@ FOR_A_CRASH: tuple[str, ...] = (
     "observed.silent",
 )
 WITHOUT_A_CRASH: tuple[str, ...] = ("observed.silent",)
+LAST_RESORTS: tuple[str, ...] = ("versions.upstream",)
+"""They use the network, so they are asked only about a crash that the others leave open."""
 _MOST_ALTERNATIVES = 3
 
 
@@ -39,12 +41,12 @@ class Findings:
     notes: tuple[str, ...]
 
 
-def findings_for(case: Case) -> Findings:
+def findings_for(case: Case, explainers: tuple[str, ...] = ()) -> Findings:
     ranked: list[tuple[Finding, ...]] = []
     context: list[Finding] = []
     notes: list[str] = []
     reporter = Reporter(case.report, case.versions, case.settings)
-    for name in FOR_A_CRASH if case.report.failure else WITHOUT_A_CRASH:
+    for name in explainers or (FOR_A_CRASH if case.report.failure else WITHOUT_A_CRASH):
         try:
             explainer = importlib.import_module(f"{__name__}.{name}")
             found = [reporter.fitted(item) for item in explainer.explain(case) if item.id not in case.settings.muted]

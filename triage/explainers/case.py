@@ -16,6 +16,7 @@ from triage.workspace import Workspace
 
 if TYPE_CHECKING:
     from triage.explainers.entries.matcher import Matcher
+    from triage.tracker.related import Related
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,9 @@ class Case:
     load_matcher: Callable[[], "Matcher"]
     workspace: Workspace | None = None
     """None for a stranger's report, whose paths are never opened."""
+    issue: str | None = None
+    """The report's own, as `owner/repo#123`. This and `related` are set only for the last resorts."""
+    related: tuple["Related", ...] = ()
 
     @property
     def failure(self) -> Failure:

@@ -1,0 +1,96 @@
+"""A crash inside a listed package: the condition that raised, the release that changed it, and the upstream fix."""
+
+import contextlib
+import difflib
+from collections.abc import Iterator
+
+from triage.answer import Finding
+from triage.errors import TriageError
+from triage.explainers.case import Case
+from triage.explainers.versions import upstream_fix
+from triage.explainers.versions.upstream_site import Site, raising_frame, site_of
+from triage.quoting import quoted
+from triage.releases.changes import Change, first_change
+from triage.releases.functions import MODULE, Statement
+from triage.releases.source import Library
+from triage.report import Frame
+
+_SECONDS = 10
+_MOST_CONDITIONS = 3
+_LONGEST_CODE = 160
+
+
+def explain(case: Case) -> Iterator[Finding]:
+    raising = raising_frame(case)
+    if raising is None:
+        return
+    package, frame = raising
+    hits = upstream_fix.earlier_reports(case, package, frame)
+    library = Library(case.settings, _SECONDS)
+    site, change, newest = None, None, None
+    with contextlib.suppress(TriageError):  # The source is a help, so the answer does without it quietly.
+        site = site_of(case, library, package.name, frame)
+        index = library.index(package.name)
+        if site and index:
+            change = first_change(library, package.name, site.version, frame.module, frame.line or 0)
+            newest = index.newest.version
+    yield from upstream_fix.findings(case, library, package.name, frame, hits, change)
+    if site and (change or (site.statement.raises and _when(site.statement))):
+        yield _context(package.name, frame, site, change, newest)
+
+
+def _context(package: str, frame: Frame, site: Site, change: Change | None, newest: str | None) -> Finding:
+    statement, when = site.statement, _when(site.statement)
+    name = quoted(frame.module if site.function.name == MODULE else site.function.name)
+    release = f"{package} {site.version}" + ("" if site.exact else ", the newest release that fits the traceback")
+    does = "raises this" if statement.raises else f"runs {quoted(statement.code, _LONGEST_CODE)}"
+    sentences = [f"In {release}, {name} {does}{when}."]
+    if change:
+        dated = f" ({change.date})" if change.date else ""
+        sentences.append(f"That code first changes in {change.version}{dated}: {_afterwards(change, statement)}.")
+        sentences.append("Whether that fixes this crash is not known.")
+    elif newest and newest != site.version.partition("+")[0]:
+        sentences.append(f"That check is the same in {newest}, the newest indexed release.")
+    return Finding(
+        id=f"upstream:{'changed' if change else 'condition'}",
+        title=f"The code that failed changed in {package} {change.version}" if change else "The check that failed",
+        cause=" ".join(sentences),
+        role="context",
+        evidence=(f"{frame.module}, line {frame.line}, as published in {package} {site.version}",),
+    )
+
+
+def _when(statement: Statement) -> str:
+    """Of an `elif` chain, the branches that were passed over count only for its `else`."""
+    conditions = list(statement.conditions)
+    if conditions and not conditions[-1].startswith("unless "):
+        conditions = [item for item in conditions if not item.startswith("unless ")]
+    if statement.code.startswith("assert "):
+        conditions.append(f"unless {statement.code.removeprefix('assert ')}")
+    clauses = [_clause(*item.partition(" ")[::2]) for item in conditions[-_MOST_CONDITIONS:]]
+    return f" when {' and '.join(clauses)}" if clauses else ""
+
+
+def _clause(kind: str, code: str) -> str:
+    if kind == "except":
+        return f"it has caught {quoted(code, _LONGEST_CODE) if code else 'an exception'}"
+    return f"{quoted(code, _LONGEST_CODE)} is {'true' if kind == 'if' else 'false'}"
+
+
+def _afterwards(change: Change, before: Statement) -> str:
+    if change.after is None:
+        return "the function is no longer in that file"
+    old = {_text(item) for item in change.before.statements}
+    new = {_text(item): item for item in change.after.statements if item.raises == before.raises}
+    fresh = [text for text in new if text not in old]
+    same_code = [text for text in fresh if new[text].code == before.code and not before.raises]
+    nearest = same_code or difflib.get_close_matches(_text(before), fresh, n=1, cutoff=0.7)
+    if not nearest:
+        return "the function no longer has that " + ("check" if before.raises else "line")
+    after = new[nearest[0]]
+    does = "raises" if after.raises else "runs" if same_code else f"runs {quoted(after.code, _LONGEST_CODE)}"
+    return f"there it {does}{_when(after) or (' without that condition' if before.conditions else '')}"
+
+
+def _text(statement: Statement) -> str:
+    return " ".join([*statement.conditions[-1:], statement.code])
