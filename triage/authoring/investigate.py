@@ -15,6 +15,7 @@ from triage.llm.assist import Assistance, Investigation
 from triage.llm.dossier import dossier
 from triage.packages import named
 from triage.pipeline import Pipeline
+from triage.settings import Settings
 from triage.verify.observer import Observer
 from triage.workspace import Workspace
 
@@ -27,7 +28,9 @@ def investigate(
     """A draft that passes is written under `root`."""
     assert answer.failure
     problems: list[str] = []
-    order = Order(root, _free_id(root, default_id(answer.failure)), also_allowed=runnable_packages(answer))
+    order = Order(
+        root, _free_id(root, default_id(answer.failure)), also_allowed=runnable_packages(answer, pipeline.settings)
+    )
     try:
         said = answer.assistance or Assistance(pipeline.model.name(pipeline.model.deadline()))
         subject = subject_of(answer, pipeline, workspace)
@@ -50,10 +53,10 @@ def subject_of(answer: Answer, pipeline: Pipeline, workspace: Workspace | None =
     return Subject(answer, answer.report.text, evidence=evidence)
 
 
-def runnable_packages(answer: Answer) -> list[str]:
+def runnable_packages(answer: Answer, settings: Settings) -> list[str]:
     """The listed packages in the traceback that can be imported on a CPU."""
     errors = answer.failure.errors if answer.failure else ()
-    packages = (named(frame.package) for error in errors for frame in error.frames if frame.package)
+    packages = (named(frame.package, settings.packages) for error in errors for frame in error.frames if frame.package)
     return [package.name for package in packages if package and not package.needs_gpu]
 
 

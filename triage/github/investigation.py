@@ -49,7 +49,7 @@ def propose(inputs: Inputs, client: Client, pipeline: Pipeline) -> None:
         print(f"Nothing to investigate: {reason}.")
         return
     assert answer.failure
-    subject, allowed = subject_of(answer, pipeline), draft.allowed_with(runnable_packages(answer))
+    subject, allowed = subject_of(answer, pipeline), draft.allowed_with(runnable_packages(answer, pipeline.settings))
     model = pipeline.model.name(pipeline.model.deadline())
     outcome: dict[str, object] = {}
     last = None

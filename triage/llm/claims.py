@@ -18,6 +18,7 @@ from triage.redaction import redact
 from triage.releases.changes import first_change
 from triage.releases.history import History, history_of, search
 from triage.releases.index import PackageIndex
+from triage.releases.registry import published
 from triage.releases.source import Library
 from triage.releases.versions import parse_version
 from triage.verify.envs.pins import resolve_pins
@@ -73,6 +74,8 @@ def check_install(texts: Sequence[str], case: Case, deadline: Deadline) -> Check
     if all(_satisfied(Requirement(item), case) for item in requirements):
         return Checked(text, "refuted", "The reported versions satisfy that already.")
     try:
+        if absent := deadline.within(lambda: [item for item in requirements if not _is_published(item, case)]):
+            return Checked(text, "refuted", f"No published release satisfies {absent[0]}.")
         pins = deadline.within(lambda: resolve_pins(requirements, have, case.settings, case.report.python))
     except (NotRun, TriageError) as error:
         # triage resolves wheels only, so a package that is built from source says nothing against the claim.
@@ -163,6 +166,13 @@ def _listed(text: str, case: Case) -> str | None:
     package = named(requirement.name, case.settings.packages)
     is_plain = not (requirement.url or requirement.marker or "===" in text)
     return f"{package.name}{requirement.specifier}" if package and is_plain else None
+
+
+def _is_published(text: str, case: Case) -> bool:
+    """True also when the package index lists nothing, which settles nothing."""
+    requirement = Requirement(text)
+    releases = published(requirement.name, case.settings.cache_dir, case.settings.offline)
+    return not releases or any(requirement.specifier.contains(release.version) for release in releases)
 
 
 def _satisfied(requirement: Requirement, case: Case) -> bool:

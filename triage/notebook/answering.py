@@ -43,7 +43,7 @@ def answer_cell(request_json: bytes) -> dict[str, str]:
     observed = replace(observed, warnings=tuple(item for item in observed.warnings if item.name not in request.shown))
     python = observed.main.python if observed.main else None
     workspace = Workspace(Path.cwd(), python, ("ipykernel",), observed)
-    report = read_parts([json.dumps(request.notebook).encode()], keep_homes=True)
+    report = read_parts([json.dumps(request.notebook).encode()], exact=True)
     answer = Pipeline(load_settings(verify=False)).explain(report, "notebook", workspace=workspace)
     if not (answer.matches or answer.context or answer.assistance):
         return {}
