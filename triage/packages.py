@@ -132,6 +132,29 @@ DISTRIBUTIONS = {root: package.name for package in TABLE for root in package.imp
 """By import name."""
 WELL_KNOWN = frozenset(root for package in TABLE if package.repository for root in package.imports)
 """The import names of the training stack."""
+_NAMED_AS_IMPORTED = """
+    albumentations anthropic boto3 catboost click colorama comet_ml decord dill easydict einops emoji fairscale fastapi
+    fire flask ftfy gdown gensim gym gymnasium h5py imageio ipdb ipywidgets jieba jiwer joblib jsonlines kornia librosa
+    lightgbm lmdb loguru lpips matplotlib mlflow monai mpi4py natsort networkx nibabel nltk numba omegaconf openpyxl
+    optuna plotly polars psutil pycocotools regex requests rich rouge_score sacrebleu sacremoses seaborn seqeval
+    soundfile stable_baselines3 statsmodels swanlab sympy tabulate tensorboardX termcolor tf_keras torch_geometric
+    torchinfo torchsummary torchtext tqdm tyro ultralytics uvicorn wordcloud xgboost yacs bert_score math_verify
+"""
+COMMON_IMPORTS = {
+    **{name: normalise(name) for name in _NAMED_AS_IMPORTED.split()},
+    "IPython": "ipython",
+    "bs4": "beautifulsoup4",
+    "dateutil": "python-dateutil",
+    "docx": "python-docx",
+    "dotenv": "python-dotenv",
+    "fitz": "pymupdf",
+    "git": "gitpython",
+    "imblearn": "imbalanced-learn",
+    "open_clip": "open-clip-torch",
+    "skimage": "scikit-image",
+    "umap": "umap-learn",
+}
+"""Distributions by import name, for libraries that training code often imports and whose versions are not read."""
 
 
 def named(name: str, own: Iterable[Package] = ()) -> Package | None:

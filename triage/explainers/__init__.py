@@ -11,7 +11,9 @@ from triage.errors import TriageError
 from triage.explainers.case import Case
 from triage.verify.reporter import Reporter
 
+# Exception types may follow a module's name. It is then imported only for a crash that has one of them.
 FOR_A_CRASH: tuple[str, ...] = (
+    "general.stops BdbQuit DeadKernelError EOFError Exception KernelDied KeyboardInterrupt SignalException SIG* Slurm*",
     "versions.environment",
     "entries.explain",
     "versions.missing_name",
@@ -25,6 +27,25 @@ FOR_A_CRASH: tuple[str, ...] = (
     "versions.pickles",
     "versions.mixed_files",
     "versions.libraries",
+    "general.flags UsageError ValueError ConfigCompositionException",
+    "general.storage",
+    "general.paths",
+    "general.services",
+    "general.modules ImportError ModuleNotFoundError AttributeError",
+    "general.names NameError UnboundLocalError",
+    "general.parallel RuntimeError StopIteration",
+    "general.checkpoints RuntimeError ValueError TypeError AttributeError UnpicklingError EOFError",
+    "general.data KeyError IndexError ValueError TypeError AttributeError ArrowInvalid ParserError",
+    "general.configs TypeError ValueError JSONDecodeError ScannerError ParserError ConstructorError ComposerError",
+    "general.calls TypeError NotImplementedError",
+    "general.wrong_object AttributeError",
+    "general.attributes AttributeError Config*",
+    "general.lookups KeyError IndexError ValueError RuntimeError ZeroDivisionError",
+    "general.tensors RuntimeError TypeError ValueError IndexError AcceleratorError NotImplementedError",
+    "general.shapes RuntimeError ValueError IndexError",
+    "general.metrics ValueError",
+    "general.values TypeError ValueError",
+    "general.own_errors",
     "observed.silent",
 )
 WITHOUT_A_CRASH: tuple[str, ...] = ("observed.silent",)
@@ -46,7 +67,9 @@ def findings_for(case: Case, explainers: tuple[str, ...] = ()) -> Findings:
     context: list[Finding] = []
     notes: list[str] = []
     reporter = Reporter(case.report, case.versions, case.settings)
-    for name in explainers or (FOR_A_CRASH if case.report.failure else WITHOUT_A_CRASH):
+    for name, *types in map(str.split, explainers or (FOR_A_CRASH if case.report.failure else WITHOUT_A_CRASH)):
+        if (types and not _has_type(case, types)) or (name.startswith("general.") and _is_settled(case, ranked)):
+            continue
         try:
             explainer = importlib.import_module(f"{__name__}.{name}")
             found = [reporter.fitted(item) for item in explainer.explain(case) if item.id not in case.settings.muted]
@@ -60,6 +83,19 @@ def findings_for(case: Case, explainers: tuple[str, ...] = ()) -> Findings:
             context += (finding for finding in found if finding.role == "context")
     ranked.sort(key=lambda group: all(finding.general for finding in group))
     return Findings(tuple(ranked), tuple(context), tuple(notes))
+
+
+def _has_type(case: Case, types: list[str]) -> bool:
+    """A message that was pasted without its type passes every gate."""
+    raised = {error.type for error in case.failure.errors}
+    prefixes = tuple(name[:-1] for name in types if name.endswith("*"))
+    return not case.failure.type or any(name in types or name.startswith(prefixes) for name in raised)
+
+
+def _is_settled(case: Case, ranked: list[tuple[Finding, ...]]) -> bool:
+    """Whether there is a specific finding that no verification will refute."""
+    found = (finding for group in ranked for finding in group)
+    return any(not finding.general and not (case.settings.verify and finding.plan) for finding in found)
 
 
 def _groups(found: list[Finding]) -> Iterator[tuple[Finding, ...]]:

@@ -1,0 +1,175 @@
+"""A call that does not fit its definition."""
+
+import ast
+
+from triage.answer import Finding
+from triage.explainers.general import edits
+from triage.explainers.general.code import Definition
+from triage.explainers.general.crash import Crash
+from triage.explainers.general.rules import Rules
+from triage.explainers.general.words import listed, nearest
+from triage.quoting import quoted
+from triage.report.parse import python_errors as errors
+
+rules = Rules("call")
+explain = rules.explain
+
+
+def _shown(callee: str) -> str:
+    return quoted(callee.rpartition("<locals>.")[2].removesuffix(".__init__"))
+
+
+def _definition(crash: Crash, callee: str) -> Definition | None:
+    owner, _, name = callee.rpartition("<locals>.")[2].rpartition(".")
+    return crash.source.definition(name, owner)
+
+
+def _signature(crash: Crash, callee: str) -> str:
+    function = _definition(crash, callee)
+    return f"It is defined as {quoted(f'{function.name}({ast.unparse(function.args)})')}." if function else ""
+
+
+def _is_reward_function(crash: Crash) -> bool:
+    return bool(crash.site and crash.site.package == "trl" and "reward_func" in crash.site.code)
+
+
+@rules.on("() got an unexpected keyword argument", "() missing ")
+def reward_signature(crash: Crash) -> Finding | None:
+    extra, missing = errors.unexpected_keyword(crash.message), errors.missing_arguments(crash.message)
+    if not _is_reward_function(crash) or not (found := extra or missing):
+        return None
+    return crash.says(
+        f"The reward function {_shown(found.callee)} does not fit how trl calls it",
+        f"""trl passes everything by keyword: `prompts`, `completions`, more of its own, and each dataset column.
+        {f"Nothing is called {listed(missing.names)}." if missing else "The function must accept them all."}""",
+        f"Define it as {quoted(f'def {found.callee}(completions, **kwargs)')}; columns arrive under their names",
+    )
+
+
+@rules.on()
+def unexpected_keyword(crash: Crash) -> Finding | None:
+    found = errors.unexpected_keyword(crash.message)
+    if not found or (crash.case.api and crash.case.api.spans):
+        return None
+    callee, keyword = _shown(found.callee), quoted(found.keyword)
+    function = _definition(crash, found.callee)
+    if not (crash.own or function or "<locals>" in found.callee):
+        return _called_by_library(crash, found.callee, f"passes {keyword}")
+    parameters = [item.arg for item in (*function.args.args, *function.args.kwonlyargs)] if function else []
+    near = nearest(found.keyword, [*parameters, errors.suggestion(crash.message)])
+    unpacked = crash.line.one(ast.keyword, lambda node: node.arg is None)
+    spelled = crash.line.one(ast.keyword, lambda node: node.arg == found.keyword)
+    origin = f"It comes from {quoted(crash.line.text(unpacked), 60)}." if unpacked and not spelled else ""
+    unsure = "" if function or "<locals>" in found.callee else "If it is a library's, the call is for another version."
+    return crash.says(
+        f"{callee} has no parameter {keyword}",
+        f"The call and the definition disagree. {origin} {_signature(crash, found.callee)} {unsure}",
+        edits.keyword_renamed(crash, found.keyword, near) if near else None,
+        f"Remove the argument {keyword} from the call, or add it (or `**kwargs`) to the definition",
+        word=found.keyword,
+        general=bool(unsure) and not near,
+    )
+
+
+@rules.on()
+def missing_argument(crash: Crash) -> Finding | None:
+    if not (found := errors.missing_arguments(crash.message)):
+        return None
+    callee, names = _shown(found.callee), listed(found.names)
+    if not crash.own:
+        return _called_by_library(crash, found.callee, f"does not pass {names}")
+    if "self" in found.names:
+        return crash.says(
+            f"{callee} was called on the class, and not on an instance",
+            "Nothing fills in `self`: the parentheses that create the object are missing.",
+            "Create the object first, and call the method on that",
+        )
+    return crash.says(
+        f"The call to {callee} leaves out {names}",
+        f"""The definition has no default for that. {_signature(crash, found.callee)} Positional arguments fill the
+        parameters from the left, so the one that you forgot may be an earlier one.""",
+        f"Pass {listed(name + '=' for name in found.names)} in this call, or add a default to the definition",
+    )
+
+
+@rules.on()
+def surplus_argument(crash: Crash) -> Finding | None:
+    if not (found := errors.surplus_arguments(crash.message)):
+        return None
+    callee, extra = _shown(found.callee), found.given - found.most
+    if not crash.own:
+        return _called_by_library(crash, found.callee, f"passes {extra} more than it takes")
+    function = _definition(crash, found.callee)
+    is_method = "." in found.callee.rpartition("<locals>.")[2]
+    first = [item.arg for item in function.args.args[:1]] if function else None
+    if is_method and extra == 1 and (found.most == 0 or first not in (None, ["self"], ["cls"])):
+        return crash.says(
+            f"The method {callee} is defined without `self`",
+            "Python passes the object as the first argument, which makes one too many.",
+            "Add `self` as its first parameter, or mark it `@staticmethod`",
+        )
+    counted = "The counts include `self`, which Python passes itself." if is_method else ""
+    return crash.says(
+        f"The call passes {callee} {extra} more argument{'s' * (extra > 1)} than its definition takes",
+        f"The call and the definition disagree. {counted} {_signature(crash, found.callee)}",
+        "Remove the extra argument from the call, pass it by keyword, or add the parameter to the definition",
+    )
+
+
+@rules.on()
+def repeated_argument(crash: Crash) -> Finding | None:
+    found = errors.repeated_argument(crash.message)
+    if not found or not crash.own:
+        return None
+    name = quoted(found.name)
+    if found.by_keyword:
+        cause, fix = "It is written in the call, and is also a key of a `**` dict.", "Remove one of the two"
+    else:
+        cause = f"One of the positional arguments lands on {name}, because the call has more of them, or another order."
+        fix = "Pass the arguments by keyword, as the definition names them"
+    return crash.says(f"{_shown(found.callee)} is given {name} twice", cause, fix, word=found.name)
+
+
+def _called_by_library(crash: Crash, callee: str, fault: str) -> Finding | None:
+    """Only for what people write for a library to call. Between two libraries it is a matter of versions."""
+    name = callee.rpartition(".")[2]
+    if not crash.site or not crash.site.package:
+        return None
+    if name == "forward" and "**" in crash.site.code:
+        return crash.says(
+            f"The batch's keys do not match the parameters of {_shown(callee)}",
+            f"{quoted(crash.site.package)} calls the model with every key of the batch as a keyword, and so {fault}.",
+            "Make the dataset's columns or the collator's keys match `forward`, or change its signature",
+            general=True,
+        )
+    is_hook = name.startswith("on_") or name.endswith(("_step", "_fn", "metrics")) or name == "<lambda>"
+    if not (is_hook or _definition(crash, callee) or crash.site.function == "apply_function"):
+        return None
+    return crash.says(
+        f"Your {_shown(callee)} does not fit how {quoted(crash.site.package)} calls it",
+        f"The library calls it as {quoted(crash.site.code, 140)}, which {fault}. {_signature(crash, callee)}",
+        "Change its signature to take those arguments, and bind any others with `functools.partial`",
+        general=True,
+    )
+
+
+@rules.on("Can't instantiate abstract class {owner} with{}abstract method{methods}")
+def abstract_method(crash: Crash, owner: str, methods: str) -> Finding:
+    names = listed(name.strip("' ") for name in methods.removeprefix("s").split(","))
+    return crash.says(
+        f"{quoted(owner)} does not implement {names}",
+        "Its base class requires that. A method that is misspelt or wrongly indented does not count.",
+        f"Define {names} in the class",
+    )
+
+
+@rules.on('Module [{owner}] is missing the required "forward" function')
+def no_forward(crash: Crash, owner: str) -> Finding:
+    if owner in ("ModuleList", "ModuleDict"):
+        title, cause = f"An `nn.{owner}` was called", "It only holds layers, and has no `forward`."
+        return crash.says(title, cause, "Loop over its layers, or use `nn.Sequential`")
+    return crash.says(
+        f"{quoted(owner)} has no `forward` method",
+        "Calling a module runs its `forward`. It is missing, misspelt, or indented into another method.",
+        "Define `forward` at the class's own level",
+    )

@@ -1,0 +1,227 @@
+"""A dataset that lacks the column, split or config that the code names, or is mapped in the wrong way."""
+
+import ast
+import re
+
+from triage.answer import Finding
+from triage.explainers.general import edits
+from triage.explainers.general.code import literal
+from triage.explainers.general.crash import Crash
+from triage.explainers.general.lookups import holder_of, key_of
+from triage.explainers.general.rules import Rules
+from triage.explainers.general.tables import columns_in_files
+from triage.explainers.general.words import either, listed, names_in, nearest
+from triage.quoting import quoted
+
+rules = Rules("data")
+explain = rules.explain
+
+_SYNONYMS = (
+    ("validation", "valid", "val", "dev", "eval"),
+    ("text", "sentence", "content", "review", "document"),
+    ("label", "labels", "target", "class", "category"),
+)
+
+
+def _choose(crash: Crash, kind: str, name: str, real: list[str], why: str, otherwise: str = "") -> Finding:
+    alike = [other for group in _SYNONYMS if name in group for other in real if other in group]
+    near = nearest(name, real, 0.7) or (alike[0] if len(alike) == 1 else "")
+    return crash.says(
+        f"The dataset has no {kind} {quoted(name)}" + (f", but it has {quoted(near)}" if near else ""),
+        f"{f'It has {listed(real, 10)}.' if real else ''} {why}",
+        edits.renamed(crash, name, near) if near else None,
+        otherwise or (None if near else f"Use one of its {kind}s"),
+        word=name,
+    )
+
+
+@rules.on(
+    "Column {name} not in the dataset. Current columns in the dataset: {real}",
+    "Column to remove {name} not in the dataset. Current columns in the dataset: {real}",
+    "olumn name {name} not in the dataset. Current columns in the dataset: {real}",
+    "Column '{name}' doesn't exist",
+)
+def no_column(crash: Crash, name: str, real: str = "") -> Finding:
+    why = "A column is also gone once an earlier step, or an earlier run of the cell, has renamed or removed it."
+    name = next(iter(names_in(name)), name)
+    if name in ("train", "test", "validation"):
+        cause = "`split=` already picked one, so a name in brackets now means a column."
+        return crash.says("This is one split already", cause, f"Drop {quoted(f'[{name!r}]')}", word=name)
+    return _choose(crash, "column", name, names_in(real) or columns_in_files(crash, name), why)
+
+
+@rules.on('Unknown split "{name}". Should be one of {real}', "Bad split: {name}. Available splits: {real}")
+def no_split(crash: Crash, name: str, real: str) -> Finding:
+    fix = "Use one of its splits, or make your own with `train_test_split`"
+    return _choose(crash, "split", name, names_in(real), 'A plain file loads as the single split "train".', fix)
+
+
+@rules.on("BuilderConfig '{name}' not found. Available: {real}", "BuilderConfig {name} not found. Available: {real}")
+def no_config(crash: Crash, name: str, real: str) -> Finding:
+    return _choose(crash, "config", name, names_in(real), "The second argument of `load_dataset` is a config's name.")
+
+
+@rules.on("Config name is missing.{}available configs: {real}")
+def config_needed(crash: Crash, real: str) -> Finding:
+    return crash.says(
+        "This dataset has several configs, and none is the default",
+        f"They are {listed(names_in(real), 10)}.",
+        "Pass the one that you want as the second argument of `load_dataset`",
+    )
+
+
+@rules.on(types="KeyError")
+def missing_key(crash: Crash) -> Finding | None:
+    key, last = key_of(crash), crash.frames[-1].module if crash.frames else ""
+    if "Invalid key" in crash.message and "first select a split" in crash.message:
+        cause = "Without `split=`, `load_dataset` returns a `DatasetDict`, which is indexed by a split's name."
+        return crash.says("All the splits are used where one is needed", cause, 'Pass `dataset["train"]`')
+    if key and last == "datasets/dataset_dict.py":
+        why = """This is a `DatasetDict`, whose keys are splits and not columns. Local files load as "train" alone, and
+            `train_test_split` makes "train" and "test"."""
+        return _choose(crash, "split", key, [], why, "Print the dataset to see its splits, and use one of those")
+    in_map = crash.own and crash.through("arrow_dataset.py:apply_function")
+    if key and (in_map or last == "datasets/formatting/formatting.py"):
+        why = "A row has only the dataset's present columns: it has another name, or an earlier step removed it."
+        fix = "Print `dataset.column_names`, and use the name that it shows"
+        real = columns_in_files(crash, key)
+        return _choose(crash, "column", key, real, why, "" if real else fix)
+    return None
+
+
+@rules.on(types="KeyError")
+def dataframe_column(crash: Crash) -> Finding | None:
+    if not crash.through("pandas/core/"):
+        return None
+    key = key_of(crash)
+    if key.isdigit() or (key and crash.through("indexing.py:_get_label")):
+        return crash.says(
+            f"pandas has no row or column labelled {quoted(key)}",
+            "Brackets look up a label, and not a position. After a split or a filter the row labels have gaps.",
+            "Use `.iloc[...]` for a position, or call `.reset_index(drop=True)` first",
+        )
+    names = [key] if key else [name for name in names_in(crash.message.strip('"')) if name != "object"]
+    if not names:
+        return None
+    holder, real = holder_of(crash, names[0]), columns_in_files(crash, names[0])
+    near = nearest(names[0], real)
+    return crash.says(
+        f"{either(holder, 'The DataFrame')} has no column {listed(names)}",
+        f"Its file has {listed(real, 10)}."
+        if real
+        else "The name differs, in case or spaces too, or an earlier step dropped it, or the table is empty.",
+        edits.renamed(crash, names[0], near) if near else f"Print {quoted((holder or 'df') + '.columns')}, and use one",
+        word=names[0],
+    )
+
+
+@rules.on(types="TypeError AttributeError ValueError IndexError")
+def batching(crash: Crash) -> Finding | None:
+    """The function given to `map` treats one row as a batch, or a batch as one row."""
+    mapped = (frame for frame in crash.frames if frame.package is None and ".map(" in frame.code)
+    caller = next(mapped, None)
+    if not caller or not crash.own or not crash.through("arrow_dataset.py:apply_function"):
+        return None
+    outer = crash.at(caller)
+    call = outer.line.call("map")
+    if not call or not (crash.source.parts or caller.code.endswith(")")):
+        return None
+    batched = any(item.arg == "batched" and literal(item.value) is not False for item in call.keywords)
+    if not batched and re.search(r"'(?:int|float|bool)' (?:object is not iterable|has no len)", crash.message):
+        return crash.says(
+            "The function is written for batches, and `map` gives it one row at a time",
+            "It loops over a column, which holds a single value unless `batched=True`.",
+            edits.with_keyword(outer, "Pass `batched=True`", "map", "batched", "True"),
+        )
+    as_text = re.search(r"'list' object has no attribute '(\w+)'", crash.message)
+    if batched and (
+        (as_text and hasattr(str, as_text[1])) or re.search(r'str \(not "list"|list \(not "str"', crash.message)
+    ):
+        return crash.says(
+            "The function is written for one row, and `batched=True` gives it lists",
+            "In a batch, each column is a list with one value for each row.",
+            edits.with_keyword(outer, "Map one row at a time, or loop over the lists", "map", "batched", "False"),
+        )
+    return None
+
+
+@rules.on("Provided `function` which is applied to all elements of table returns a {what}")
+def map_result(crash: Crash, what: str) -> Finding:
+    if "`dict` of types" in what:
+        cause = "With `batched=True`, each value that it returns must be a list with one item for each row."
+        return crash.says("The mapped function returns single values", cause, "Return lists, or drop `batched=True`")
+    cause = "`map` adds what the function returns as columns, so it needs their names."
+    return crash.says("The mapped function does not return a dict", cause, 'Return a dict, such as `{"text": value}`')
+
+
+@rules.on(
+    "Index {index#} out of range for dataset of size {size#}", "Invalid key: {index#} is out of bounds for size {size#}"
+)
+def past_last_row(crash: Crash, index: int, size: int) -> Finding:
+    if not size:
+        cause = "A filter removed every row, the files held none, or every column was removed."
+        return crash.says("The dataset is empty", cause, "Print it after each step to see where the rows go")
+    call = crash.line.call("select")
+    span = call.args[0] if call and call.args else None
+    fix = f"Limit the range with `min(n, len(dataset))`, here {size}"
+    if call and isinstance(span, ast.Call) and len(span.args) == 1 and isinstance(call.func, ast.Attribute):
+        limited = f"range(min({crash.line.text(span.args[0])}, {size}))"
+        return crash.says(_short(size, index), _COUNT, edits.replaced(crash, fix, crash.line.text(span), limited))
+    return crash.says(_short(size, index), _COUNT, fix)
+
+
+_COUNT = "The code assumes a larger dataset or split."
+
+
+def _short(size: int, index: int) -> str:
+    return f"The dataset has only {size} rows, and the code asks for row {index}"
+
+
+@rules.on("Column({column}) changed from {before} to {after} in row {row#}", anywhere=True)
+def mixed_json_types(crash: Crash, column: str, before: str, after: str, row: int) -> Finding:
+    return crash.says(
+        f"The JSON field {quoted(column.strip('/'))} mixes two types",
+        f"It is {quoted(before)} in earlier rows and {quoted(after)} in row {row}. A column can have only one type.",
+        "Write that field with the same type in every row, such as always a string",
+    )
+
+
+@rules.on("Error tokenizing data{}Expected {expected#} fields in line {line#}, saw {found#}")
+def ragged_csv(crash: Crash, expected: int, line: int, found: int) -> Finding:
+    return crash.says(
+        f"Line {line} of the CSV file has {found} fields, and the lines before it have {expected}",
+        "A value has the separator in it without quotes, or the file uses another separator or is not CSV.",
+        "Correct that line, or pass the right `sep=`",
+    )
+
+
+@rules.on("Could not make a flat list of images from ['{name}'", "Invalid image type{}got <class '{name}'>")
+def image_names(crash: Crash, name: str) -> Finding | None:
+    if name != "str" and "Invalid" in crash.message:
+        return None
+    return crash.says(
+        "The processor was given file names instead of images",
+        "The dataset's image column holds paths, and this processor does not open them.",
+        'Open each one first: `PIL.Image.open(path).convert("RGB")`',
+    )
+
+
+@rules.on("text input must be of type `str`", "text input must of type `str`")
+def not_text(crash: Crash) -> Finding:
+    return crash.says(
+        "The tokenizer was given something other than a string or a list of strings",
+        "It got a pandas or `datasets` column, a list of chat messages, or a missing value (`None` or NaN).",
+        "Pass `list(column)` with the empty rows removed, and use `apply_chat_template` for messages",
+        general=True,
+    )
+
+
+@rules.on("default_collate: batch must contain{}found {kind}")
+def not_collatable(crash: Crash, kind: str) -> Finding:
+    name = next(iter(names_in(kind)), kind)
+    fix = "Return a value on every path of `__getitem__`, or write a `collate_fn` that handles it"
+    return crash.says(
+        f"The dataset returns a {quoted(name)}, which the `DataLoader` cannot batch",
+        "The default collator stacks only tensors, arrays and numbers, inside dicts and lists.",
+        "Convert the image in the dataset, with `transforms.ToTensor()`" if "PIL" in name else fix,
+    )

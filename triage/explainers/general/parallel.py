@@ -1,0 +1,51 @@
+"""`DataParallel`, which `Trainer` turns on by itself when one process sees several GPUs."""
+
+from triage.answer import Finding, Fix
+from triage.explainers.general.crash import Crash
+from triage.explainers.general.rules import Rules
+from triage.quoting import quoted
+
+rules = Rules("data-parallel")
+explain = rules.explain
+
+_FIXES = (
+    Fix("Use one GPU", steps="export CUDA_VISIBLE_DEVICES=0"),
+    Fix("Start one process for each GPU, with `torchrun` or `accelerate launch`"),
+)
+
+
+def _why(crash: Crash) -> str:
+    by_trainer = crash.through("transformers/trainer.py:")
+    return "`Trainer` uses `DataParallel` whenever plain `python` sees several GPUs." if by_trainer else ""
+
+
+@rules.on(
+    "must have its parameters and buffers on device {first} (device_ids[0]) but found one of them on device: {other}"
+)
+def misplaced(crash: Crash, first: str, other: str) -> Finding:
+    return crash.says(
+        f"`DataParallel` needs the whole model on {quoted(first)}, and part of it is on {quoted(other)}",
+        f"It was never moved there, or a `device_map` spread or offloaded it. {_why(crash)}",
+        f"Move it with {quoted(f'model.to({first!r})')}, and load it without `device_map`",
+        *_FIXES,
+    )
+
+
+@rules.on("chunk expects at least a 1-dimensional tensor")
+def scalar_input(crash: Crash) -> Finding | None:
+    if not crash.through("nn/parallel/"):
+        return None
+    cause = f"It splits every tensor argument among the GPUs, and a single number has nothing to split. {_why(crash)}"
+    return crash.says("`DataParallel` cannot split a 0-dimensional tensor that the model is given", cause, *_FIXES)
+
+
+@rules.on("StopIteration in replica", "found at least two devices, cuda", "NCCL Error", anywhere=True)
+def by_accident(crash: Crash) -> Finding | None:
+    if not crash.through("parallel/data_parallel.py:", "parallel/parallel_apply.py:") or "cpu" in crash.message[:200]:
+        return None
+    return crash.says(
+        "The model does not work under `DataParallel`",
+        f"""It copies the model to each GPU at every step. The copies have no `parameters()`, and share any tensor that
+        is a plain attribute. {_why(crash)}""",
+        *_FIXES,
+    )

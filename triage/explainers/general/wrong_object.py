@@ -1,0 +1,199 @@
+"""An attribute asked of the wrong kind of object: a dict, a list, an array, a wrapper, a model's output."""
+
+import ast
+
+from triage.answer import Finding
+from triage.explainers.general import edits
+from triage.explainers.general.attributes import wanted
+from triage.explainers.general.crash import Crash
+from triage.explainers.general.rules import Rules
+from triage.explainers.general.words import either, kind_of
+from triage.quoting import quoted
+from triage.report.parse.python_errors import no_attribute
+
+rules = Rules("wrong-object")
+explain = rules.explain
+
+_OF_TENSORS = """to cuda cpu detach item numpy size shape dim view reshape float long half unsqueeze squeeze permute
+    device dtype backward mean sum argmax clone contiguous transpose flatten tolist ndim requires_grad numel"""
+_OF_OUTPUTS = ("logits", "loss", "last_hidden_state", "hidden_states", "pooler_output", "attentions")
+_OF_PEFT = """print_trainable_parameters get_nb_trainable_parameters merge_and_unload merge_adapter get_base_model
+    peft_config disable_adapter"""
+_OF_DATASETS = ("train_test_split", "select", "features", "to_pandas", "add_column", "to_json", "to_csv", "take")
+_NUMBERS = ("int", "float", "numpy.float64", "numpy.float32", "numpy.int64")
+_PLAIN = ("str", "list", "tuple", "dict", "set", "bool", "numpy.ndarray", "Tensor", "generator", *_NUMBERS)
+_WRAPPERS = ("DataParallel", "DistributedDataParallel")
+
+
+def _asked(crash: Crash, *owners: str) -> tuple[str, str, str]:
+    """The type, the attribute and the expression that it was asked of. All are empty for another error."""
+    found = wanted(crash, *owners)
+    return (found.owner, found.name, crash.line.receiver(found.name)) if found else ("", "", "")
+
+
+@rules.on()
+def wrapped_model(crash: Crash) -> Finding | None:
+    found = no_attribute(crash.message)
+    if not found or found.owner not in _WRAPPERS:
+        return None
+    model, name = crash.line.receiver(found.name), found.name
+    title = f"Reach it through {quoted('.module.' + name)}, or unwrap the model first"
+    return crash.says(
+        f"{either(model, 'The model')} is wrapped in {quoted(found.owner)}, which hides {quoted(name)}",
+        "The wrapper passes on only the forward call. The model itself is its `.module`.",
+        edits.replaced(crash, title, f"{model}.{name}", f"{model}.module.{name}"),
+        word=name,
+    )
+
+
+@rules.on("has no attribute 'module'")
+def not_wrapped(crash: Crash) -> Finding | None:
+    if not (model := _asked(crash)[2]) or model == "self":
+        return None
+    return crash.says(
+        f"{quoted(model)} is not wrapped, so it has no `.module`",
+        "Only `DistributedDataParallel` and `DataParallel` add it, and this run uses neither, as on a single GPU.",
+        edits.replaced(crash, "Unwrap only if wrapped", f"{model}.module", f'getattr({model}, "module", {model})'),
+        word=".module",
+    )
+
+
+@rules.on()
+def not_a_peft_model(crash: Crash) -> Finding | None:
+    owner, name, model = _asked(crash)
+    if name not in _OF_PEFT.split() or "Peft" in owner or owner in (*_PLAIN, "NoneType") or model == "self":
+        return None
+    return crash.says(
+        f"{quoted(name)} belongs to `PeftModel`, and {either(model, 'this')} is a plain {quoted(owner)}",
+        "The model was never wrapped by peft, or the wrapper that peft returned was not kept.",
+        "Use the result of `get_peft_model(model, config)` or `PeftModel.from_pretrained`, or `trainer.model`",
+        word=name,
+    )
+
+
+@rules.on()
+def all_splits(crash: Crash) -> Finding | None:
+    _, name, data = _asked(crash, "DatasetDict", "IterableDatasetDict")
+    if name not in _OF_DATASETS:
+        return None
+    return crash.says(
+        f"{either(data, 'This')} holds all the splits, and {quoted(name)} belongs to one split",
+        "Without `split=`, `load_dataset` returns a `DatasetDict`.",
+        edits.replaced(crash, 'Pick a split, such as `["train"]`', f"{data}.{name}", f'{data}["train"].{name}'),
+        word=name,
+    )
+
+
+@rules.on("'Dataset' object has no attribute 'items'")
+def already_a_dataset(crash: Crash) -> Finding | None:
+    if not crash.through("arrow_dataset.py:from_dict"):
+        return None
+    call = crash.line.call("from_dict")
+    old, data = (crash.line.text(call), crash.line.text(call.args[0])) if call and call.args else ("", "")
+    return crash.says(
+        f"{either(data, 'The argument')} is already a `Dataset`",
+        "`Dataset.from_dict` takes a dict of columns.",
+        edits.replaced(crash, "Drop the conversion", old, data),
+        word="from_dict",
+    )
+
+
+@rules.on()
+def plain_output(crash: Crash) -> Finding | None:
+    owner, name, output = _asked(crash, "Tensor", "tuple")
+    if name in ("sequences", "scores") and owner == "Tensor":
+        return crash.says(
+            f"`generate` returned a plain tensor of token ids, which has no {quoted('.' + name)}",
+            "It returns an output object only with `return_dict_in_generate=True`.",
+            edits.replaced(crash, "Use the tensor itself", f"{output}.{name}", output) if name == "sequences" else None,
+            "Pass `return_dict_in_generate=True` to `generate`, and `output_scores=True` for the scores",
+            word=name,
+        )
+    found = no_attribute(crash.message)
+    if not found or found.owner not in ("Tensor", "tuple") or found.name not in _OF_OUTPUTS:
+        return None
+    return crash.says(
+        f"The model returned {kind_of(found.owner)}, and the code expects an output object with {quoted(found.name)}",
+        "A transformers model returns a `ModelOutput`, unless `return_dict=False`. Your own `forward` does not.",
+        "Use the returned value directly, or make `forward` return the whole output object (`return_dict=True`)",
+        word=found.name,
+    )
+
+
+@rules.on()
+def dict_as_object(crash: Crash) -> Finding | None:
+    _, name, mapping = _asked(crash, "dict", "collections.OrderedDict", "collections.defaultdict")
+    if not name:
+        return None
+    shown, old = either(mapping, "The value"), f"{mapping}.{name}"
+    title = f"{shown} is a dict, which has no {quoted('.' + name)}"
+    if name in ("eval", "train", "parameters", "state_dict", "load_state_dict") or "OrderedDict" in crash.message:
+        cause = "If it came from `torch.load`, the file holds the weights (a `state_dict`), and not the model."
+        return crash.says(title, cause, "Build the model, then call `model.load_state_dict` with this dict", word=name)
+    if name in ("to", "cuda") and (call := crash.line.call(name)):
+        moved = f"{{key: value{crash.line.text(call).removeprefix(mapping)} for key, value in {mapping}.items()}}"
+        fix = edits.replaced(crash, "Move each value", crash.line.text(call), moved)
+        return crash.says(title, "A plain dict cannot move the tensors that it holds.", fix, word=name)
+    key = f'{mapping}["{name}"]'
+    if name == "type" or name in _OF_TENSORS.split() or f"{old}(" in crash.code:
+        pick = f"Pick the value that you mean by its key; {quoted(f'{mapping}.keys()')} lists them"
+        typed = edits.replaced(crash, "Ask for its type this way", old, f"type({mapping})") if name == "type" else None
+        return crash.says(title, "The line was written for one of its values, or another type.", typed, pick, word=name)
+    fix = edits.replaced(crash, f"Write {quoted(key)}", old, key)
+    return crash.says(title, "A dict's entries are read with brackets, and not with a dot.", fix, word=name)
+
+
+@rules.on()
+def not_a_tensor(crash: Crash) -> Finding | None:
+    owner, name, value = _asked(crash, "list", "tuple", "str", "numpy.ndarray", *_NUMBERS)
+    if name not in _OF_TENSORS.split():
+        return None
+    shown = either(value, "The value")
+    cause, fix = {
+        "list": ("It was never stacked into one.", "Convert it with `torch.tensor`, `torch.stack` or `np.array`"),
+        "tuple": (
+            "The call that made it returns several values, or a line ends with a stray comma.",
+            f"Unpack it, or take the element that you need, such as {quoted(value + '[0]')}",
+        ),
+        "str": (
+            "Looping over a dict, or unpacking one, gives its keys. A batch may also hold text beside its tensors.",
+            "Read the dict's values by key, and leave out the text fields",
+        ),
+        "numpy.ndarray": (
+            "It is already on the CPU and has no gradient.",
+            f"Drop {quoted('.' + name)}, or convert it with {quoted(f'torch.from_numpy({value})')}",
+        ),
+    }.get(
+        owner,
+        (
+            "It is already a plain number: an earlier `.item()` made it one, or it is still its starting value.",
+            "Keep the loss a tensor until after `backward()`" if name == "backward" else f"Drop {quoted('.' + name)}",
+        ),
+    )
+    title = f"{shown} is {kind_of(owner)}, and {quoted('.' + name)} needs a tensor"
+    return crash.says(title, cause, fix, word=name)
+
+
+@rules.on()
+def other_type(crash: Crash) -> Finding | None:
+    owner, name, value = _asked(crash, *_PLAIN, "function", "method", "builtin_function_or_method")
+    if not name or (crash.case.api and crash.case.api.spans):
+        return None
+    shown = either(value, "The value")
+    title = f"{shown} is {kind_of(owner)}, which has no {quoted('.' + name)}"
+    if owner not in _PLAIN:
+        cause = "It was not called, or a function of the same name hides the variable or the module that you mean."
+        return crash.says(title, cause, f"Call it, as in {quoted(f'{value}().{name}')}, or rename it", word=name)
+    if owner == "Tensor" and name in ("astype", "copy"):
+        new = {"astype": "to", "copy": "clone"}[name]
+        return crash.says(title, "That is NumPy's name.", f"Use {quoted('.' + new + '()')}", word=name)
+    homes = [kind_of(kind.__name__) for kind in (dict, list, str) if hasattr(kind, name)]
+    is_call = crash.line.one(ast.Call, lambda node: crash.line.text(node.func) == f"{value}.{name}")
+    expected = f"The line was written for {' or '.join(homes) if homes else 'another kind of object'}."
+    return crash.says(
+        title,
+        f"{expected} An earlier line gave it another value, or arguments were passed in the wrong order.",
+        f"Check where {either(value, 'it')} is last assigned" + (", or convert it first" if is_call and homes else ""),
+        word=name,
+        general=not homes,
+    )
