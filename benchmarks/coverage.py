@@ -44,11 +44,12 @@ def repositories(clones: Path) -> Iterator[tuple[str, Path]]:
 
 
 def crashes(repository: Path) -> Iterator[tuple[str, bytes]]:
-    """In the order of a hash of the path, which is random but the same every time."""
-    paths = git(repository, "ls-tree", "-rz", "--name-only", "HEAD").decode(errors="replace").split("\0")
-    logs = [path for path in paths if LOGS.search(path) and ".ipynb_checkpoints" not in path]
+    """The last version of each log that was ever committed, in an order that is random but the same every time."""
+    objects = git(repository, "rev-list", "--objects", "--all").decode(errors="replace").splitlines()
+    blobs = {path: blob for blob, _, path in (line.partition(" ") for line in reversed(objects))}
+    logs = [path for path in blobs if LOGS.search(path) and ".ipynb_checkpoints" not in path]
     for path in sorted(logs, key=lambda path: hashlib.sha256(path.encode()).digest())[:MOST_OPENED]:
-        data = git(repository, "show", f"HEAD:{path}")
+        data = git(repository, "cat-file", "blob", blobs[path])
         if len(data) < LARGEST and CRASH.search(data):
             yield path, data
 

@@ -180,7 +180,7 @@ def concatenation(crash: Crash, axis: int, left: int, right: int) -> Finding:
 @rules.on("Dimension out of range (expected to be in range of [{low#}, {high#}], but got {axis#})")
 def no_such_dimension(crash: Crash, low: int, high: int, axis: int) -> Finding:
     return crash.says(
-        f"The tensor has {f'{-low} dimensions' if high else 'at most 1 dimension'}, and the code asks for number {axis}",
+        f"The tensor has {f'{-low} dimensions' if high else 'at most 1 dimension'}, and the code asks for {axis}",
         "The batch dimension may be missing. A bare `.squeeze()` removes it whenever a batch has one item.",
         "Add it with `.unsqueeze(0)`, name the dimension in `.squeeze(dim)`, or use `dim=-1`",
     )
