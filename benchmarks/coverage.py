@@ -45,8 +45,9 @@ def repositories(clones: Path) -> Iterator[tuple[str, Path]]:
 
 def crashes(repository: Path) -> Iterator[tuple[str, bytes]]:
     """The last version of each log that was ever committed, in an order that is random but the same every time."""
-    objects = git(repository, "rev-list", "--objects", "--all").decode(errors="replace").splitlines()
-    blobs = {path: blob for blob, _, path in (line.partition(" ") for line in reversed(objects))}
+    history = git(repository, "log", "--all", "--raw", "--no-abbrev", "--no-renames", "--format=", "--reverse")
+    added = re.findall(r"(?m)^:\d+ \d+ \w+ (\w+) [AM]\t(.*)", history.decode(errors="replace"))
+    blobs = {path: blob for blob, path in added}
     logs = [path for path in blobs if LOGS.search(path) and ".ipynb_checkpoints" not in path]
     for path in sorted(logs, key=lambda path: hashlib.sha256(path.encode()).digest())[:MOST_OPENED]:
         data = git(repository, "cat-file", "blob", blobs[path])
