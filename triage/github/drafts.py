@@ -62,7 +62,7 @@ def reason_for_silence(answer: Answer, inputs: Inputs) -> str:
     """Why `draft_for` gave nothing."""
     if answer.verdict == "known":
         return "no fix was verified" if inputs.post == "verified" else "no fix can be offered"
-    return "no known bug matches" if answer.failure else "the issue holds no crash"
+    return "no known cause matches" if answer.failure else "the issue holds no crash"
 
 
 def with_authors_choice(answer: Answer, author: str, comments: Sequence[Comment], posted: Posted | None) -> Answer:

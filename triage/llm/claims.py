@@ -18,8 +18,9 @@ from triage.redaction import redact
 from triage.releases.changes import first_change
 from triage.releases.history import History, history_of, search
 from triage.releases.index import PackageIndex
-from triage.releases.registry import published
+from triage.releases.registry import distributions
 from triage.releases.source import Library
+from triage.releases.sources import configured_sources
 from triage.releases.versions import parse_version
 from triage.verify.envs.pins import resolve_pins
 from triage.verify.envs.uv import Unresolvable
@@ -169,10 +170,10 @@ def _listed(text: str, case: Case) -> str | None:
 
 
 def _is_published(text: str, case: Case) -> bool:
-    """True also when the package index lists nothing, which settles nothing."""
+    """True also offline and when the package index lists nothing, since that settles nothing."""
     requirement = Requirement(text)
-    releases = published(requirement.name, case.settings.cache_dir, case.settings.offline)
-    return not releases or any(requirement.specifier.contains(release.version) for release in releases)
+    versions = {} if case.settings.offline else distributions(requirement.name, configured_sources())
+    return not versions or any(requirement.specifier.contains(version) for version in versions)
 
 
 def _satisfied(requirement: Requirement, case: Case) -> bool:
