@@ -8,7 +8,7 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from triage.releases.askers import asker_of, asker_upgrade, with_companions
+from triage.releases.askers import asker_of, asker_upgrade, may_ask, with_companions
 from triage.releases.history import History, Kind, history_of
 from triage.releases.index import PackageIndex
 from triage.releases.installed import Installed
@@ -80,6 +80,7 @@ def api_of(report: Report, versions: Mapping[str, Versions], cache_dir: Path, so
             if asked := _identify(missing, installed):
                 history = asked.deciding({name: known.candidates for name, known in versions.items()})
                 asker = asker_of(error, missing.word, history.index.package) if history.kind != "model-type" else None
+                asker = asker if history.kind == "keyword" or (asker and may_ask(asker, missing.word)) else None
                 api = replace(_judge(history, missing, asker, installed), heir=None if asked is history else asked.name)
                 return _with_cure(api, installed)
     return None
@@ -132,7 +133,9 @@ def _may_be_unset(history: History) -> bool:
     """An instance's attribute, or a submodule that nobody imported, can be missing in a release that has it."""
     if history.kind == "module":
         return not history.removed
-    return history.kind == "attribute" and any(item.kind == "value" for item in history.definitions)
+    # A tokenizer's base class reads its attributes before they are set. Elsewhere, one that was removed is just that.
+    is_gone = history.removed and "Tokenizer" not in history.name
+    return history.kind == "attribute" and not is_gone and any(item.kind == "value" for item in history.definitions)
 
 
 def _misleads(history: History, candidates: int) -> bool:

@@ -30,6 +30,13 @@ def asker_of(error: Error, word: str, package: str) -> Frame | None:
     return next((frame for frame in callers if not _DECORATOR.search(frame.function)), None)
 
 
+def may_ask(frame: Frame, word: str) -> bool:
+    """In a traceback that was cut short, the deepest frame is not the one that asked."""
+    return (
+        not frame.code or word in frame.code or frame.code.startswith(("from ", "import ")) or "getattr(" in frame.code
+    )
+
+
 def with_companions(index: PackageIndex, asker: Frame, installed: Installed) -> int:
     """The releases that have everything else that the failing import statement, or its file, takes from that module."""
     statement = _FROM_IMPORT.match(asker.code)

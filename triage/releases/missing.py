@@ -77,7 +77,7 @@ def callees(callee: str, error: Error, owners: Owners) -> list[str]:
         if root in _ALIASES or providing(root):
             return [f"{_ALIASES.get(root, root)}.{rest}"]
     # A long name with underscores is unlikely to be somebody's method as well.
-    return owners.of(function) if function in called or (not error.frames and function.count("_") > 1) else []
+    return owners.of(function) if function in called or function.strip("_").count("_") > 1 else []
 
 
 def _attribute(found: python_errors.NoAttribute, owners: Owners) -> Iterator[Missing]:

@@ -1,10 +1,10 @@
 """Which package a bare class or function name in an error belongs to. Any project may have a `User` or a `Trainer`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from triage.packages import CORE
+from triage.packages import BY_NAME, CORE, INDEXED
 from triage.releases.askers import REMOTE_CODE
 from triage.releases.history import public_name
 from triage.releases.index import PackageIndex, index_of_module
@@ -13,17 +13,19 @@ from triage.report.model import Error
 
 _IMPORT = re.compile(r"\bfrom +([A-Za-z_][\w.]{0,200}) +import +(\([^()]{0,1000}\)?|[^\n]{0,300})")
 _MOST_IMPORTS = 300
+_SEARCHED_CHARACTERS = 20_000
+_MODEL_CLASS = re.compile(r"(?:For[A-Z]\w+|Model)$")
 # Names that nobody gives to something unrelated: an acronym, a digit, or one of the stack's own words.
 _DISTINCTIVE = re.compile(
     r"[A-Z]{3}[A-Z][a-z]|[a-z]\d|^(?:Auto|Hf|Peft|PreTrained|Pretrained|BitsAndBytes|DataCollator|Accelerator)"
     r"|Lora|TrainingArguments$|(?:Dynamic|Static|Hybrid|EncoderDecoder)Cache$|^Generation|^SentenceTransformer"
-    r"|^CrossEncoder|^(?:Iterable)?DatasetDict$|^[a-z_]+_[a-z]"
+    r"|^CrossEncoder|^(?:Iterable)?DatasetDict$|^[a-z_]+_[a-z]|_fast_forward"
 )
 _BASES = (
     (re.compile(r"Trainer$"), ("Trainer",)),
     (re.compile(r"TrainingArguments$"), ("TrainingArguments",)),
     (re.compile(r"Tokenizer(?:Fast)?$"), ("PreTrainedTokenizerBase",)),
-    (re.compile(r"(?:For[A-Z]\w+|Model)$"), ("PreTrainedModel", "GenerationMixin")),
+    (_MODEL_CLASS, ("PreTrainedModel", "GenerationMixin")),
     (re.compile(r"Config$"), ("PretrainedConfig",)),
 )
 
@@ -37,26 +39,15 @@ class Owners:
 
     def of(self, symbol: str) -> list[str]:
         """Its full name in the packages with the strongest link to it: an import, a frame, or a telling name."""
-        if re.search(
-            rf"^[\s\d>-]*(?:class {re.escape(symbol)}(?:\(\)|\(object\))?:|def {re.escape(symbol)}\()", self._own, re.M
-        ):
+        if self._is_own(symbol):
             return []
         if roots := self._imported_from(symbol):
-            indexes = (index_of_module(root, self.installed.cache_dir) for root in roots)
-            return self._names(symbol, [index for index in indexes if index])
+            return _names(symbol, self._providing(roots))
+        if names := self._as_the_caller_knows_it(symbol):
+            return names
         in_frames = self._indexes(frame.package for frame in reversed(self.error.frames))
-        nearest = next((frame for frame in reversed(self.error.frames) if frame.package != "python"), None)
-        for index in in_frames[:1] if nearest and in_frames and nearest.package == in_frames[0].package else ():
-            file = index.file(nearest.module) if nearest else None
-            sources = {words[1] for words, _ in file.about(symbol) if words[0] == "import"} if file else set()
-            outside = (index_of_module(source, self.installed.cache_dir) for source in sources if source[0] != ".")
-            if names := self._names(symbol, [item for item in outside if item]) or self._names(symbol, [index]):
-                return names
-        if self._in_unindexed_namesake(symbol):
-            return []
-        others = self._indexes([*CORE, "huggingface-hub", *self.installed.versions])
-        telling = [index for index in others if _is_telling(symbol, index)]
-        names = self._names(symbol, list(dict.fromkeys([*in_frames, *telling])))
+        telling = [index for index in self._indexes(self._in_use()) if _is_telling(symbol, index)]
+        names = _names(symbol, [*in_frames, *telling])
         return [name for name in names if name.partition(".")[0] in CORE] or names
 
     def bases_of(self, symbol: str) -> Iterator[str]:
@@ -69,10 +60,30 @@ class Owners:
             bases = next((bases for ending, bases in _BASES if ending.search(symbol)), ())
             yield from (f"transformers.{base}" for base in bases)
 
-    @property
-    def _own(self) -> str:
-        """IPython quotes a library's `def` lines too, and those are not the user's."""
-        return "" if any(frame.package not in (None, "python") for frame in self.error.frames) else self.text
+    def _is_own(self, symbol: str) -> bool:
+        """IPython quotes a library's definitions too, so the text counts only where every frame is the user's."""
+        frames = self.error.frames
+        if frames and frames[-1].package == REMOTE_CODE:  # It often copies a model's class, name and all.
+            return bool(_MODEL_CLASS.search(symbol))
+        definition = rf"^[ \d>-]{{0,12}}(?:class {symbol}(?:\(\)|\(object\))?:|def {symbol}\()"
+        return all(frame.package in (None, "python") for frame in frames) and bool(
+            re.search(definition, self.text, re.M)
+        )
+
+    def _as_the_caller_knows_it(self, symbol: str) -> list[str]:
+        """What the deepest frame's file imports by that name, or else what its own package defines."""
+        frame = next((frame for frame in reversed(self.error.frames) if frame.package != "python"), None)
+        index = self.installed.index(frame.package) if frame else None
+        if not (frame and index):
+            return []
+        file = index.file(frame.module)
+        sources = [words[1] for words, _ in (file.about(symbol) if file else ()) if words[0] == "import"]
+        return _names(symbol, self._providing(sources)) or _names(symbol, [index])
+
+    def _in_use(self) -> list[str]:
+        text = self.text[:_SEARCHED_CHARACTERS].lower()
+        mentioned = [name for name in INDEXED if name.split("-")[0] in text or BY_NAME[name].imports[0] in text]
+        return [*CORE, "huggingface-hub", *self.installed.versions, *mentioned]
 
     def _asker_needs(self, package: str) -> bool:
         index = self.installed.index(self.error.frames[-1].package) if self.error.frames else None
@@ -87,17 +98,16 @@ class Owners:
         indexed = (root for root in dotted if index_of_module(root, self.installed.cache_dir))
         return list(dict.fromkeys([*roots, *indexed]))
 
-    def _in_unindexed_namesake(self, symbol: str) -> bool:
-        """A model's remote code often copies a class of transformers, name and all."""
-        last = self.error.frames[-1] if self.error.frames else None
-        return bool(last and last.package == REMOTE_CODE and any(ending.search(symbol) for ending, _ in _BASES[3:4]))
+    def _providing(self, modules: Iterable[str]) -> list[PackageIndex]:
+        indexes = (index_of_module(module, self.installed.cache_dir) for module in modules if module[0] != ".")
+        return list(filter(None, indexes))
 
-    def _indexes(self, packages: "Iterator[str | None] | list[str]") -> list[PackageIndex]:
+    def _indexes(self, packages: Iterable[str | None]) -> list[PackageIndex]:
         return list(filter(None, map(self.installed.index, dict.fromkeys(packages))))
 
-    @staticmethod
-    def _names(symbol: str, indexes: list[PackageIndex]) -> list[str]:
-        return list(filter(None, (public_name(index, symbol, index.everything) for index in dict.fromkeys(indexes))))
+
+def _names(symbol: str, indexes: list[PackageIndex]) -> list[str]:
+    return list(filter(None, (public_name(index, symbol, index.everything) for index in dict.fromkeys(indexes))))
 
 
 def _is_telling(symbol: str, index: PackageIndex) -> bool:

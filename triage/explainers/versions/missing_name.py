@@ -116,7 +116,14 @@ def _cause(api: Api, installed: Installed) -> str:
         sentences.append(f"`{api.heir.partition('(')[0].removesuffix(f'.{api.word}')}` inherits it from there.")
     if len(api.lacking) > 1:
         sentences.append(f"Your line numbers fit {wording.one_of(api.lacking)}.")
-    if api.asked_by:
+    if api.first and api.last and not installed.candidates(api.package) and api.pin:
+        sentences.append(
+            f"The report does not say which you have. If it is older, upgrade {api.package} to {api.pin.version}."
+        )
+        sentences += (
+            [f"{wording.opening(wording.library(api.asked_by, installed))} asks for it."] if api.asked_by else []
+        )
+    elif api.asked_by:
         asker = wording.opening(wording.library(api.asked_by, installed))
         age = "old" if api.pin and api.pin.upgrade else "new"
         sentences.append(f"{asker} asks for it, so your {api.package} is too {age} for that.")

@@ -104,30 +104,30 @@ def _after(history: History, cures: int, fails: int) -> int:
 def _changed(call: Call, callee: History, case: Case) -> Finding | None:
     index, installed = callee.index, case.installed
     caller = asker_of(case.failure, call.function, index.package)
-    if call.keyword or caller is None or caller.package == index.package:
+    if call.keyword or (caller.package == index.package if caller else call.omitted):
         return None
+    # Code that a library generated, or a report with no frames, does not show who made the call.
+    is_own = caller is not None and caller.package is None and caller.path != "<string>"
+    package = caller.package if caller else None
     binds, fails = binding(callee, call)
     if not (binds and fails & (installed.around(index) or -1)):
         return None
-    pin = pin_for(index, binds, installed, fails=fails, keep=caller.package or "")
+    pin = pin_for(index, binds, installed, fails=fails, keep=package or "")
     # Own code that leaves an argument out is more often a slip than a change, and the message says all there is.
-    if pin is None or (caller.package is None and not _is_recent(callee, pin.version, fails & installed.around(index))):
+    if pin is None or (is_own and not _is_recent(callee, pin.version, fails & installed.around(index))):
         return None
     what = f"without {wording.listed(map(quoted, call.omitted))}" if call.omitted else "with that many arguments"
-    who = wording.library(caller.package, installed) if caller.package else "your code"
-    cause = f"{wording.opening(who)} calls it {what}, which works in {wording.spans(index, binds)}."
+    who = wording.library(package, installed) if package else "your code" if is_own else "the calling code"
     fixes = [wording.pin_fix(pin)]
-    if caller.package is None and not pin.upgrade:
+    if is_own and not pin.upgrade:
         fixes.insert(0, Fix(f"Change the call to fit the signature that `help({callee.name})` shows"))
-    elif caller.package not in (None, REMOTE_CODE) and not pin.upgrade:
-        fixes += (
-            [wording.upgrade_fix(caller.package or "")] if wording.has_later_release(caller.package, installed) else []
-        )
+    elif package and package != REMOTE_CODE and not pin.upgrade and wording.has_later_release(package, installed):
+        fixes.append(wording.upgrade_fix(package))
     return Finding(
         f"signature:{callee.name}",
         f"`{callee.name}` takes other arguments in {installed.label(index.package)}",
-        cause,
-        location=None if caller.package else Location.of(caller, call.function),
+        f"{wording.opening(who)} calls it {what}, which works in {wording.spans(index, binds)}.",
+        location=Location.of(caller, call.function) if caller and is_own else None,
         fixes=tuple(fixes),
         verification=wording.SOURCE_CHECKED,
     )

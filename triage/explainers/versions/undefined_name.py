@@ -1,4 +1,4 @@
-"""A `NameError` in a library: an import that a condition skipped, or code that it generated from another library."""
+"""A `NameError` in a library: an import that a condition skipped, or a bug of that release."""
 
 import re
 from collections.abc import Iterator
@@ -18,26 +18,19 @@ _AVAILABLE = re.compile(r"is_(\w+?)_(?:\d_)?available\((?:(?:min_version=)?['\"]
 def explain(case: Case) -> Iterator[Finding]:
     undefined = python_errors.undefined(case.failure.message)
     frame = case.failure.frames[-1] if case.failure.frames else None
-    if undefined and undefined.scope == "global" and frame:
-        yield from _generated(undefined.name, case) if _is_generated(case) else _guarded(undefined.name, frame, case)
-
-
-def _is_generated(case: Case) -> bool:
-    """unsloth copies functions out of transformers and trl, edits their text and runs it."""
-    *others, last = case.failure.frames
-    by_exec = last.path == "<string>" and any(item.package in ("unsloth", "unsloth-zoo") for item in others[-2:])
-    return by_exec or "unsloth_compiled_cache" in last.path
-
-
-def _generated(name: str, case: Case) -> Iterator[Finding]:
+    if not (undefined and undefined.scope == "global" and frame and frame.package and frame.module):
+        return
+    guarded = list(_guarded(undefined.name, frame, case))
+    if guarded or not named(frame.package) or (frame.code and undefined.name not in frame.code):
+        yield from guarded
+        return
+    who = wording.opening(case.installed.label(frame.package))
     cause = (
-        f"unsloth copies functions out of transformers and trl, but not everything that they import. Your release of "
-        f"one of those uses `{name}`, which your unsloth does not know about."
+        f"The line that uses `{undefined.name}` is in {frame.package}, not in your code. Either that release has a bug, "
+        "or it skipped the import because an optional package is missing or fails to load."
     )
-    upgrade = wording.upgrade_fix("unsloth")
-    fix = Fix(f"{upgrade.title}, and delete the generated code", steps=f"{upgrade.steps}\nrm -r unsloth_compiled_cache")
-    title = "unsloth is older than the transformers or trl that it patches"
-    yield Finding("generated:unsloth", title, cause, fixes=(fix,), general=True)
+    title = f"{who} uses a name that it did not define"
+    yield Finding(f"undefined:{frame.package}", title, cause, fixes=(wording.upgrade_fix(frame.package),), general=True)
 
 
 def _guarded(name: str, frame: Frame, case: Case) -> Iterator[Finding]:

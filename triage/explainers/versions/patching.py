@@ -1,0 +1,70 @@
+"""unsloth copies functions out of transformers and trl, edits their text and runs it. That breaks when they change."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from triage.answer import Finding
+from triage.explainers.case import Case
+from triage.explainers.versions import wording
+from triage.report import Failure, Frame
+
+_PACKAGES = ("unsloth", "unsloth-zoo")
+# What a mistake in the code raises, as opposed to one in the data or the hardware.
+_NEVER_THE_DATA = ("NameError", "UnboundLocalError", "SyntaxError", "IndentationError")
+_AT_IMPORT = (*_NEVER_THE_DATA, "AttributeError", "TypeError", "IndexError", "KeyError", "ValueError")
+_PATCHER = re.compile(r"unsloth_zoo/(?:compiler|temporary_patches/\w+)\.py|unsloth/models/rl(?:_replacements)?\.py")
+_GAVE_UP = re.compile(r"Unsloth: Failed to (?:patch|create dynamic)|Direct module loading failed|Unsloth\w+Trainer\.py")
+_UNSUPPORTED = re.compile(r"Unsloth: \S+ (?:is )?not supported (?:yet|in your current Unsloth)")
+
+
+def explain(case: Case) -> Iterator[Finding]:
+    failure = case.failure
+    if "nsloth" not in case.report.text:
+        return
+    if _UNSUPPORTED.search(failure.message[:1000]):
+        cause = (
+            "Each release knows a fixed list of architectures. If the newest lacks it too, load it with `FastModel`."
+        )
+        title = f"{wording.opening(case.installed.label('unsloth'))} does not know this model"
+        yield Finding("unsloth:model", title, cause, fixes=(wording.upgrade_fix("unsloth"),), general=True)
+    elif where := _where(failure, case.report.text):
+        cause = (
+            f"The crash is {where}. unsloth edits the source of transformers, trl and unsloth-zoo's helpers as it loads, "
+            "so each of its releases works only with the releases of those from its own time."
+        )
+        upgrade = wording.upgrade_fix("unsloth")
+        steps = f"{upgrade.steps}\nrm -rf unsloth_compiled_cache"
+        fix = replace(upgrade, title=f"{upgrade.title}, delete the generated code and restart Python", steps=steps)
+        title = "unsloth could not patch the installed libraries"
+        yield Finding("unsloth:patching", title, cause, fixes=(fix,), general=True)
+
+
+def _where(failure: Failure, text: str) -> str:
+    frames = [frame for frame in failure.frames if frame.package != "python"]
+    last = frames[-1] if frames else None
+    types = {error.type for error in failure.errors}
+    is_syntax = failure.type == "SyntaxError" and re.search(r"Unsloth\w+Trainer\.py|unsloth_compiled_cache", text)
+    if is_syntax or _GAVE_UP.search(failure.message[:1000]):
+        return "in code that unsloth generated"
+    if last is None:
+        return ""
+    if _is_generated(last, frames):
+        calls = failure.type == "TypeError" and "argument" in failure.message
+        lacks = failure.type == "AttributeError" and not re.match(r"'(?:NoneType|str|list|dict)'", failure.message)
+        return "in code that unsloth generated" if calls or lacks or types & {*_NEVER_THE_DATA} else ""
+    if last.package not in _PACKAGES or not types & {*_AT_IMPORT}:
+        return ""
+    every = (frame for error in failure.errors for frame in error.frames)
+    if any(re.match(r"(?:from|import) unsloth", frame.code) for frame in every):
+        return "inside `import unsloth`, before any of your code ran"
+    return "in unsloth's patching code" if _PATCHER.fullmatch(last.module) and "patch" in last.function else ""
+
+
+def _is_generated(last: Frame, frames: list[Frame]) -> bool:
+    by_exec = last.path == "<string>" and ("unsloth" in last.function or last.function.startswith("_fast_"))
+    return by_exec or "unsloth_compiled_cache" in last.path or (last.path == "<string>" and _called_by_unsloth(frames))
+
+
+def _called_by_unsloth(frames: list[Frame]) -> bool:
+    return len(frames) > 1 and frames[-2].package in _PACKAGES and "exec(" in frames[-2].code
