@@ -20,9 +20,12 @@ FOR_A_CRASH: tuple[str, ...] = (
     "versions.signature",
     "versions.choices",
     "versions.config_keys",
+    "versions.new_model",
+    "versions.commands",
     "versions.version_check",
     "versions.compiled",
     "versions.python_version",
+    "versions.patching",
     "versions.undefined_name",
     "versions.pickles",
     "versions.mixed_files",
@@ -48,7 +51,10 @@ FOR_A_CRASH: tuple[str, ...] = (
     "general.own_errors",
     "observed.silent",
 )
-WITHOUT_A_CRASH: tuple[str, ...] = ("observed.silent",)
+WITHOUT_A_CRASH: tuple[str, ...] = (
+    "versions.commands",
+    "observed.silent",
+)
 LAST_RESORTS: tuple[str, ...] = ("versions.upstream",)
 """They use the network, so they are asked only about a crash that the others leave open."""
 _MOST_ALTERNATIVES = 3

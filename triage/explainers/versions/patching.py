@@ -30,8 +30,8 @@ def explain(case: Case) -> Iterator[Finding]:
         yield Finding("unsloth:model", title, cause, fixes=(wording.upgrade_fix("unsloth"),), general=True)
     elif where := _where(failure, case.report.text):
         cause = (
-            f"The crash is {where}. unsloth edits the source of transformers, trl and unsloth-zoo's helpers as it loads, "
-            "so each of its releases works only with the releases of those from its own time."
+            f"The crash is {where}. unsloth and unsloth-zoo edit the source of transformers and trl as they load, "
+            "so a release works only with the releases of the others from its own time."
         )
         upgrade = wording.upgrade_fix("unsloth")
         steps = f"{upgrade.steps}\nrm -rf unsloth_compiled_cache"

@@ -26,7 +26,7 @@ def explain(case: Case) -> Iterator[Finding]:
         return
     who = wording.opening(case.installed.label(frame.package))
     cause = (
-        f"The line that uses `{undefined.name}` is in {frame.package}, not in your code. Either that release has a bug, "
+        f"The line that uses `{undefined.name}` is in {frame.package}, not yours. Either that release has a bug, "
         "or it skipped the import because an optional package is missing or fails to load."
     )
     title = f"{who} uses a name that it did not define"
