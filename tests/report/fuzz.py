@@ -32,6 +32,16 @@ WORDS = [
     *("ValueError", "ChildFailedError", "RayTaskError(KeyError)", "Caught KeyError in DataLoader worker", "Killed"),
     *("During handling of the above exception, another exception occurred:", "Fatal Python error: Aborted"),
     *("Stack (most recent call first):", "exitcode: -9", "[rank1]: ", "0: ", "torch ", "/home/a/", "step 1"),
+    *(
+        "password=",
+        "--token ",
+        "hf_",
+        "#012",
+        "timestamp,message\n",
+        '[{"timestamp": 1, "message": "',
+        "PK\x03\x04",
+        "^^^",
+    ),
     *('{"log": "', '"}', '{"cells": [{"outputs": [{"output_type": "error", "traceback": ["', '"]}]}]}'),
 ]
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -4,6 +4,7 @@ import io
 import json
 import lzma
 import tarfile
+import textwrap
 import zipfile
 
 import pytest
@@ -56,6 +57,8 @@ EXPORTS = {
         {"results": [[{"field": f"@{key}", "value": value} for key, value in event.items()] for event in EVENTS]}
     ),
     "csv": as_csv(["timestamp", "message"], ROWS),
+    "titled csv": "Export of job 7\r\rsep=,\r" + as_csv(["timestamp", "message"], ROWS).replace("\r\n", "\r"),
+    "fenced": f"It fails:\n```json\n{json.dumps(EVENTS, indent=1)}\n```\n",
     "text": "".join(f"EVENTS\t{time}\t{line}\t{time}\n" for time, line in ROWS),
     "syslog": "Mar  1 10:00:01 gpu1 train[7]: " + LOG.replace("\n", "#012"),
     "wrapped": "\n".join(line[at : at + 112] for line in LOG.splitlines() for at in range(0, len(line), 112)),
@@ -66,6 +69,19 @@ EXPORTS = {
 def test_an_export_reads_like_its_log(name):
     assert read_text(EXPORTS[name]).failure == FAILURE
     assert read_parts([EXPORTS[name].encode("utf-16")]).failure == FAILURE
+
+
+@pytest.mark.parametrize("printed", [json.dumps(EVENTS[:1]), "time,message\n1,hello"])
+@pytest.mark.parametrize("before", ["", "rows:\n"])
+def test_a_log_that_prints_records_is_no_export(before, printed):
+    assert read_text(f"{before}{printed}\n{LOG}").failure == FAILURE
+
+
+def test_powershells_breaks_between_words_are_undone():
+    log = LOG.replace("'text'\n", "'text' " + "is not among the columns " * 8 + "here\n")
+    wrapped = (piece for line in log.splitlines() for piece in textwrap.wrap(line, 119, break_on_hyphens=False))
+    record = "python : starting\nAt line:1 char:1\n+ python a.py\n    + FullyQualifiedErrorId : NativeCommandError\n \n"
+    assert read_text(record + "\n".join(wrapped)).failure == read_text(log).failure
 
 
 JOB = {"job/rank3.log": LOG.encode(), "job/a.png": b"\x89PNG\0\0", "job/train.py": b"# ValueError: bad shape here"}

@@ -13,8 +13,9 @@ _LABEL = re.compile(r"(?<![\w.-])(?:(?i:api|access|secret|private) )?[\w.-]++$")
 _QUOTED = re.compile(
     r"[bru]?(?P<mark>\\{0,4}+[\"'`])(?P<value>(?:(?!(?P=mark))(?:\\.|[^\n])|\n(?=\S{1,200}[\"'])){0,999}+)"
 )
-_BARE = re.compile(r"(?P<value>[^\s\"'`,;&)\]}<\\]{1,4000}+)")
-_BARE_PASSWORD = re.compile(r"(?P<value>[^\s\"'`,;)<\\]{1,4000}+)")
+_BARE = re.compile(r"(?P<value>[^\s\"'`,;&)\]}<\\]{1,120}+)")
+_BARE_PASSWORD = re.compile(r"(?P<value>[^\s\"'`,;)<\\]{1,120}+)")
+_REST = re.compile(r"[^\s\"'`,;&)<\\]*+")
 
 # What the label says of the value: a password may be anything, and a `key` is seldom a secret.
 _PASSWORD = re.compile(r"(?i:passw(?:or)?d|passphrase|pwd|(?:db|user|smtp|mail|admin|redis|proxy)_pass)$|[A-Z]_PASS$")
@@ -35,6 +36,7 @@ _CODE = re.compile(
 _PATH = re.compile(r"(?:~|\.{0,2})/[\w.-]++(?:/|$)|[A-Z]:\\")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _LONGEST_LABEL = 100
+_JUDGED_CHARS = 120
 
 
 def redact_labelled(text: str) -> str:
@@ -61,8 +63,8 @@ def _secret_after(end: re.Match[str]) -> tuple[int, int] | None:
     found = quoted or (_BARE_PASSWORD if is_password else _BARE).match(text, end.end())
     if not found or _OF_A_TOKENIZER.search(label):
         return None
-    value, after = found["value"], text[found.end() : found.end() + 2]
-    if _PLACEHOLDER.match(value[:200]) or (not quoted and _is_code(value, after)):
+    value, after = found["value"][:_JUDGED_CHARS], text[found.end() : found.end() + 2]
+    if _PLACEHOLDER.match(value) or (not quoted and _is_code(value, after)):
         return None
     is_flag = label.startswith("-")
     if gap == "," and not (quoted and end["closed"] and (is_flag or label.isupper()) and not value.isupper()):
@@ -73,12 +75,14 @@ def _secret_after(end: re.Match[str]) -> tuple[int, int] | None:
     in_prose = not (gap or is_flag) or (gap == ":" and not quoted and value.isalpha() and after[:1] == " ")
     if not _is_secret(label, value, is_password=is_password, in_prose=in_prose):
         return None
-    return found.start("value"), wrapped_end(text, found.end()) if looks_random(value, 8) else found.end()
+    rest = _REST.match(text, found.end()) if len(value) >= _JUDGED_CHARS else None
+    stop = (rest or found).end()
+    return found.start("value"), wrapped_end(text, stop) if looks_random(value, 8) else stop
 
 
 def _is_code(value: str, after: str) -> bool:
     is_argument = after.startswith((",", ")")) and value.replace("_", "").isalpha() and not looks_random(value, 12)
-    return is_argument or bool(_CODE.match(value[:200]))
+    return is_argument or bool(_CODE.match(value))
 
 
 def _is_secret(label: str, value: str, *, is_password: bool, in_prose: bool) -> bool:

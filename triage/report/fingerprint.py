@@ -14,7 +14,7 @@ _VARYING = (
     (re.compile(r"[\W_]++"), " "),
 )
 # What follows these differs between runs or releases.
-_AFTERWORD = re.compile(r"(?<=out of memory)|\. Did you mean|\(Request ID")
+_VARYING_TAIL = re.compile(r"(?<=out of memory)|\. Did you mean|\(Request ID")
 _WORDS = 24
 _SAME_AS = {"SlurmCancelled": "SIGTERM"}
 """Stored indexes know a cancellation by the signal that it sends."""
@@ -30,7 +30,7 @@ def gist(error: Error) -> str:
 
 @lru_cache(maxsize=1024)
 def _plain_words(text: str) -> str:
-    text = _AFTERWORD.split(text, maxsplit=1)[0]
+    text = _VARYING_TAIL.split(text, maxsplit=1)[0]
     for pattern, replacement in _VARYING:
         text = pattern.sub(replacement, text)
     return " ".join(text.lower().split()[:_WORDS])

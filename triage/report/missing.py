@@ -8,7 +8,7 @@ from triage.report.clean.finder import Finder
 from triage.report.model import Failure
 from triage.report.parse.forms import has_screenshot
 from triage.report.parse.progress import Progress
-from triage.report.parse.wrappers import is_victim, is_wrapper
+from triage.report.parse.wrappers import is_secondary, is_wrapper
 
 REQUESTS: Mapping[str, str] = MappingProxyType(
     {
@@ -45,7 +45,7 @@ def _for_failure(failure: Failure, stated: Mapping[str, str], finder: Finder) ->
     has_frames = any(error.frames for error in failure.errors)
     is_cut = not failure.type or (not failure.message and failure.type not in _OFTEN_SILENT)
     is_raised = not failure.type.startswith(_NOT_RAISED) and ": can't open file " not in failure.message
-    if is_wrapper(failure) or (is_victim(failure) and not failure.type.startswith(_STOPS)):
+    if is_wrapper(failure) or (is_secondary(failure) and not failure.type.startswith(_STOPS)):
         yield "worker-traceback"
     elif is_raised and (is_cut or not has_frames):
         yield "text" if has_screenshot(finder) and not has_frames else "traceback"

@@ -11,6 +11,9 @@ from triage.report.clean.markup import undo_markup
 from triage.report.clean.wrapping import unwrap
 from triage.report.trimming import without_middle
 
+Hide = Callable[[str], str]
+"""`redact`, or `redact_secrets` for exact reading."""
+
 # A colour code whose escape character was dropped, replaced or spelled out on its way into the report.
 _DAMAGED_COLOUR = re.compile(
     r"(?:\^\[|[\ufffd\u241b\u2190]|\\(?:x1b|u001b|033|e)|#033)?\[\d{1,3}(?:;\d{1,3}){0,9}m(?![\]s])"
@@ -33,7 +36,7 @@ _CLOSING_REPR = re.compile(r"\\n[\"'][\]})]{0,4}$")
 _ESCAPED_CHARACTER = re.compile(r"\\([n\"'\\t])")
 
 
-def clean(text: str, hide: Callable[[str], str] = redact) -> tuple[str, list[str]]:
+def clean(text: str, hide: Hide = redact) -> tuple[str, list[str]]:
     """The text as the program printed it, with secrets redacted, and a note if anything was trimmed."""
     text = _end_lines(unicodedata.normalize("NFC", text.replace("\ufeff", "")))
     if '{"' in text or '{ "' in text:

@@ -8,8 +8,11 @@ from triage.report.parse.syntax import FRAME_LINE, GLUED_EXCEPTION
 _OPEN_FRAME = re.compile(r'(?m)^(.{0,100}?File "[^"\n]*+(?:"(?:,(?: (?:l(?:i(?:ne? ?)?)?)?)?)?)?)\n(.*)(?=\n(.*)|$)')
 _FRESH_LINE = re.compile(r' *+(?:File "|Traceback \(|\[rank\d|```)|    ')
 _SPLIT_FUNCTION = re.compile(
-    r'(?m)^(.{0,100}?  File "[^"\n]*+", line \d++,?(?: i?n?(?: [\w<]*+)?)?)\n(?!  )[\w>, <]{1,60}+\n {4}\S'
+    r'(?m)^(.{0,100}?  File "[^"\n]*+", line \d++,?(?: i?| in [\w<]*+)?)\n(?!  )[\w>, <]{1,60}+\n {4}\S'
 )
+_BEFORE_FUNCTION = re.compile(r'(?m)^  File "[^"\n]{40,}+", line \d++, in ?\n(?=[\w<>]++\n {4}\S)')
+_POWERSHELL_RECORD = re.compile(r"(?m)^At \S.{0,300} char:\d++\n(?:.*+\n){1,8}?.*NativeCommandError\n")
+_POWERSHELL_WIDTH = 120
 _DRAWN = re.compile(r"%\||[│─━]|[=*#-]{20}")
 _USUAL_WIDTHS = (80, 100, 120, 132, 160, 200)
 _NARROWEST = 40
@@ -17,6 +20,8 @@ _MOST_TRIES = 20
 
 
 def unwrap(text: str) -> str:
+    if "NativeCommandError" in text or len(set(map(len, _BEFORE_FUNCTION.findall(text)))) > 1:
+        return _rejoin_words(_POWERSHELL_RECORD.sub("", text))
     width = _terminal_width(text)
     if not width:
         return text
@@ -27,6 +32,22 @@ def unwrap(text: str) -> str:
         else:
             lines.append([line])
     return "\n".join(map("".join, lines))
+
+
+def _rejoin_words(text: str) -> str:
+    """PowerShell breaks lines between words: one was broken if the next word would not have fitted."""
+    pieces = text.split("\n")
+    width = max((len(piece) for piece in pieces if len(piece) <= _POWERSHELL_WIDTH and " " in piece), default=0)
+    if not _BEFORE_FUNCTION.search(text) and any(len(piece) > _POWERSHELL_WIDTH for piece in pieces[1:]):
+        return text
+    lines = [[pieces[0]]]
+    for last, piece in pairwise(pieces):
+        was_full = width >= _USUAL_WIDTHS[0] - 10 and len(last) <= width <= len(last) + len(piece.partition(" ")[0])
+        if was_full and not _is_fresh(piece) and piece[0] != " ":
+            lines[-1].append(piece)
+        else:
+            lines.append([piece])
+    return "\n".join(" ".join(part.rstrip() for part in line) for line in lines)
 
 
 def _terminal_width(text: str) -> int | None:

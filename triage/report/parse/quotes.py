@@ -10,7 +10,13 @@ from triage.report.clean.lines import FENCE, Line
 from triage.report.model import Error
 from triage.report.parse.messages import read_message, tidy
 from triage.report.parse.syntax import ERROR_NAME, is_metric
-from triage.report.parse.wordings import ERROR_WORDS, QUOTE_WORDS, WISH_WORDS, sounds_like_a_machine, unmistakable_start
+from triage.report.parse.wordings import (
+    ERROR_WORDS,
+    FEATURE_REQUEST_WORDS,
+    QUOTE_WORDS,
+    sounds_like_a_machine,
+    unmistakable_start,
+)
 
 _COMMON = "Type|Value|Key|Index|Import|Runtime|Attribute|Name|Assertion|ModuleNotFound|FileNotFound|OS|OutOfMemory"
 _CANONICAL = {f"{name}error".lower(): f"{name}Error" for name in _COMMON.split("|")}
@@ -46,7 +52,7 @@ class Quote:
 
 
 def find_quotes(lines: list[Line], finder: Finder, in_tracebacks: set[int]) -> Iterator[Quote]:
-    reported = finder.has(ERROR_WORDS) and not finder.has(WISH_WORDS)
+    reported = finder.has(ERROR_WORDS) and not finder.has(FEATURE_REQUEST_WORDS)
     numbers = [number for number in dict.fromkeys([0, *finder.numbers(QUOTE_WORDS)]) if number not in in_tracebacks]
     del numbers[_MOST_LINES:-_MOST_LINES]
     for line in (lines[number] for number in numbers if lines):

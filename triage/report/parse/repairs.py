@@ -1,4 +1,4 @@
-"""Mends frames that Markdown damaged, and tracebacks that several ranks printed over each other."""
+"""Repairs frames that Markdown damaged, and tracebacks that several ranks printed over each other."""
 
 import keyword
 import re
@@ -64,7 +64,7 @@ def single_copy(text: str) -> str:
     return f"{head}{colon}{message[:period] if period >= _SHORTEST_REPEAT else message}"
 
 
-def untangle(mixed: list[Frame], copies: int) -> list[Frame]:
+def deinterleave(mixed: list[Frame], copies: int) -> list[Frame]:
     """One copy of a traceback that several ranks printed at once. Its source lines may be anyone's, and go."""
     frames: list[Frame] = []
     positions = [0] * min(copies, 64)

@@ -74,7 +74,7 @@ _LONGEST = 600
 
 
 @dataclass(frozen=True)
-class Death:
+class Termination:
     """A line which says that a process died, or why."""
 
     line: Line
@@ -82,12 +82,12 @@ class Death:
     rank: int | None
 
 
-def find_deaths(lines: list[Line], finder: Finder) -> list[Death]:
-    deaths = (_death(lines, lines[number]) for number in finder.numbers(_WORDS))
-    return [death for death in deaths if death]
+def find_terminations(lines: list[Line], finder: Finder) -> list[Termination]:
+    terminations = (_termination(lines, lines[number]) for number in finder.numbers(_WORDS))
+    return [termination for termination in terminations if termination]
 
 
-def _death(lines: list[Line], line: Line) -> Death | None:
+def _termination(lines: list[Line], line: Line) -> Termination | None:
     found = _classify(_EMPHASIS.sub(r"\1", line.text.strip()))
     if not found:
         return None
@@ -101,7 +101,7 @@ def _death(lines: list[Line], line: Line) -> Death | None:
     frames = _dumped_frames(following) if is_dump else ()
     named = _RANK.search(message)
     rank = int(named[named.lastindex or 0]) if named else line.prefix.rank
-    return Death(line, Error(name, message, frames), rank)
+    return Termination(line, Error(name, message, frames), rank)
 
 
 def _classify(text: str) -> tuple[str, str] | None:
@@ -117,7 +117,7 @@ def _classify(text: str) -> tuple[str, str] | None:
 
 
 def _around(text: str, match: re.Match[str]) -> str:
-    """The telling part of a line that may also hold a progress bar, or a whole log."""
+    """The relevant part of a line that may also hold a progress bar, or a whole log."""
     start = max(0, match.start() - 200)
     for boundary in ("it/s]", "s/it]", "examples/s]", "    "):
         at = text.rfind(boundary, start, match.start() + 1)

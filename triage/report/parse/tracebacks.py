@@ -7,7 +7,7 @@ from triage.report.clean.lines import FENCE, Line
 from triage.report.model import Error, Frame
 from triage.report.parse.layouts.groups import FIRST_MEMBER, NEXT_MEMBER
 from triage.report.parse.messages import read_message
-from triage.report.parse.repairs import make_frame, single_copy, underlined, untangle
+from triage.report.parse.repairs import deinterleave, make_frame, single_copy, underlined
 from triage.report.parse.syntax import (
     CARETS,
     EXCEPTION_LINE,
@@ -199,7 +199,7 @@ class _Parser:
         self.traces[-1].cut = True
 
     def _close(self, name: str, message: str) -> Error:
-        frames = untangle(self.frames, self.copies) if self.copies > 1 else self.frames
+        frames = deinterleave(self.frames, self.copies) if self.copies > 1 else self.frames
         if name in SYNTAX_ERRORS and _names_a_running_file(frames):
             frames = frames[-1:]  # A script that does not compile never ran, so the rest are an earlier run's.
         error = Error(name, message, tuple(frames))

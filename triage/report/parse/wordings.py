@@ -40,7 +40,15 @@ ERROR_WORDS = (
     *("stops", "breaks"),
     *("报错", "错误", "出错", "失败", "报的是", "エラー", "오류", "에러", "ошибк"),
 )
-WISH_WORDS = ("feature request", "[feature", "would be nice", "would be great", "would be useful", "[rfc]", "proposal")
+FEATURE_REQUEST_WORDS = (
+    "feature request",
+    "[feature",
+    "would be nice",
+    "would be great",
+    "would be useful",
+    "[rfc]",
+    "proposal",
+)
 QUOTE_WORDS = (*_UNMISTAKABLE, *_ANNOUNCEMENTS, *ERROR_WORDS, "invalid:", "notfound", "interrupt")
 """A line that quotes an error holds one of these."""
 

@@ -5,14 +5,14 @@ import re
 from triage.report.model import Error
 from triage.report.parse.syntax import EXCEPTION_LINE, GLUED_EXCEPTION, is_error_name
 
-_CARRIER_TYPES = {
+_NESTING_TYPES = {
     "ProcessRaisedException",
     "RemoteTraceback",
     "_RemoteTraceback",
     "ExceptionGroup",
     "BaseExceptionGroup",
 }
-_CARRIER = re.compile(
+_NESTING = re.compile(
     r"Caught \w+ in (?:DataLoader worker|replica|pin memory)|-- Process \d+ terminated with the following"
     r"|The actor (?:with name \S+ failed to import|died because of an error raised)"
     r"|An issue was found when launching the training"
@@ -28,9 +28,9 @@ _WRAPPER = re.compile(
     r"|DataLoader worker \(pid\(s\) [\d, ]+\) exited unexpectedly|Pin memory thread exited unexpectedly"
     r"|One of the subprocesses has abruptly died"
 )
-_VICTIM_TYPES = {"KeyboardInterrupt", "SignalException", "CancelledError", "BrokenPipeError", "ConnectionResetError"}
-_VICTIM_TYPES |= {"GeneratorExit", "RendezvousConnectionError", "RendezvousClosedError"}
-_VICTIM = re.compile(
+_SECONDARY_TYPES = {"KeyboardInterrupt", "SignalException", "CancelledError", "BrokenPipeError", "ConnectionResetError"}
+_SECONDARY_TYPES |= {"GeneratorExit", "RendezvousConnectionError", "RendezvousClosedError"}
+_SECONDARY = re.compile(
     r"Connection (?:closed|reset) by (?:remote )?peer|NCCL communicator was aborted|ncclRemoteError"
     r"|remote process exited"
     r"|Watchdog caught collective operation timeout|Timed out waiting \d+ms for (?:recv|send)|Socket Timeout"
@@ -47,7 +47,7 @@ _IMPLIED_TYPES = (("No module named", "ModuleNotFoundError"), ("cannot import na
 
 def holds_a_traceback(error: Error) -> bool:
     """Whether the traceback printed next is part of this error's message."""
-    return error.type in _CARRIER_TYPES or error.type.startswith("RayTaskError") or bool(_CARRIER.match(error.message))
+    return error.type in _NESTING_TYPES or error.type.startswith("RayTaskError") or bool(_NESTING.match(error.message))
 
 
 def is_launcher(error: Error) -> bool:
@@ -63,9 +63,9 @@ def is_wrapper(error: Error) -> bool:
     )
 
 
-def is_victim(error: Error) -> bool:
+def is_secondary(error: Error) -> bool:
     """Whether this is what a healthy process raises when another one dies or the job is stopped."""
-    return error.type in _VICTIM_TYPES or bool(_VICTIM.search(error.message))
+    return error.type in _SECONDARY_TYPES or bool(_SECONDARY.search(error.message))
 
 
 def is_from_cleanup(error: Error) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from triage.report.fingerprint import fingerprint
 from triage.report.model import Error, Failure, Report
-from triage.report.parse.wordings import ERROR_WORDS, WISH_WORDS
+from triage.report.parse.wordings import ERROR_WORDS, FEATURE_REQUEST_WORDS
 
 _LONGEST_REPORT = 20_000
 _SHORTEST_MESSAGE = 20
@@ -23,7 +23,7 @@ _TROUBLE_WORDS = (
 
 
 def bare_lines(report: Report) -> Iterator[str]:
-    """Only from a short report that tells of an error, or is nothing but a message, and shows no real exception."""
+    """Only from a short report that mentions an error, or is nothing but a message, and shows no real exception."""
     failure = report.failure
     is_whole = failure and failure.type and (failure.message or (failure.frames and "traceback" not in report.missing))
     complete = is_whole and "worker-traceback" not in report.missing
@@ -32,7 +32,9 @@ def bare_lines(report: Report) -> Iterator[str]:
     lowered = report.text.lower()
     lines = [line for line in report.text.split("\n") if line.strip()]
     is_bare = len(lines) <= _LINES_OF_A_BARE_PASTE and "warn" not in lowered and "?" not in lowered
-    if any(word in lowered for word in WISH_WORDS) or not (is_bare or any(word in lowered for word in _TROUBLE_WORDS)):
+    if any(word in lowered for word in FEATURE_REQUEST_WORDS) or not (
+        is_bare or any(word in lowered for word in _TROUBLE_WORDS)
+    ):
         return
     for line in lines:
         if len(line) >= _SHORTEST_MESSAGE and not _NOT_RAISED.search(line):

@@ -6,9 +6,9 @@ from triage.report import limits
 from triage.report.clean.finder import Finder
 from triage.report.clean.lines import Line
 from triage.report.parse.progress import without_bar
-from triage.report.root_cause.candidates import Claim, Suspect
+from triage.report.root_cause.candidates import Occurrence, Priority
 
-_TELLING = (
+_CLUE_WORDS = (
     "] assertion `",
     "nccl warn",
     "token indices sequence length is longer",
@@ -29,13 +29,13 @@ _ENDING = 60
 """A line whose ending is in the failure's message is the failure's own line, and adds nothing."""
 
 
-def find_clues(crash: Suspect, lines: list[Line], finder: Finder, suspects: list[Suspect]) -> tuple[str, ...]:
+def find_clues(crash: Occurrence, lines: list[Line], finder: Finder, occurrences: list[Occurrence]) -> tuple[str, ...]:
     start = crash.start.number
     warnings = [line.text for line in lines[max(0, start - _JUST_BEFORE) : start] if _is_warning(line)]
     texts = [
-        *(lines[number].text for number in finder.numbers(_TELLING)),
+        *(lines[number].text for number in finder.numbers(_CLUE_WORDS)),
         *warnings[-2:],
-        *filter(None, (_says(other) for other in suspects if other.error != crash.error)),
+        *filter(None, (_says(other) for other in occurrences if other.error != crash.error)),
     ]
     # A kernel's assert is printed once for each thread.
     distinct: dict[str, str] = {}
@@ -50,9 +50,9 @@ def _is_warning(line: Line) -> bool:
     return bool(is_warning and line.text) and not _ROUTINE.search(line.text)
 
 
-def _says(other: Suspect) -> str:
-    """What another suspect adds, if anything: a signal, or an error that was caught on the way to this one."""
+def _says(other: Occurrence) -> str:
+    """What another error adds, if anything: a signal, or an error that was caught on the way to this one."""
     first_line = other.error.message.partition("\n")[0]
-    if other.claim in (Claim.DIED, Claim.ABORTED) and other.error.type != "SIGTERM":
+    if other.priority in (Priority.TERMINATED, Priority.ABORTED) and other.error.type != "SIGTERM":
         return first_line
-    return f"{other.error.type}: {first_line}" if other.claim == Claim.LOGGED and other.caught else ""
+    return f"{other.error.type}: {first_line}" if other.priority == Priority.LOGGED and other.caught else ""

@@ -9,7 +9,7 @@ from triage.report.fingerprint import gist
 from triage.report.parse.progress import Progress
 from triage.report.parse.syntax import SYNTAX_ERRORS
 from triage.report.parse.wrappers import is_launcher
-from triage.report.root_cause.candidates import SOME_STEPS, Claim, Suspect
+from triage.report.root_cause.candidates import SOME_STEPS, Occurrence, Priority
 
 # Printed once as a run starts.
 _STARTS = (
@@ -20,17 +20,17 @@ _SEVERAL_PROCESSES = ("rank", "torchrun", "distributed", "deepspeed", "srun", "m
 _ENDS = ("exits with return code",)
 
 
-def last_run_start(suspects: Sequence[Suspect], finder: Finder, progress: Progress) -> int:
+def last_run_start(occurrences: Sequence[Occurrence], finder: Finder, progress: Progress) -> int:
     """The number of the first line that is known to belong to the last failed run, or 0 for a single run."""
-    crashes = sorted((one for one in suspects if _ends_a_run(one)), key=lambda crash: crash.start.number)
+    crashes = sorted((one for one in occurrences if _ends_a_run(one)), key=lambda crash: crash.start.number)
     if len(crashes) < 2:
         return 0
     starts = finder.numbers(_STARTS)
-    ends = sorted([*(one.last.number for one in suspects if is_launcher(one.error)), *finder.numbers(_ENDS)])
+    ends = sorted([*(one.last.number for one in occurrences if is_launcher(one.error)), *finder.numbers(_ENDS)])
     alone = not finder.has(_SEVERAL_PROCESSES) and not any(one.start.prefix.origin for one in crashes)
     found = 0
     scripts: set[str] = set()
-    previous: Suspect | None = None
+    previous: Occurrence | None = None
     for crash in crashes:
         script = _script(crash)
         # Another script's error may follow from this one's, as when training finds no data.
@@ -41,21 +41,21 @@ def last_run_start(suspects: Sequence[Suspect], finder: Finder, progress: Progre
             resumed = end and previous.whole and progress.between(end, before) >= SOME_STEPS
             if start or resumed or (script and _is_a_rerun(previous, crash, alone=alone)):
                 found = start or before
-        if script and crash.claim == Claim.TRACED:
+        if script and crash.priority == Priority.TRACED:
             scripts.add(script)
         previous = crash if scripts else None
     return found
 
 
-def _ends_a_run(suspect: Suspect) -> bool:
-    if suspect.claim == Claim.TRACED:
-        return not suspect.caught
-    return suspect.error.type.startswith(("KeyboardInterrupt", "Slurm", "SIGKILL"))
+def _ends_a_run(occurrence: Occurrence) -> bool:
+    if occurrence.priority == Priority.TRACED:
+        return not occurrence.caught
+    return occurrence.error.type.startswith(("KeyboardInterrupt", "Slurm", "SIGKILL"))
 
 
-def _is_a_rerun(earlier: Suspect, later: Suspect, *, alone: bool) -> bool:
+def _is_a_rerun(earlier: Occurrence, later: Occurrence, *, alone: bool) -> bool:
     """Whether two crashes of one script cannot both come from the same run."""
-    if not (later.claim == earlier.claim == Claim.TRACED):
+    if not (later.priority == earlier.priority == Priority.TRACED):
         return False
     if _never_started(earlier) != _never_started(later):
         return True
@@ -66,11 +66,11 @@ def _is_a_rerun(earlier: Suspect, later: Suspect, *, alone: bool) -> bool:
     return _never_started(later) and gist(earlier.error) != gist(later.error)
 
 
-def _never_started(crash: Suspect) -> bool:
+def _never_started(crash: Occurrence) -> bool:
     return crash.error.type in SYNTAX_ERRORS and len(crash.error.frames) == 1
 
 
-def _script(crash: Suspect) -> str:
+def _script(crash: Occurrence) -> str:
     frames = (frame for error in (crash.error, *crash.chain) for frame in error.frames)
     path = next((frame.path for frame in frames if frame.package != "python"), "")
     return re.split(r"[\\/]", path)[-1]

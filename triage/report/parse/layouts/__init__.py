@@ -1,12 +1,11 @@
 """Each layout rewrites its own lines as CPython would have printed them, and passes the rest through."""
 
-from collections.abc import Callable
-
 from triage.report.clean.lines import Line
+from triage.report.clean.text import Hide
 from triage.report.parse.layouts import debugger, groups, ipython, pytest, rich
 
 
-def as_cpython(lines: list[Line], hide: Callable[[str], str]) -> list[Line]:
+def as_cpython(lines: list[Line], hide: Hide) -> list[Line]:
     """`hide` redacts what rich had wrapped, which is whole only now."""
     text = "\n".join(line.text for line in lines)
     for layout in (debugger, groups, rich, pytest, ipython):
