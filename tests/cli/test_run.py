@@ -65,3 +65,25 @@ def test_a_launcher_runs_on_the_python_of_its_first_line(tmp_path):
     launcher.write_text(f"#!{sys.executable}\n")
     launcher.chmod(0o755)
     assert (interpreter_of(str(launcher)), interpreter_of("sh")) == (Path(sys.executable), None)
+
+
+UNLEARNING = """
+import sys, torch
+model = torch.nn.Linear(2, 1)
+optimizer = torch.optim.SGD(model.parameters(), lr=0)
+for step in range(4):
+    model(torch.ones(2)).backward()
+    optimizer.step()
+print("read", sys.stdin.readline())
+"""
+
+
+@pytest.mark.parametrize(("flags", "status", "output"), [((), 0, b"read on\n"), (("--stop-on-warning",), 1, b"")])
+def test_a_warning_is_shown_while_the_job_runs(flags, status, output):
+    command = [*TRIAGE, "run", *flags, "--", sys.executable, "-c", UNLEARNING]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, cwd=ROOT, **pipes) as run:
+        assert any(b"The learning rate was 0" in line for line in run.stderr)
+        if flags:
+            run.wait()
+        assert (run.communicate(b"on")[0], run.returncode) == (output, status)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import signal
 import sys
 from collections.abc import Iterator
@@ -16,12 +17,16 @@ from triage.cli.console import complain, console, watching
 from triage.errors import TriageError
 
 if TYPE_CHECKING:
+    from triage.answer import Answer
     from triage.pipeline import Pipeline
     from triage.settings import Settings
     from triage.workspace import Workspace
     from triage.workspace.job import Job
 
 _NOT_CRASHES = (0, -signal.SIGINT, 128 + signal.SIGINT, -signal.SIGPIPE)
+# Worth reading the log of a job that ended well. The probe has seen only its first steps.
+_ODD_METRIC = re.compile(rb"""(?i)(loss|grad_norm)["']?(: ?|=)["']?(nan|inf|0(\.0*)?(?![\d.]))""")
+_LOG_END = 20_000
 
 
 def run(
@@ -83,14 +88,13 @@ class _Speaker:
         for alert in observed.warnings if observed else ():
             if observed and alert.name not in self.warned and not alert.precedes_crash:
                 with _harmless():
-                    from triage.render.terminal import show_answer
                     from triage.report import Report
 
                     alone = replace(workspace, observed=replace(observed, warnings=(alert,)))
                     answer = self.pipeline.diagnose(Report(None), self.source, workspace=alone)
                     if answer.matches:
                         self.warned[alert.name] = answer.matches[0].title
-                        show_answer(answer, console(stderr=True), self.verbose, after_output=True)
+                        self._show(answer)
         return bool(self.warned)
 
     def finish(self, job: "Job") -> None:
@@ -101,13 +105,20 @@ class _Speaker:
                 print("triage: stopped the job (--stop-on-warning)", file=sys.stderr)
                 return
             if job.status not in _NOT_CRASHES and (report := job.report()).failure:
-                from triage.render.terminal import show_answer
-
                 with watching(self.settings.yes) as observer:
                     answer = self.pipeline.explain(report, self.source, workspace=job.workspace, observer=observer)
-                show_answer(answer, console(stderr=True), self.verbose, after_output=True)
+                self._show(answer)
+            elif not self.warned and _ODD_METRIC.search(job.output[-_LOG_END:]):
+                answer = self.pipeline.diagnose(job.report(), self.source, workspace=job.workspace)
+                if answer.matches and not answer.failure:
+                    self._show(answer)
             for title in earlier:  # By now the warning may be hours of output away.
                 print(f"triage: warned above: {title}", file=sys.stderr)
+
+    def _show(self, answer: "Answer") -> None:
+        from triage.render.terminal import show_answer
+
+        show_answer(answer, console(stderr=True), self.verbose, after_output=True)
 
 
 @contextlib.contextmanager

@@ -49,11 +49,13 @@ FOR_A_CRASH: tuple[str, ...] = (
     "general.metrics ValueError",
     "general.values TypeError ValueError",
     "general.own_errors",
+    "observed.values",
     "observed.silent",
 )
 WITHOUT_A_CRASH: tuple[str, ...] = (
     "versions.commands",
     "observed.silent",
+    "observed.training_log",
 )
 LAST_RESORTS: tuple[str, ...] = ("versions.upstream",)
 """They use the network, so they are asked only about a crash that the others leave open."""

@@ -1,7 +1,7 @@
 """What every explainer is given. Anything costly is worked out when it is first asked for, and only once."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -44,7 +44,12 @@ class Case:
     @cached_property
     def facts(self) -> Facts:
         releases = {name: found.candidates for name, found in self.versions.items()}
-        return facts_of(self.report, releases, self.settings.cache_dir)
+        facts = facts_of(self.report, releases, self.settings.cache_dir)
+        if not (self.workspace and self.workspace.observed):
+            return facts
+        from triage.workspace.statements import statements
+
+        return replace(facts, observed=statements(self.workspace, self.report.failure))
 
     @cached_property
     def candidates(self) -> list[Candidate]:

@@ -42,7 +42,8 @@ class Job:
         text = self.output.translate(None, _NOT_TEXT).decode(errors="ignore")
         if self.status < 0 and not (self.timed_out or self.stopped):
             text += f"\n{signal.strsignal(-self.status)}\n"  # What a shell would have printed.
-        return read_parts([f"$\n{text}".encode()])  # The first bytes must not look like a file format's signature.
+        # The first bytes must not look like a file format's signature.
+        return read_parts([f"$\n{text}".encode()], exact=True)
 
 
 def run_job(
