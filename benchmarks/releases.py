@@ -94,9 +94,9 @@ def time_queries(message: str, frames: list[Frame], cache: Path) -> list[float]:
     report = Report(Failure("Error", message, tuple(frames)))
     times = []
     for _ in range(6):
-        start = time.perf_counter()
+        start = time.process_time()
         api_of(report, versions_of(report, cache), cache)
-        times.append((time.perf_counter() - start) * 1000)
+        times.append((time.process_time() - start) * 1000)
     return times
 
 
@@ -105,6 +105,7 @@ def speed(frames: list[Frame]) -> None:
         "dating 16 frames": ("", frames),
         "a missing name": ("cannot import name 'top_k_top_p_filtering' from 'transformers'", []),
         "a keyword": ("TrainingArguments.__init__() got an unexpected keyword argument 'evaluation_strategy'", []),
+        "a class that no package has": ("'Homemade' object has no attribute 'fit'", []),
         "an attribute of a model": ("'LlamaForCausalLM' object has no attribute 'enable_adapters'", []),
     }
     for title, (message, chosen) in cases.items():
@@ -112,7 +113,7 @@ def speed(frames: list[Frame]) -> None:
         command = [sys.executable, "-m", "benchmarks.releases", job]
         runs = [json.loads(subprocess.run(command, capture_output=True, check=True).stdout) for _ in range(5)]
         first, again = (statistics.median(run[position] for run in runs) for position in (0, -1))
-        print(f"{title}: {first:.0f} ms in a new process, {again:.1f} ms again")
+        print(f"{title}: {first:.0f} ms of CPU in a new process, {again:.1f} ms again")
 
 
 def main(cache: Path) -> None:
@@ -121,8 +122,9 @@ def main(cache: Path) -> None:
         print(json.dumps(time_queries(message, [Frame(**frame) for frame in frames], cache)))
         return
     indexes = [open_index(package, cache) for package in INDEXED]
-    size = sum(index.path.stat().st_size for index in indexes)
-    print(f"{sum(len(index.releases) for index in indexes)} releases in {size / 1e6:.1f} MB")
+    size = sum(path.stat().st_size for index in indexes for path in index.files)
+    print(f"{sum(len(index.releases) for index in indexes)} releases of {len(indexes)} packages in {size / 1e6:.1f} MB")
+    print(f"by package: {', '.join(f'{item.package} {item.path.stat().st_size / 1e6:.1f}' for item in indexes)}")
     sites = {package: call_sites(package) for package in HOT_FILES}
     speed([frame for frames in sites.values() for frame in random.Random(0).sample(frames, 8)])
     for package, frames in sites.items():

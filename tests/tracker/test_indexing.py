@@ -32,6 +32,16 @@ def closed_crashes(github, count):
         github.close(github.add_issue(crash(shard=shard)))
 
 
+def test_a_fifth_of_the_hourly_limit_is_left_for_answering(github, index):
+    closed_crashes(github, 5)
+    github.limits["core"] = 1000, 203
+    first = index()
+    assert (first.issues, github.limits["core"][1]) == (2, 200)
+    assert "kept for answering" in str(first.limit)
+    github.limits["core"] = 1000, 1000
+    assert index().issues == 5
+
+
 def test_only_what_changed_is_read_again_and_a_running_pipeline_sees_it(github, index, explain):
     closed_crashes(github, 1)
     edited = github.add_issue("It is slow.")
