@@ -23,6 +23,7 @@ from triage.report.root_cause.bare_lines import bare_lines, other_readings, with
 from triage.settings import Settings
 from triage.verify.observer import SILENT, Observer
 from triage.verify.plan import Plan
+from triage.verify.reporter import scoped
 from triage.verify.result import Result
 from triage.workspace import Workspace
 
@@ -175,18 +176,13 @@ def with_results(answer: Answer, results: Iterable[Result]) -> Answer:
     notes = list(answer.notes)
     for match in answer.matches:
         result = by_entry.get(match.id)
-        if result and result.refutes and _exactly_known(result.versions, answer):
+        if result and match.plan and match.plan.refuted_by(result):
             notes.append(f"`{match.id}` looked likely, but its repro does not fail on the reported versions.")
         else:
-            matches.append(match.with_result(result) if result else match)
+            matches.append(scoped(match.with_result(result), answer.versions) if result else match)
     if not matches and answer.fallbacks:
         return replace(answer, matches=answer.fallbacks[0], fallbacks=answer.fallbacks[1:], notes=tuple(notes))
     return replace(answer, matches=tuple(matches), notes=tuple(notes))
-
-
-def _exactly_known(packages: Iterable[str], answer: Answer) -> bool:
-    """Where line numbers fit several releases only one was run, and the reporter may be on another."""
-    return all(len(answer.versions[name].candidates) <= 1 for name in {*packages} & {*answer.versions} - {"torch"})
 
 
 def shared_pipeline(settings: Settings) -> Pipeline:

@@ -71,7 +71,7 @@ def test_logs_are_json_and_redacted(tmp_path):
 
 def test_doctor_runs_torch_in_the_sandbox():
     done = triage("doctor", "--python", sys.executable, "--device", "cpu")
-    assert "multiplied two matrices on CPU" in done.stdout
+    assert "trained a tiny Llama for one step on CPU" in done.stdout
     assert "no  cuda" in done.stdout
 
 

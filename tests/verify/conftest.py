@@ -1,5 +1,6 @@
 """A package index on loopback, with dated releases of a made-up library."""
 
+import hashlib
 import io
 import json
 import os
@@ -58,7 +59,7 @@ class Index(ThreadingHTTPServer):
             {
                 "filename": filename,
                 "url": f"/files/{filename}",
-                "hashes": {},
+                "hashes": {"sha256": hashlib.sha256(content).hexdigest()},
                 "upload-time": f"{date}T12:00:00Z",
                 "size": self.stated_size or len(content),
             }

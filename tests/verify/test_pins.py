@@ -116,6 +116,21 @@ def test_a_conflict_that_was_there_before_is_not_the_pins(settings):
     assert pins.requirements == ("peft==1.0",)
 
 
+def test_a_package_that_has_no_resolution_of_its_own_is_left_out(settings, index):
+    index.add("llamafactory", "1.0", "2024-01-01", "", "source-only")
+    pins = resolve_pins(["transformers<5"], {"transformers": "5.0", "llamafactory": "1.0"}, settings)
+    assert pins.requirements == ("transformers==4.0",)
+
+
+def test_torch_is_named_when_it_must_move_and_is_never_fetched(settings, index, monkeypatch):
+    monkeypatch.delenv("UV_NO_CONFIG")
+    index.add("torch", "2.0", "2023-05-01", "", "nvidia-cublas")
+    index.add("torch", "2.4", "2024-05-01", "", "nvidia-cublas")
+    index.add("trl", "1.0", "2024-06-01", "", "torch>=2.4")
+    assert resolve_pins(["trl"], {"torch": "2.0+cu118"}, settings).requirements == ("trl==1.0", "torch==2.4")
+    assert not [path for path in index.asked if "/files/torch" in path or "nvidia" in path]
+
+
 def test_no_release_is_unresolvable(settings):
     with pytest.raises(Unresolvable):
         resolve_pins(["transformers>99"], {}, settings)

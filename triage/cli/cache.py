@@ -47,11 +47,14 @@ def warm(
         print(note)
     chosen = ids or (pipeline.kb.folders if everything else _COMMON)
     plans = [plan for name in chosen for plan in whole_plans(pipeline.kb.entry(name), pipeline.settings.device)]
+    # A report that states no version is run on current releases.
+    plans += [plan.model_copy(update={"current": True}) for plan in plans]
     ran = not plans
     with watching(pipeline.settings.yes) as observer:
-        for result in run_plans(plans, pipeline.kb, pipeline.settings, observer):
+        for plan, result in zip(plans, run_plans(plans, pipeline.kb, pipeline.settings, observer), strict=True):
             ran |= result.status != "not-run"
-            print(f"{result.entry}: {result.detail if result.status == 'not-run' else 'ready'}", flush=True)
+            if not plan.current:
+                print(f"{plan.entry}: {result.detail if result.status == 'not-run' else 'ready'}", flush=True)
     raise typer.Exit(0 if ran else 1)
 
 

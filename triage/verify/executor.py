@@ -4,9 +4,9 @@ import contextlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
+from triage.kb.load import tiny_source
 from triage.settings import Settings
 from triage.verify.envs import bytecode, environments
 from triage.verify.envs.checkouts import fingerprint
@@ -50,12 +50,10 @@ class Executor:
                 self._path(script).unlink()
 
     def _path(self, script: str) -> Path:
-        return run_path(self.settings.cache_dir, self.job, script, self._identity)
-
-    @cached_property
-    def _identity(self) -> object:
-        own = isinstance(self.packages, Environment) and fingerprint(self.packages.paths, self.job.original)
-        return self.versions, self.settings.python, own, bubblewrap_problem() is None
+        code = script + tiny_source() if "tiny" in script else script
+        own = isinstance(self.packages, Environment) and fingerprint(self.packages.paths, code)
+        identity = (self.versions, self.settings.python, own, bubblewrap_problem() is None)
+        return run_path(self.settings.cache_dir, self.job, script, identity)
 
     def _execute(self, arms: Sequence[tuple[str, str]]) -> Iterator[Run]:
         from triage.verify.sandbox.supervise import execute

@@ -15,6 +15,8 @@ from triage.verify.executors import Executors
 from triage.verify.imports import IMPORTABLE, failing_imports, package_of, vetted
 
 _BOUND_TO_TORCH = ("torch", "torchao", "torchaudio", "torchvision")
+# Importing these packages loads almost nothing, so their main trainer is imported too.
+_LAZY = {"transformers": ("transformers.trainer",), "trl": ("trl.trainer.sft_trainer",)}
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ class Pinned:
         certain = {*self.known, *self.request.packages, *self.required}
         used = vetted(self.executors.plan.imports, self.executors.settings.cache_dir)
         whole = sorted(IMPORTABLE & {*self.known} & {*CORE, *self.pins.moves})
-        names = {BY_NAME[name].imports[0]: True for name in whole} | used
+        names = {module: True for name in whole for module in (BY_NAME[name].imports[0], *_LAZY.get(name, ()))} | used
         return {name: is_module for name, is_module in names.items() if package_of(name) in certain}
 
     def _executor(self, exact: Mapping[str, str], theirs: Mapping[str, str | None]) -> Executor:

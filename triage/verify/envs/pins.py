@@ -4,6 +4,7 @@ import datetime
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
@@ -74,14 +75,29 @@ def resolve_pins(
         lines = [*(f"{name}{span}" for name, span in wanted.items()), *sorted({*beside} - {*wanted})]
         excluded = [] if "torch" in (*wanted, *beside) else ["torch"]
         undated = sorted({*have} - {*known, *spans})
-        options = {"date": date, "excluded": excluded, "preferred": preferred, "undated": undated, "python": python}
-        answer = kept((lines, options), settings, lambda: uv.resolve(lines, settings, **options))  # type: ignore[arg-type]
+        answer = kept(
+            (lines, date, preferred, undated, python),
+            settings,
+            lambda: uv.resolve(
+                lines,
+                settings,
+                date=date,
+                excluded=excluded,
+                preferred=preferred,
+                undated=undated,
+                python=python,
+                leaves=["torch"],
+            ),
+        )
         return {name: Version(version).public for name, version in answer.versions.items()}
 
     wanted = {name: f"=={targets[name].version}" if name in start else span for name, span in spans.items()}
-    try:
-        after = resolved(wanted, known)
-    except Unresolvable:
+    after = _or_nothing(lambda: resolved(wanted, known))
+    if not after:
+        # A package with a dependency that has no wheel resolves beside nothing, so it cannot speak against a pin.
+        known = {name: known[name] for name in known if name in spans or _or_nothing(partial(resolved, {}, [name]))}
+        after = _or_nothing(lambda: resolved(wanted, known))
+    if not after:
         wanted, after = spans, resolved(spans, known)
     changed = [name for name in after if name not in have or not _stays(name, have[name], after[name], spans, known)]
     if any(name not in spans and name in have for name in changed):

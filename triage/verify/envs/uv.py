@@ -55,13 +55,20 @@ def resolve(
     undated: Iterable[str] = (),
     python: str | None = None,
     backend: str | None = None,
+    leaves: Iterable[str] = (),
 ) -> Resolution:
-    """`undated` packages may be newer than `date`. `python` is a version, such as `3.9`, to resolve for."""
+    """`undated` packages may be newer than `date`. `python` is a version, such as `3.9`, to resolve for.
+
+    `leaves` are taken to depend on nothing, so no part of their wheels is fetched.
+    """
     with tempfile.TemporaryDirectory(prefix="triage-") as scratch:
         wanted, skipped, lock = (Path(scratch, name) for name in ("wanted.txt", "skipped.txt", "pylock.toml"))
         wanted.write_text("\n".join(requirements))
         skipped.write_text("\n".join(excluded))
-        arguments = ["pip", "compile", str(wanted), "--python", PYTHON, "--excludes", str(skipped)]
+        static = (f'[[dependency-metadata]]\nname = "{name}"\nrequires-dist = []\n' for name in leaves)
+        Path(scratch, "uv.toml").write_text("".join(static))
+        arguments = ["pip", "compile", str(wanted), "--project", scratch, "--python", PYTHON]
+        arguments += ["--excludes", str(skipped)]
         arguments += [*_install_options(backend), *(["--python-version", python] if python else [])]
         if date:
             arguments += ["--exclude-newer", f"{date + datetime.timedelta(days=1)}T00:00:00Z"]
