@@ -11,13 +11,14 @@ from typing import Annotated
 
 import typer
 
-from triage.cli import cache, doctor, explain, github, index, kb, notebook, releases, run, slack
+from triage.cli import cache, check, doctor, explain, github, index, kb, notebook, releases, run, slack
 from triage.cli.console import complain
 from triage.errors import TriageError, refusal
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(explain.explain)
 app.command(context_settings={"allow_interspersed_args": False})(run.run)
+app.command()(check.check)
 app.command()(releases.when)
 app.command()(notebook.notebook)
 app.command()(github.replay)

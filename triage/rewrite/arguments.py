@@ -155,15 +155,23 @@ def passed_for(project: Project, module: Module, parameter: ast.arg) -> list[tup
     if not isinstance(function, Function) or parameter not in (*function.args.args, *function.args.kwonlyargs):
         return []
     position = function.args.args.index(parameter) if parameter in function.args.args else None
-    paths = [path for path in project.importers(module.path) if f"{function.name}(" in project.sources[path]]
+    paths = [path for path in project.importers(module.path) if f"{function.name}(" in project.text(path)]
     found = []
     for caller in (module, *filter(None, map(project.module, paths[:_MOST_CALLERS]))):
         for call in caller.nodes(ast.Call):
             if getattr(call.func, "id", getattr(call.func, "attr", "")) == function.name:
                 callee = resolve(project, caller, call.func)
                 if callee and callee.module and callee.module.path == module.path and not callee.name:
-                    found += [(caller, value) for value in filter(None, [argument(call, parameter.arg, position)])]
+                    value = argument(call, parameter.arg, position) or _from_the_end(call, function, position)
+                    found += [(caller, value)] if value else []
     return found
+
+
+def _from_the_end(call: ast.Call, function: Function, position: int | None) -> ast.expr | None:
+    """After a `*`, where the call must fill every parameter."""
+    last = call.args[position - len(function.args.args) :] if position is not None else []
+    is_exact = not (function.args.defaults or function.args.vararg or call.keywords)
+    return last[0] if last and is_exact and not any(isinstance(item, ast.Starred) for item in last) else None
 
 
 def argument(call: ast.Call, name: str, position: int | None = None) -> ast.expr | None:

@@ -74,13 +74,13 @@ def replaced(project: Project, rewrite: Replace) -> Iterator[Edit]:
                 continue
             _fits(module, pattern, node, holes)
             rest = holes.pop("...", "")
-            template = re.sub(r"(, *)?\.\.\.(?=\))", rf"\1{_HOLE}" if rest else "", rewrite.new)
+            template = re.sub(r"(, *)?\.\.\.(?=\))", rf"\1**{_HOLE}" if rest else "", rewrite.new)
             code = fill(template, values_at(project, module, node, rewrite)[0] | holes)
             if code is not None:
                 if isinstance(node, ast.expr) and isinstance(module.parents[node], _TIGHT):
                     code = bracketed(code)
                 indent = module.document.indent_at(module.span(node)[0]) if "\n" in rewrite.new else ""
-                yield module.replace(node, (code or "pass").replace("\n", f"\n{indent}").replace(_HOLE, rest))
+                yield module.replace(node, (code or "pass").replace("\n", f"\n{indent}").replace(f"**{_HOLE}", rest))
                 yield from (edit for line in rewrite.imports for edit in statements.imports(module, line, node))
 
 

@@ -131,13 +131,15 @@ class Setting(Operation):
     """A flag without its dashes; a key, with dots for nesting; a variable."""
     value: str = ""
     """A Python literal, written in each file's own syntax."""
+    word: str = ""
+    """For a variable in a shell script, in place of `value`: a word as the shell reads it, such as `$OUT/logs`."""
     rename: str = ""
     remove: bool = False
     beside: str = ""
     """Add it where it is missing: to commands with a word, or mappings with a key, that matches this glob."""
 
     def __post_init__(self) -> None:
-        if self.remove == bool(self.value or self.rename):
+        if self.remove == bool(self.value or self.word or self.rename):
             raise ValueError("a setting rewrite has remove, or else value or rename")
 
 

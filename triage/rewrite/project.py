@@ -23,6 +23,7 @@ class Project:
         """Files that were asked for and do not parse, with the reason."""
         self._documents: OrderedDict[str, Document | None] = OrderedDict()
         self._modules: OrderedDict[str, Module | None] = OrderedDict()
+        self._mentioned: dict[str, bool] = {}
         self._imports: dict[tuple[str, str], str | None] = {}
 
     def paths(self, *kinds: Kind) -> list[str]:
@@ -65,11 +66,24 @@ class Project:
         stem = os.path.basename(folder) if name == "__init__.py" else name.rpartition(".")[0]  # noqa: PTH119
         return self._importing.get(stem, [])
 
+    def mentions(self, word: str) -> bool:
+        """Whether any Python file or notebook has a word."""
+        if word not in self._mentioned:
+            self._mentioned[word] = any(word in self.text(path) for path in self.paths("python", "notebook"))
+        return self._mentioned[word]
+
+    def text(self, path: str) -> str:
+        """Empty for a file that can't be read."""
+        try:
+            return self.sources[path]
+        except ValueError:
+            return ""
+
     @cached_property
     def _importing(self) -> dict[str, list[str]]:
         found = defaultdict(list)
         for path in self.paths("python", "notebook"):
-            for word in set(re.findall(r"\w+", " ".join(_IMPORT.findall(self.sources.get(path, ""))))):
+            for word in set(re.findall(r"\w+", " ".join(_IMPORT.findall(self.text(path))))):
                 found[word].append(path)
         return found
 

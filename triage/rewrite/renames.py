@@ -80,8 +80,20 @@ def _replaced(project: Project, module: Module, alias: ast.alias, uses: list[ast
         yield module.replace(alias, text)
     elif not source:
         yield from _split(module, alias, f"import {text}")
+    elif home := _import_from(module, source, statement, uses):
+        yield statements.without_alias(module, alias)
+        yield statements.with_name(module, home, text)
     else:
         yield from _split(module, alias, f"from {source} import {text}")
+
+
+def _import_from(module: Module, source: str, beside: ast.stmt, uses: list[ast.Name]) -> ast.ImportFrom | None:
+    """An import from the same module that runs whenever `beside` does, and before any of the uses."""
+    first = min((use.lineno for use in uses), default=beside.lineno)
+    found = (node for node in module.block(beside) if isinstance(node, ast.ImportFrom) and node.lineno < first)
+    return next(
+        (node for node in found if node.module == source and not node.level and node.names[0].name != "*"), None
+    )
 
 
 def _split(module: Module, alias: ast.alias, line: str) -> Iterator[Edit]:

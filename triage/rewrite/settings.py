@@ -70,8 +70,9 @@ def _keys(document: Document, rewrite: Setting) -> Iterator[Edit]:
 
 
 def _exported(document: Document, commands: list[Command], rewrite: Setting) -> Iterator[Edit]:
+    commands = [item for item in commands if covers(rewrite, document, item.words[0].start, item.words[-1].end)]
     words = [word for command in commands for word in command.words if word.text.startswith(f"{rewrite.name}=")]
-    value = as_word(literal(rewrite.value)) if rewrite.value else None
+    value = as_word(literal(rewrite.value)) if rewrite.value else rewrite.word
     for word in words:
         old = document.text[word.start + len(rewrite.name) + 1 : word.end]
         line = document.text[slice(*document.line_at(word.start))].strip().removeprefix("export ")
@@ -81,7 +82,11 @@ def _exported(document: Document, commands: list[Command], rewrite: Setting) -> 
             yield document.without_lines(word.start, word.end)
         else:
             yield document.edit(word.start, word.end + (document.text[word.end : word.end + 1] == " "), "")
-    runs = (item for item in commands if any(fnmatchcase(word.text, rewrite.beside or "*.py") for word in item.words))
+    runs = (
+        item
+        for item in commands
+        if any(fnmatchcase(word.text, rewrite.beside or ("*" if rewrite.line else "*.py")) for word in item.words)
+    )
     if value and not words and not rewrite.rename and (first := next(runs, None)):
         start = document.line_at(first.words[0].start)[0]
         yield document.edit(start, start, f"{document.indent_at(start)}export {rewrite.name}={value}\n")

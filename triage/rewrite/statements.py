@@ -89,7 +89,7 @@ def imports(module: Module, line: str, use: ast.AST) -> list[Edit]:
     present = [node for node in earlier if isinstance(node, ast.Import | ast.ImportFrom)]
     for node in reversed(present):
         if isinstance(node, ast.ImportFrom) and source == node.module and not node.level and node.names[0].name != "*":
-            return [_with_name(module, node, ast.unparse(alias))]
+            return [with_name(module, node, ast.unparse(alias))]
     real = [node for node in present if getattr(node, "module", "") != "__future__"]
     if real and (source or alias.name).partition(".")[0] in sys.stdlib_module_names:
         edit = before(module, real[0], line)
@@ -98,7 +98,7 @@ def imports(module: Module, line: str, use: ast.AST) -> list[Edit]:
     return list(filter(None, [edit or before(module, top, line)]))  # type: ignore[arg-type]
 
 
-def _with_name(module: Module, statement: ast.ImportFrom, name: str) -> Edit:
+def with_name(module: Module, statement: ast.ImportFrom, name: str) -> Edit:
     document, claim = module.document, module.span(statement)
     following = next((alias for alias in statement.names if alias.name > name), None)
     start, end = module.span(following or statement.names[-1])

@@ -15,7 +15,7 @@ _ATOMS = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.Constant, ast.Li
 
 
 def fill(template: str, values: Mapping[str, str]) -> str | None:
-    """None if a name is missing. A condition on a literal is decided, so `"a" if True else "b"` is `"a"`."""
+    """None if a name is missing. Literals are folded: `"a" if True else "b"` and `str("a")` are `"a"`."""
     whole = template.removeprefix("$")
     if whole in values:
         return values[whole]
@@ -24,6 +24,10 @@ def fill(template: str, values: Mapping[str, str]) -> str | None:
         node = ast.parse(code).body[0] if code else None
     except (KeyError, ValueError, SyntaxError):
         return None
+    value = getattr(node, "value", None)
+    is_cast = isinstance(value, ast.Call) and getattr(value.func, "id", "") == "str" and len(value.args) == 1
+    if is_cast and (isinstance(text := value.args[0], ast.JoinedStr) or isinstance(literal(text), str)):  # type: ignore[union-attr]
+        return code.replace(ast.get_source_segment(code, value) or "", ast.get_source_segment(code, text) or "")  # type: ignore[arg-type]
     choice = node.value if isinstance(node, ast.Expr) else None
     if isinstance(choice, ast.IfExp) and (test := literal(choice.test)) is not ...:
         chosen = choice.body if test else choice.orelse

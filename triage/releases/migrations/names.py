@@ -89,7 +89,7 @@ ROWS = [
         "overwrite_output_dir",
         "Start afresh unless `resume_from_checkpoint` is given",
         "$x.resume_from_checkpoint is None",
-        "The script no longer resumes by itself, or refuses a folder that is not empty.",
+        "The script no longer resumes by itself, and it writes into a folder that is not empty.",
     ),
     _called("encode_plus"),
     _called("batch_encode_plus"),

@@ -36,6 +36,7 @@ ROWS = [
         _DATASETS,
         "trust_remote_code",
         "Loading scripts no longer run, so a data set that has only a script needs a Parquet copy.",
+        review=True,
         if_value="True",
         ignored=True,
         entry="dataset-scripts-removed",

@@ -1,0 +1,98 @@
+"""Keywords that a callable no longer takes, takes and ignores, or never took."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import replace
+
+from triage.check.guards import guard_of
+from triage.check.problem import Problem
+from triage.check.rules import quantization, trl
+from triage.check.rules.options import fault_of
+from triage.check.scan import Advice, Scan, pinned
+from triage.check.signatures import Signature, signature_of
+from triage.rewrite import Insert, Keyword
+from triage.rewrite.apply import edits_of
+from triage.rewrite.arguments import Given, given_to
+from triage.rewrite.modules import Module
+from triage.rewrite.names import resolve, spellings
+from triage.rewrite.slots import Slot, as_code, literal
+
+
+def check(scan: Scan, module: Module) -> Iterator[Problem]:
+    for call in module.nodes(ast.Call):
+        is_pipeline = call.args and getattr(call.func, "id", getattr(call.func, "attr", "")) == "pipeline"
+        ref = resolve(scan.project, module, call.func) if call.keywords or is_pipeline else None
+        signature = signature_of(scan.project, scan.libraries, ref) if ref else None
+        if (
+            signature is None
+            or "." not in signature.name
+            or not scan.libraries.find(signature.name.partition(".")[0]).items
+        ):
+            continue
+        given = given_to(scan.project, module, call)
+        for slot in (*given.slots, *(_task(module, call) if is_pipeline else ())):
+            yield from _keyword(scan, module, call, signature, given, slot)
+        yield from trl.own_config(scan, module, call, signature)
+
+
+def _task(module: Module, call: ast.Call) -> list[Slot]:
+    span = module.span(call.args[0])
+    return [Slot(module.document, "keyword", "task", span, span, span[0], literal(call.args[0]), module, call.args[0])]
+
+
+def _keyword(
+    scan: Scan, module: Module, call: ast.Call, signature: Signature, given: Given, slot: Slot
+) -> list[Problem]:
+    fault = fault_of(scan, signature, given, slot)
+    guards = {guard_of(module, call, "call")} if fault else set()
+    guards |= {guard_of(slot.module, slot.node, "call")} if fault and slot.module and slot.node else set()
+    if fault is None or "guarded" in guards:
+        return []
+    pattern = spellings(scan.project, module, call.func)[0]
+    advice = quantization.advice(module, signature, given, slot) or fault.advice
+    if moved := trl.moved(scan, module, call, signature, slot):
+        fault, advice = replace(fault, id="sft-args-moved", cause=f"{fault.cause} {moved[0]}"), moved[1]
+    elif advice:
+        rewrites = (
+            replace(item, call=pattern)
+            if isinstance(item, Keyword)
+            else replace(item, before=pattern)
+            if isinstance(item, Insert)
+            else item
+            for item in advice.rewrites
+        )
+        advice = replace(advice, rewrites=pinned(rewrites, module.document, module.span(call)[1] - 1))
+        advice = _weighed(scan, module, call, slot, advice)
+    ref = resolve(scan.project, module, call.func)
+    # The user's own model class may take what its loader no longer does.
+    is_unsure = "caught" in guards or (signature.open and ref is not None and ref.module is not None)
+    fault = replace(fault, advice=advice, severity="warning" if is_unsure else fault.severity)
+    return [scan.at(slot.document, slot.value_span if fault.name != slot.name else slot.name_span, fault)]
+
+
+def _weighed(scan: Scan, module: Module, call: ast.Call, slot: Slot, advice: Advice) -> Advice:
+    """An edit away from the call is for review if it may have other readers, or leaves a part of the fix undone."""
+    inserts = [item for item in advice.rewrites if isinstance(item, Insert)]
+    if inserts and slot.value is not ... and slot.value is not None:
+        filled = (
+            replace(item, code=item.code.replace(f"$arg_{slot.name}", as_code(slot.value).replace("$", "$$")))
+            for item in inserts
+        )
+        inserts = list(filled) if slot.node is None else inserts
+        if slot.node is None:
+            advice = replace(advice, rewrites=(advice.rewrites[0], *inserts)).for_review(
+                "The value moves into the code."
+            )
+    if inserts and not edits_of(scan.project, inserts):
+        return advice.for_review("Set the variable yourself.")
+    if slot.node and module.parents.get(module.parents.get(slot.node, call)) is call:
+        return advice
+    for reader in {module, slot.module or module}:
+        keys = (node for node in reader.nodes(ast.Constant) if node.value == slot.name)
+        parents = (reader.parents[node] for node in keys)
+        if any(
+            isinstance(node, ast.Call | ast.Compare) or isinstance(getattr(node, "ctx", None), ast.Load)
+            for node in parents
+        ):
+            return advice.for_review(f"{reader.path} also reads this key.")
+    return advice

@@ -1,0 +1,230 @@
+"""Modules, names and attributes that the checked release lacks."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from triage.check.changes import Change, change_of
+from triage.check.libraries import Found
+from triage.check.problem import Problem
+from triage.check.scan import Advice, Fault, Scan, nearest, pinned
+from triage.check.signatures import TOKENIZER, typed
+from triage.packages import BY_NAME, providing
+from triage.releases.migrations import Migration, for_name
+from triage.rewrite import Keyword, Name
+from triage.rewrite.modules import Module
+from triage.rewrite.names import Ref, bases_of, is_own, names_of, resolve
+from triage.rewrite.patterns import short
+
+# Packages whose source shows all their names. Another may add some in compiled code or at run time.
+_PLAIN = ("transformers", "trl", "peft", "accelerate", "datasets", "huggingface_hub")
+
+
+def check(scan: Scan, module: Module) -> Iterator[Problem]:
+    imports: list[ast.Import | ast.ImportFrom] = [*module.nodes(ast.Import), *module.nodes(ast.ImportFrom)]
+    for statement in imports:
+        yield from _import(scan, module, statement)
+    stored = {node.attr for node in module.nodes(ast.Attribute) if not isinstance(node.ctx, ast.Load)}
+    for node in module.nodes(ast.Attribute):
+        if node.attr not in stored or for_name(f"transformers.TrainingArguments.{node.attr}"):
+            yield from _attribute(scan, module, node, node.attr in stored)
+
+
+def _import(scan: Scan, module: Module, statement: ast.Import | ast.ImportFrom) -> Iterator[Problem]:
+    source = statement.module if isinstance(statement, ast.ImportFrom) else None
+    for alias in () if getattr(statement, "level", 0) else statement.names:
+        written = source or alias.name
+        name = f"{source}.{alias.name}" if source and alias.name != "*" else written
+        found = scan.libraries.find(name)
+        if (found.items and not found.missing) or is_own(scan.project, module, written):
+            continue
+        start = module.code.find(written, module.span(statement if source else alias)[0])
+        span = (start, start + len(written))
+        if not found.missing:
+            fault = _not_installed(scan, module, written)
+        elif len(found.missing) <= len(written):
+            fault = _missing_module(scan, module, statement, written, found)
+        else:
+            fault, span = _missing(scan, name, found, module, alias), module.span(alias)
+        yield from scan.in_code(module, alias, fault, "import", span) if fault else ()
+
+
+def _not_installed(scan: Scan, module: Module, name: str) -> Fault | None:
+    """Only a warning: the job may run in another environment than the one that is checked."""
+    libraries, root = scan.libraries, name.partition(".")[0]
+    package = providing(name)
+    if not libraries.paths or not package or package.name in libraries.versions or libraries.folder_of(root):
+        return None
+    if module.document.kind == "notebook" and re.search(r"pip3? +install", module.document.text):
+        return None
+    title, cause = f"`{package.name}` is not installed", "The environment that is being checked does not have it."
+    advice = Advice(f"Install `{package.name}`", requirements=(package.name,))
+    return Fault(f"not-installed:{package.name}", root, title, cause, advice, "warning")
+
+
+def _missing_module(scan: Scan, module: Module, statement: ast.stmt, written: str, found: Found) -> Fault | None:
+    fault = _missing(
+        scan, found.missing, replace(found, open=found.open and _is_read(scan, written)), module, statement
+    )
+    if fault is None or not isinstance(statement, ast.ImportFrom):
+        return fault
+    names = [alias.name for alias in statement.names]
+    first = fault.advice.rewrites[0] if fault.advice and fault.advice.rewrites else None
+    new = written.replace(found.missing, first.new, 1) if isinstance(first, Name) else ""
+    if new and not any(scan.libraries.find(f"{new}.{name}").missing for name in names if name != "*"):
+        return replace(fault, name=written)
+    # The module's names went different ways.
+    each = [_advice(scan, f"{written}.{name}", change_of(scan.libraries, f"{written}.{name}")) for name in names]
+    if not any(item and item.rewrites for item in each):
+        return replace(fault, name=written, advice=next(filter(None, each), None if new else fault.advice))
+    advice = next(item for item in each if item and item.rewrites)
+    return replace(fault, name=written, advice=_placed(advice, module, statement))
+
+
+def _is_read(scan: Scan, name: str) -> bool:
+    """Whether the package is one that may put modules into `sys.modules` itself."""
+    return name.partition(".")[0] not in (*_PLAIN, "torch")
+
+
+def _missing(scan: Scan, name: str, found: Found, module: Module, node: ast.AST) -> Fault | None:
+    libraries, (parent, _, last) = scan.libraries, name.rpartition(".")
+    change, root = change_of(libraries, name), name.partition(".")[0]
+    is_certain = root in _PLAIN or root in libraries.from_source or change.known
+    if found.open or (root == "torch" and not change.known):
+        return None
+    row, advice = for_name(name), _advice(scan, name, change)
+    if advice is None and not change.known:
+        owners = libraries.find(parent).items
+        if similar := nearest(last, (member for item in owners for member in item.members()), 0.85):
+            advice = Advice(f"Did you mean `{similar}`?", (Name(old=name, new=f"{parent}.{similar}"),))
+    cause = change.sentence(libraries) or f"It is not in {libraries.release(name)}."
+    return Fault(
+        (row and not change.added_in and row.entry) or f"api:{name}",
+        last if isinstance(node, ast.alias | ast.Attribute) and "." not in getattr(node, "name", "") else name,
+        f"`{parent}` has no `{last}`",
+        cause,
+        advice and _placed(advice, module, node),
+        "error" if is_certain else "warning",
+    )
+
+
+def _placed(advice: Advice, module: Module, node: ast.AST) -> Advice:
+    """An import's fix reaches every use in the file."""
+    start, is_import = module.span(node)[0], not isinstance(node, ast.Attribute)
+    offsets = (None if is_import and isinstance(rewrite, Keyword) else start for rewrite in advice.rewrites)
+    rewrites = (
+        pinned([item], module.document, offset)[0] for item, offset in zip(advice.rewrites, offsets, strict=True)
+    )
+    return replace(advice, rewrites=tuple(rewrites))
+
+
+def _advice(scan: Scan, name: str, change: Change) -> Advice | None:
+    libraries, row = scan.libraries, for_name(name)
+    if change.added_in:
+        requirement = f"{change.package}>={change.added_in}"
+        return Advice(f"Upgrade to `{requirement}`", requirements=(requirement,))
+    if row and row.rewrites and not (row.successor and libraries.find(row.successor).missing):
+        return _from_row(scan, row, name)
+    history = change.history
+    # What the module only imported is still where it came from.
+    origins = [item.origin for item in history.definitions if item.origin] if history else []
+    origin = next((item for item in reversed(origins) if not libraries.find(item).missing and item != name), "")
+    if new := change.successor or (origin if origin.rpartition(".")[2] == name.rpartition(".")[2] else ""):
+        advice = Advice(f"Import it from `{new}`", (Name(old=name, new=new, applicability="safe"),))
+        if history and history.kind != "module":
+            advice = replace(
+                advice, title=f"Import it from `{new.rpartition('.')[0]}`" if "." in new else f"Import `{new}` itself"
+            )
+        is_copy = ".models." in new and new.split(".")[:3] != name.split(".")[:3]
+        is_private = name.rpartition(".")[2].startswith("_")
+        return (
+            advice.for_review("It has the same name, but may not be the same code.")
+            if is_copy or is_private
+            else advice
+        )
+    if row and not row.rewrites:
+        return Advice(row.advice)
+    if change.removed_in and change.package in BY_NAME:
+        requirement = f"{change.package}<{change.removed_in}"
+        return Advice(f"Nothing replaces it. Copy its code, or pin `{requirement}`", requirements=(requirement,))
+    return None
+
+
+def _from_row(scan: Scan, row: Migration, name: str) -> Advice:
+    rewrites = tuple(replace(item, old=name) if isinstance(item, Name) else item for item in row.rewrites)
+    needs = (row.needs,) if row.needs and row.needs not in scan.libraries.versions else ()
+    return Advice(row.advice, rewrites, row.lost, needs)
+
+
+def _attribute(scan: Scan, module: Module, node: ast.Attribute, is_stored: bool) -> list[Problem]:
+    ref, end = resolve(scan.project, module, node), module.span(node)[1]
+    name, fault = _library_name(scan, ref, node.attr) if ref else "", None
+    if "()" in name or (ref is None and re.search(r"tok(?:enizer)?$", module.code[: end - len(node.attr) - 1][-9:])):
+        fault = _of_instance(scan, module, node, typed(name), is_stored)
+    elif name and not is_stored and (found := scan.libraries.find(name)).missing == name:
+        is_class = any(item.definition.kind == "class" for item in scan.libraries.find(name.rpartition(".")[0]).items)
+        # A class can gain attributes from a decorator or a metaclass. An enumeration's members are all written out.
+        if not is_class or node.attr.isupper() or change_of(scan.libraries, name).known:
+            fault = _missing(scan, name, found, module, node)
+    return scan.in_code(module, node, fault, "attribute", (end - len(node.attr), end)) if fault else []
+
+
+def _library_name(scan: Scan, ref: Ref, attribute: str, depth: int = 0) -> str:
+    """For a member of the user's subclass, the base's, unless the subclass has its own."""
+    if ref.module is None:
+        return ref.name
+    bases = bases_of(scan.project, ref)
+    if ref.node is None or len(bases) != 1 or bases[0] is None or depth > 8 or ref.name.count(".") != 1:
+        return ""
+    own = (attribute, f"self.{attribute}", "__getattr__")
+    if any((ref.node, name) in ref.module.bindings for name in own):
+        return ""
+    return _library_name(scan, bases[0].then(ref.name), attribute, depth + 1)
+
+
+def _of_instance(scan: Scan, module: Module, node: ast.Attribute, name: str, is_stored: bool) -> Fault | None:
+    """Any code can give an object an attribute, so only one that an earlier release had is reported."""
+    libraries, (owner, _, member) = scan.libraries, (name or f"{TOKENIZER}().{node.attr}").partition("().")
+    if member != node.attr or "()" in owner:
+        return None
+    if owner == TOKENIZER:
+        row = for_name(f"{owner}.{member}")
+        if not (row and row.since and libraries.at_least(row.since)):
+            return None
+        cause = f"It was removed in {row.since}. You are checking against {libraries.versions['transformers']}."
+    else:
+        found = libraries.find(f"{owner}.{member}")
+        classes = [item for item in libraries.find(owner).items if item.definition.kind == "class"]
+        if found.missing != f"{owner}.{member}" or found.open or not classes or owner.partition(".")[0] not in _PLAIN:
+            return None
+        bases = [short(item.definition.name) for item in libraries.lineage(classes[0])[0]]
+        row = next(filter(None, (for_name(f"{base}.{member}") for base in bases)), None)
+        change = change_of(libraries, f"{owner}.{member}")
+        if not change.last_in or (member.startswith("_") and not row and not _is_method(change)):
+            return None
+        cause = change.sentence(libraries)
+    advice = _attribute_advice(scan, module, node, row) if row else None
+    title = (
+        f"`{owner.rpartition('.')[2]}` has no `{member}`" if owner != TOKENIZER else f"Tokenizers have no `{member}`"
+    )
+    if is_stored:
+        if not isinstance(node.ctx, ast.Store):
+            return None
+        title, advice = f"Setting `{member}` does nothing", advice and advice.for_review()
+    severity = "error" if name and not is_stored else "warning"
+    return Fault((row and row.entry) or f"api:{owner}.{member}", member, title, cause, advice, severity)  # type: ignore[arg-type]
+
+
+def _is_method(change: Change) -> bool:
+    return bool(change.history) and all(item.kind == "def" for item in change.history.definitions)  # type: ignore[union-attr]
+
+
+def _attribute_advice(scan: Scan, module: Module, node: ast.Attribute, row: Migration) -> Advice:
+    ref = resolve(scan.project, module, node)
+    old = next(names_of(scan.project, ref), "") if ref else ""
+    new = f"{old.rpartition('.')[0]}.{row.successor.rpartition('.')[2]}"
+    rewrites = [replace(item, old=old, new=new) if isinstance(item, Name) else item for item in row.rewrites]
+    title = f"Use `{new.rpartition('.')[2]}`" if row.successor else row.advice
+    is_usable = isinstance(node.ctx, ast.Load) or row.successor
+    return Advice(title, pinned(rewrites if is_usable else (), module.document, module.span(node)[0]), row.lost)
