@@ -71,7 +71,7 @@ def test_an_export_reads_like_its_log(name):
     assert read_parts([EXPORTS[name].encode("utf-16")]).failure == FAILURE
 
 
-@pytest.mark.parametrize("printed", [json.dumps(EVENTS[:1]), "time,message\n1,hello"])
+@pytest.mark.parametrize("printed", [json.dumps([{"time": 1, "message": "hello"}]), "time,message\n1,hello"])
 @pytest.mark.parametrize("before", ["", "rows:\n"])
 def test_a_log_that_prints_records_is_no_export(before, printed):
     assert read_text(f"{before}{printed}\n{LOG}").failure == FAILURE

@@ -73,7 +73,7 @@ def explain(
     for group in groups:
         source = " ".join(group)
         try:
-            report, issue = _read(group, settings)
+            report, issue = _read(group, settings, exact=not investigate)  # A draft stores parts of the report.
             workspace = None if issue else Workspace.for_log(report, Path.cwd(), settings.python)
             with watching(settings.yes, quiet=as_json) as observer:
                 answer = pipeline.explain(report, source, issue=issue, workspace=workspace, observer=observer)
@@ -133,7 +133,7 @@ def _print_json(answer: "Answer", why: bool) -> None:
     print(json.dumps(render(answer, why)), flush=True)
 
 
-def _read(group: list[str], settings: "Settings") -> tuple["Report", str | None]:
+def _read(group: list[str], settings: "Settings", exact: bool) -> tuple["Report", str | None]:
     """The report, and the issue that it came from, if any."""
     from triage.report import read_paths
 
@@ -144,7 +144,7 @@ def _read(group: list[str], settings: "Settings") -> tuple["Report", str | None]
     if "" in group:
         raise TriageError("a file's name is empty; is a shell variable unset?")
     streams = {stdin.NAME: cast(BinaryIO, stdin.Stdin())} if "-" in group else {}
-    return read_paths([Path(source) for source in group if source != "-"], exact=True, streams=streams), None
+    return read_paths([Path(source) for source in group if source != "-"], exact=exact, streams=streams), None
 
 
 def _problem(error: Exception) -> str:

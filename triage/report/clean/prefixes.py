@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from triage.report.parse.syntax import any_of
+from triage.report.parse.syntax import AnyOf
 
 _DATE = r"(?:\d{4}[-/]\d\d[-/]\d\d|\d\d[-/]\d\d(?:[-/]\d{4})?|[A-Z][a-z]{2} [ \d]\d)"
 _CLOCK = r"\d{1,2}:\d\d:\d\d(?:[.,:-]\d{1,9})?(?:Z|[+-]\d\d:?\d\d| [AP]M| UTC)?"
@@ -14,7 +14,7 @@ _LEVEL = r"(?:DEBUG|INFO|WARNING|WARN|ERROR|CRITICAL|FATAL)"
 _SOURCE = r"(?:\[[\w./-]{1,80}+:\d{1,6}\]|[\w./-]{1,300}+:\d{1,6}\])"
 _STAMP = rf"\[{_TIME}\]:?|{_TIME}(?: std(?:out|err) [FP]| -(?= |$))?"
 
-_PREFIX = any_of(
+_PREFIX = AnyOf(
     r" {0,3}\[rank(?P<rank>\d{1,6})\]:? ?",  # torch.distributed
     r"\[default(?P<tee>\d{1,6})\]:",  # torchrun --tee
     r"\[\d{1,4},(?P<mpi>\d{1,6})\]<std(?:out|err)>:",  # mpirun --tag-output
@@ -28,7 +28,7 @@ _PREFIX = any_of(
     r"##\[(?:error|warning)\]",  # GitHub Actions
 )
 # How lines of a traceback start, in each layout. What stands before several of them is a prefix.
-_ANCHOR = any_of(
+_ANCHOR = AnyOf(
     r"(?:Original |Exception Group |\b\w{1,80}+ {2,80}+)?Traceback \(most recent call last\)",
     r"File \"[^\"]{1,1000}+\", line \d",
     r"File [~/]\S{1,400}?:\d{1,6}, in |Cell In\[|(?<!-)-{1,6}+> \d{1,6}+ ",  # IPython

@@ -5,9 +5,9 @@ import re
 from triage.report import limits
 from triage.report.clean.lines import FENCE, Line
 from triage.report.parse.progress import STEP, before_bar
-from triage.report.parse.syntax import EXCEPTION_LINE, FRAME_LINE, HEADER_LINE, LINK_LINE, any_of, is_error_name
+from triage.report.parse.syntax import EXCEPTION_LINE, FRAME_LINE, HEADER_LINE, LINK_LINE, AnyOf, is_error_name
 
-_NOT_MESSAGE = any_of(
+_NOT_MESSAGE = AnyOf(
     # Markdown, elisions and the headings of issue forms
     r"```|`$|\"\"\"|\'\'\'|#{1,6} |\*\*|<!--|!\[|<img|\+-{4}|[╭╰│]|-{20}|_{20}|\*{20}|={3,} \w|\.\.\.$|…$|\[\.\.\.\]",
     r"\[(?!redacted)[\w-]{1,40}(?:\[bot\])?\]$",
@@ -25,14 +25,14 @@ _NOT_MESSAGE = any_of(
     r"(?:\([\w.-]{1,40}\) )?(?:\[?[\w.-]{1,40}@[\w.-]{1,60}[: ]|PS [A-Z]:|[A-Z]:\\[^>]{0,200}>)|[$%] |>>>|In \[\d",
     r"(?:def|class) \w++[(:]|import \w|from [\w.]++ import |[\w.]{1,60} = ",
 )
-_PERSON = any_of(
+_PERSON = AnyOf(
     r"\b(?:I|[Mm]y|[Tt]hanks?|[Tt]hx|[Aa]ny(?:one|body| ideas?| help| hints?| suggestions?))\b(?![/_.-]\w)",
     r"(?:^| )i (?=[a-z]{2})",
     r"^(?i:how|why|what|is (?:it|this|there)|could you|can you|maybe|seems|it (?:seems|looks|works))\b",
     r"[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af]",
 )
 # Paragraphs that libraries put after a blank line, or that would otherwise read like a person's.
-_KNOWN = any_of(
+_KNOWN = AnyOf(
     # torch
     r"CUDA kernel errors|For debugging consider|Compile with|Search for `cuda|Last error|nccl[A-Z]\w+:|-- Process \d",
     r"size mismatch for|Missing key|Unexpected key|WeightsUnpickler|Parameter (?:at index|indices)|\(\d\) ",
@@ -45,7 +45,7 @@ _KNOWN = any_of(
     r"If this (?:call|is a|error)|If you (?:cannot|are try)|IMPORTANT|Importing the numpy|Original error|HINT:|DETAIL:",
 )
 # CPython's own messages that end where their line does.
-_ONE_LINE = any_of(
+_ONE_LINE = AnyOf(
     r"^(?:list|tuple|string) index out of range$|division (?:or modulo )?by zero$|^'[^']++'$",
     r"^name '\w++' is not defined$|has no attribute '\w++'$|Did you mean: '[\w.]++'\?$|^No module named '[\w.]++'$",
     r"' object is not (?:callable|iterable|subscriptable)$|unexpected keyword argument '\w++'$",

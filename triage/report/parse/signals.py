@@ -9,7 +9,7 @@ from triage.report.clean.finder import Finder
 from triage.report.clean.lines import Line
 from triage.report.model import Error, Frame
 from triage.report.parse.repairs import make_frame
-from triage.report.parse.syntax import FRAME_LINE, any_of
+from triage.report.parse.syntax import FRAME_LINE, AnyOf
 
 # Linux's numbers, whatever system reads the report.
 _NUMBERS = {1: "SIGHUP", 2: "SIGINT", 4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 9: "SIGKILL"}
@@ -17,39 +17,39 @@ _NUMBERS |= {11: "SIGSEGV", 15: "SIGTERM"}
 _SHELL = r"(?:^|: line \d{1,6}: {1,8}\d{1,9} |^\[\d{1,3}\][+-]? {1,8}(?:\d{1,9} )?|^zsh: |: tasks? [\d,-]{1,40}: |\] ?)"
 _END = r"(?: \(core dumped\)|: \d{1,2})?(?:$|  )"
 _RULES = {
-    "SlurmTimeLimit": any_of(r"CANCELLED AT \S{1,30} DUE TO TIME LIMIT"),
-    "SlurmPreempted": any_of(r"CANCELLED AT \S{1,30} DUE TO PREEMPTION"),
-    "SlurmNodeFailure": any_of(r"DUE TO NODE FAILURE", r"srun: error: Node failure on"),
-    "SlurmOutOfMemory": any_of(
+    "SlurmTimeLimit": AnyOf(r"CANCELLED AT \S{1,30} DUE TO TIME LIMIT"),
+    "SlurmPreempted": AnyOf(r"CANCELLED AT \S{1,30} DUE TO PREEMPTION"),
+    "SlurmNodeFailure": AnyOf(r"DUE TO NODE FAILURE", r"srun: error: Node failure on"),
+    "SlurmOutOfMemory": AnyOf(
         r"Detected \d{1,6} oom[-_]kill event", r"Exceeded (?:job|step) memory limit", r"task \d{1,6}: Out Of Memory"
     ),
-    "NCCLTimeout": any_of(r"Watchdog caught", r"collective operation timeout: WorkNCCL", r"watchdog got stuck for"),
-    "UsageError": any_of(
+    "NCCLTimeout": AnyOf(r"Watchdog caught", r"collective operation timeout: WorkNCCL", r"watchdog got stuck for"),
+    "UsageError": AnyOf(
         r"^`?(?:[\w./\\-]{1,200}\.py|torchrun|accelerate[ \w<>\[\]]{0,30}|deepspeed|[\w-]{1,40}-cli): error: \S",
         r"\berror: (?:unrecognized arguments|the following arguments are required|argument -|ambiguous option)",
     ),
-    "SIGKILL": any_of(rf"{_SHELL}(?:[Kk]illed|已杀死){_END}", r"OOMKilled", r"[Oo]ut of memory: Kill(?:ed)? process"),
-    "SIGSEGV": any_of(
+    "SIGKILL": AnyOf(rf"{_SHELL}(?:[Kk]illed|已杀死){_END}", r"OOMKilled", r"[Oo]ut of memory: Kill(?:ed)? process"),
+    "SIGSEGV": AnyOf(
         rf"{_SHELL}[Ss]egmentation fault{_END}",
         r"Segmentation fault \(core|Python error: Segmentation|fatal exception: access violation",
     ),
-    "SIGBUS": any_of(rf"{_SHELL}[Bb]us error{_END}", r"Bus error \(core|Python error: Bus|Unexpected bus error"),
-    "SIGILL": any_of(rf"{_SHELL}Illegal instruction{_END}", r"Illegal instruction \(core|Python error: Illegal"),
-    "SIGFPE": any_of(r"Floating point exception ?\(core|Python error: Floating.point"),
-    "SIGABRT": any_of(r"Aborted \(core dumped\)|Python error: Aborted|^terminate called |Abort trap: 6"),
-    "SlurmCancelled": any_of(
+    "SIGBUS": AnyOf(rf"{_SHELL}[Bb]us error{_END}", r"Bus error \(core|Python error: Bus|Unexpected bus error"),
+    "SIGILL": AnyOf(rf"{_SHELL}Illegal instruction{_END}", r"Illegal instruction \(core|Python error: Illegal"),
+    "SIGFPE": AnyOf(r"Floating point exception ?\(core|Python error: Floating.point"),
+    "SIGABRT": AnyOf(r"Aborted \(core dumped\)|Python error: Aborted|^terminate called |Abort trap: 6"),
+    "SlurmCancelled": AnyOf(
         r"CANCELLED AT \S{1,30} (?:DUE (?:to|TO) (?:SIGNAL|JOB REQUEUE)[ \w]{0,30})?\*\*\*",
         r"^(?:srun|salloc): (?:Force Terminated [Jj]ob|Job allocation \d{1,12} has been revoked)",
     ),
-    "KernelDied": any_of(
+    "KernelDied": AnyOf(
         r"The Kernel crashed while executing|Canceled future for execute_request|[Tt]he kernel (?:has )?died\b",
         r"[Tt]he kernel (?:for .{1,200} )?appears to have died|KernelRestarter: restarting kernel",
         r"Your session crashed|Your notebook tried to allocate more memory|Kernel died while waiting for execute",
     ),
-    "CheckFailed": any_of(r"(?<=\d[:\]] )Check failed: |(?<=\d:  )Check failed: |unexpected system state has occurred"),
-    "SIGTERM": any_of(rf"{_SHELL}Terminated{_END}"),
-    "SIGHUP": any_of(rf"{_SHELL}Hangup{_END}"),
-    "SIGINT": any_of(r"^wandb: Ctrl ?\+ ?C detected|^srun: (?:interrupt \(one more|sending Ctrl-C)"),
+    "CheckFailed": AnyOf(r"(?<=\d[:\]] )Check failed: |(?<=\d:  )Check failed: |unexpected system state has occurred"),
+    "SIGTERM": AnyOf(rf"{_SHELL}Terminated{_END}"),
+    "SIGHUP": AnyOf(rf"{_SHELL}Hangup{_END}"),
+    "SIGINT": AnyOf(r"^wandb: Ctrl ?\+ ?C detected|^srun: (?:interrupt \(one more|sending Ctrl-C)"),
 }
 _BY_NUMBER = re.compile(
     r"(?:exit ?code|return ?code|exit status|exited with(?: code)?)\s{0,3}[:=]?\s{0,3}(?P<code>-\d{1,2}|1[34]\d)\b"
@@ -60,8 +60,9 @@ _BY_NUMBER = re.compile(
 )
 # A line that any rule matches holds one of these.
 _WORDS = (
-    *("cancel", "node fail", "oom", "memory", "watchdog", "worknccl", "error: ", "kill", "已杀死", "segmentation"),
+    *("cancel", "node fail", "oom", "memory", "watchdog", "worknccl", "kill", "已杀死", "segmentation"),
     *("violation", "bus error", "illegal", "abort", "floating", "terminate", "exit", "return code", "returncode"),
+    *(": error: ", "error: unrec", "error: the foll", "error: argument", "error: ambig"),
     *("signal", "kernel", "crashed", "check failed", "system state", "hangup", "ctrl", "srun: ", "salloc: "),
 )
 _RANK = re.compile(

@@ -1,6 +1,8 @@
 """The lines of a CPython traceback. Every other layout is rewritten into these before it is parsed."""
 
 import re
+from collections.abc import Callable
+from functools import cached_property
 
 HEADER = "Traceback (most recent call last):"
 SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
@@ -34,8 +36,19 @@ CARETS = re.compile(r"[\s^~]++$")
 _ERROR_NAME = re.compile(ERROR_NAME)
 
 
-def any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns))
+class AnyOf:
+    """Alternatives that are compiled on first use, since most reports never reach most patterns."""
+
+    def __init__(self, *patterns: str) -> None:
+        self._source = "|".join(patterns)
+
+    @cached_property
+    def match(self) -> Callable[..., re.Match[str] | None]:
+        return re.compile(self._source).match
+
+    @cached_property
+    def search(self) -> Callable[..., re.Match[str] | None]:
+        return re.compile(self._source).search
 
 
 def is_error_name(name: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from triage.packages import ALIASES, BY_NAME, normalise
 from triage.report.clean.lines import Line
-from triage.report.parse.syntax import any_of
+from triage.report.parse.syntax import AnyOf
 
 _VERSION = (
     r"(?P<version>\d{1,4}(?:\.\d{1,8}){1,4}+(?:\.?(?:a|b|rc|dev|post)\d{0,10}+){0,2}+"
@@ -47,7 +47,7 @@ _NAME_BEFORE = re.compile(
     rf"(?:{'|'.join(_FILLERS)}){{0,12}}$"
 )
 _NAME_AFTER = re.compile(r" (?:version )?of (?:the )?`?([A-Za-z][\w-]{1,40})")
-_NOT_IN_USE_BEFORE = any_of(
+_NOT_IN_USE_BEFORE = AnyOf(
     r"\b(?:as of|since|before|until|starting (?:from|with|in)|(?:removed|deprecated|added|fixed) in)\b[^.,;]{0,24}$",
     r"\b(?:requires?|required|needs?|at least|recommended|minimum|than|supports?|compiled using)\b[^.,;]{0,24}$",
     r"[<>~!]=?\s?$",
