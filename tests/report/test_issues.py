@@ -16,6 +16,27 @@ def test_the_last_raise_line_gives_the_message():
     assert (failure.type, failure.message) == ("ValueError", "No checkpoint's at {path}")
 
 
+@pytest.mark.parametrize(
+    ("title", "kind", "message"),
+    [
+        ("Trainer: got unexpected keyword tokenizer", "TypeError", "got unexpected keyword tokenizer"),
+        ("getting `has no attribute 'step'` error", "", "has no attribute 'step'"),
+        ("Assertion `srcIndex < size` failed", "", "Assertion `srcIndex < size` failed"),
+    ],
+)
+def test_an_error_only_in_the_title(title, kind, message):
+    failure = read_text("Please help.", title=title).failure
+    assert (failure.type, failure.message) == (kind, message)
+
+
+@pytest.mark.parametrize(
+    ("path", "package"),
+    [("/w/ms-swift-main/swift/llm/a.py", "ms-swift"), ("/w/python/sglang/a.py", "sglang"), ("/w/swift/a.py", None)],
+)
+def test_a_frameworks_checkout(path, package):
+    assert read_text(f'  File "{path}", line 1, in f\n    g()\nKeyError: 1').failure.frames[0].package == package
+
+
 def test_a_forms_placeholder_is_no_crash():
     text = '```\nTraceback (most recent call last):\n  File "example.py", line 42, in <module>\n    ...\n```'
     assert read_text(text, title="Where is the script?").failure is None
@@ -40,6 +61,9 @@ def test_only_a_real_screenshot_counts():
         ("sglang\t     : 0.5.6.post1\nray\t     : 2.52.1", {"sglang": "0.5.6.post1", "ray": "2.52.1"}),
         ("-----Pip Info-----\nVersion   : 25.3\n-----verl Info-----\nVersion   : 0.7.0.dev", {"verl": "0.7.0.dev"}),
         ("I use swift 3.3.0 and unsloth zoo 2025.9.4", {"ms-swift": "3.3.0", "unsloth-zoo": "2025.9.4"}),
+        ("ms-swift-3.10.3", {"ms-swift": "3.10.3"}),
+        ("swift3.10版本, transformers版本是`4.52.4`", {"ms-swift": "3.10", "transformers": "4.52.4"}),
+        ("My trl package version is 0.4.1", {"trl": "0.4.1"}),
         ("[INFO:swift] swift.__version__: 3.4.1", {"ms-swift": "3.4.1"}),
         ("- `llamafactory` version: 0.9.3.dev0", {"llamafactory": "0.9.3.dev0"}),
         ("Welcome to LLaMA Factory, version 0.9.2", {"llamafactory": "0.9.2"}),

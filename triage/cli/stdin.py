@@ -26,7 +26,7 @@ class Stdin(io.RawIOBase):
             return b""
         try:
             self._hint_if_slow()
-            data: bytes = self._source.read1(size)  # type: ignore[attr-defined]
+            data: bytes = self._source.read1(size)  # type: ignore[union-attr]
         except KeyboardInterrupt:
             if not self._started:
                 raise

@@ -7,6 +7,8 @@ from triage.packages import COMMANDS, DISTRIBUTIONS, WELL_KNOWN, normalise
 
 # Projects often have folders of their own with these names, so a checkout needs more proof than the name.
 _ORDINARY_WORDS = frozenset({"datasets", "evaluate", "lightning", "tokenizers", "optimum", "ray", "triton", "wandb"})
+_ORDINARY_WORDS |= {"swift"}
+_IN_CHECKOUTS = WELL_KNOWN | {"swift"}
 _NOT_PACKAGE_CODE = frozenset({"examples", "example", "scripts", "tests", "test", "recipes", "benchmarks", "docs"})
 # Folders and files under a library's name that only the library itself has.
 _LIBRARY_ONLY = """
@@ -59,14 +61,14 @@ def _in_checkout(parts: list[str]) -> tuple[str | None, str]:
     """A library run from source: `src/NAME/`, `NAME/NAME/`, or a path that a notebook or the reporter shortened."""
     for index in range(len(parts) - 2, -1, -1):
         name = parts[index]
-        if name not in WELL_KNOWN or _NOT_PACKAGE_CODE.intersection(parts[index + 1 : index + 2]):
+        if name not in _IN_CHECKOUTS or _NOT_PACKAGE_CODE.intersection(parts[index + 1 : index + 2]):
             continue
         parent = parts[index - 1].lower() if index else ""
         grandparent = parts[index - 2].lower() if index > 1 else ""
         in_own_repository = normalise(name) in normalise(grandparent if parent in ("src", "python") else parent)
         shortened = parent.endswith(("...", "…", "packages"))
         distinctive = name not in _ORDINARY_WORDS and (
-            parent == "src" or index == 0 or "/".join(parts[index : index + 2]) in _LIBRARY_ONLY.split()
+            parent in ("src", "python") or index == 0 or "/".join(parts[index : index + 2]) in _LIBRARY_ONLY.split()
         )
         if in_own_repository or shortened or distinctive:
             return _distribution("/".join(parts[index:]))

@@ -33,6 +33,7 @@ _LABELLED = re.compile(
 _TYPE_FIELD = re.compile(r"[\s*-]{0,8}+Exception Type[:*\s]{1,8}+(?:\w{1,80}+\.){0,12}+(\w{1,80}+)")
 _MESSAGE_FIELD = re.compile(r"[\s*-]{0,8}+Exception (?:Message|Value)[:*\s]{1,8}+")
 _UNOPENED = re.compile(r"(?<![^\s`])[^\s`]{1,300}: can't open file .{1,1000}?: \[Errno (?P<errno>\d{1,3})\][\w ]*+")
+_IMPLIED_TYPES = {"got unexpected keyword": "TypeError", "Can't get attribute '": "AttributeError"}
 _BY_ERRNO = {"2": "FileNotFoundError", "13": "PermissionError", "20": "NotADirectoryError"}
 _WARNING = re.compile(r"(?i)warn|警告|deprecat")
 _SPAN = re.compile(r"`([^`]{15,1000}+)`|\"([^\"]{15,1000}+)\"|“([^“”]{15,1000}+)”|\*\*([^*]{15,1000}+)\*\*")
@@ -69,7 +70,8 @@ def _quote(lines: list[Line], line: Line, *, reported: bool) -> Quote | None:
         return None
     name = typed.type if typed else ""
     if message := _unmistakable(lines, line):
-        return Quote(line, Error(name, message))
+        implied = (kind for wording, kind in _IMPLIED_TYPES.items() if wording in message)
+        return Quote(line, Error(name or next(implied, ""), message))
     if not reported:
         return None
     message = _introduced(lines, line) or (_in_title(line.text) if _is_title(lines, line) else "")

@@ -28,6 +28,8 @@ _UNMISTAKABLE = (
     "the size of tensor a (",
     "torch not compiled with cuda",
     "] assertion `",
+    "assertion `srcindex",
+    "`has no attribute '",
     "the server socket has failed to",
     "[errno ",
     "\" not implemented for '",
@@ -58,7 +60,20 @@ _SUBJECT = re.compile(
     r"(?:from \d+ to )?\d+|missing \d+)?"
     r"|element \d+ |\S{1,120}\.cuh?:\d{1,6}: .{0,300})$"
 )
-_NEEDS_NO_SUBJECT = ("can", "no mod", "cuda", "size", "error", "undef", "expected", "the ", "torch", "[errno")
+_NEEDS_NO_SUBJECT = (
+    "can",
+    "assertion",
+    "`has",
+    "no mod",
+    "cuda",
+    "size",
+    "error",
+    "undef",
+    "expected",
+    "the ",
+    "torch",
+    "[errno",
+)
 # A person may say these too. They count only in quotation marks or a title, in a report of an error.
 _MACHINE_WORDING = re.compile(
     r"(?i)\b(?:can ?not|can't (?:find|get|load|open|pickle|convert)"
@@ -79,7 +94,7 @@ def unmistakable_start(text: str) -> int | None:
         return None
     at, wording = min(found)
     subject = None if wording.startswith(_NEEDS_NO_SUBJECT) else _SUBJECT.search(text, max(0, at - _SUBJECT_CHARS), at)
-    return subject.start() if subject else at
+    return subject.start() if subject else at + wording.startswith("`")
 
 
 def sounds_like_a_machine(text: str) -> bool:
