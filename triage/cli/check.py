@@ -67,7 +67,7 @@ def _print_patch(checked: "Checked") -> None:
 
 
 def _print(problems: Sequence["Problem"], form: str) -> None:
-    from triage.check import output
+    from triage.cli import check_output as output
     from triage.redaction import redact
 
     if form == "full" and problems:
