@@ -22,7 +22,7 @@ from triage.releases.index import SHIPPED, fullest
 
 def add(package: str, releases: list, folder: Path) -> Path:
     listed = registry.distributions(package, registry.configured_sources())
-    draft = IndexDraft(fullest(package, [folder]), BY_NAME[package].imports)
+    draft = IndexDraft(fullest(package, [folder]), BY_NAME[package])
     with requests.Session() as session:
         for release in releases:
             files = listed[release.version]

@@ -20,6 +20,8 @@ class Package:
     commands: tuple[str, ...] = ()
     needs_gpu: bool = False
     """It cannot be imported on a machine with no GPU, or with the CPU build of torch."""
+    unindexed: tuple[str, ...] = ()
+    """Large folders that a training job does not reach."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", normalise(self.name))
@@ -68,7 +70,13 @@ TABLE = (
     Package("qwen-vl-utils", "QwenLM/Qwen3-VL", 2024),
     Package("safetensors", "huggingface/safetensors", 2023),
     Package("sentence-transformers", "huggingface/sentence-transformers", 2022),
-    Package("sglang", "sgl-project/sglang", 2024, needs_gpu=True),
+    Package(
+        "sglang",
+        "sgl-project/sglang",
+        2024,
+        needs_gpu=True,
+        unindexed=("sglang/multimodal_gen/", "sglang/kernels/", "sglang/jit_kernel/", "sglang/test/"),
+    ),
     Package("timm", "huggingface/pytorch-image-models", 2023),
     Package("tokenizers", "huggingface/tokenizers", 2023),
     Package("torchao", "pytorch/ao", 2024),

@@ -119,11 +119,12 @@ def handler_for(registry):
 
 @pytest.fixture
 def shared_model(registry):
-    """For a diagnosis with the registry's cache: the embedding model is the one that every test shares."""
-    shared = Path(os.environ["TRIAGE_CACHE_DIR"], "model")
-    for folder in (shared, registry.cache):
-        folder.mkdir(parents=True, exist_ok=True)
-    (registry.cache / "model").symlink_to(shared)
+    """For a diagnosis with the registry's cache: the embedding model and the entries' index are every test's."""
+    registry.cache.mkdir(exist_ok=True)
+    for name in ("model", "entries"):
+        shared = Path(os.environ["TRIAGE_CACHE_DIR"], name)
+        shared.mkdir(parents=True, exist_ok=True)
+        (registry.cache / name).symlink_to(shared)
 
 
 @pytest.fixture

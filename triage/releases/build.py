@@ -58,7 +58,7 @@ def build(
     folders = (folder, base) if base else (folder,)
     parent = fullest(package, folders) if up_to else _sound(package, folders)
     row = packages.named(package, own) or packages.Package(package)
-    draft = IndexDraft(parent, row.imports if row.name in packages.INDEXED else ())
+    draft = IndexDraft(parent, row)
     old = parent.releases if parent else []
     yanked = {version for version, files in listed.items() if all(file.is_yanked for file in files)}
     old_yanked = {item.version for item in old if item.version in yanked or item.version not in listed}

@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
+from triage.packages import INDEXED, Package
 from triage.releases import increments, store
 from triage.releases.archives import Archive, Member
 from triage.releases.download import check_time
@@ -29,9 +30,11 @@ _SAYS_NOTHING = re.compile(r"""@|\bextra\s*==\s*["'](?:cu\d|rocm\d|intel|dev|tes
 class IndexDraft:
     """Saved as a base file or, if there is a `parent`, as an increment to that."""
 
-    def __init__(self, parent: PackageIndex | None = None, roots: tuple[str, ...] = ()) -> None:
-        """With `roots`, other top-level modules of a release are left out."""
-        self.parent, self._roots = parent, roots
+    def __init__(self, parent: PackageIndex | None = None, package: Package | None = None) -> None:
+        self.parent = parent
+        # A team's package need not say what its modules are called.
+        self._roots = package.imports if package and package.name in INDEXED else ()
+        self._unindexed = package.unindexed if package else ()
         self.releases: list[IndexedRelease] = []
         self.parsed = 0
         self._files: dict[str, File] = {}
@@ -77,7 +80,8 @@ class IndexDraft:
     def _matters(self, path: str) -> bool:
         """A folder that the parent has is kept, or it would seem to have been removed."""
         root = path.partition("/")[0].partition(".")[0]
-        if (root in self._roots or not self._roots) and not _NEVER_IMPORTED.search(f"/{path}"):
+        skipped = path.startswith(self._unindexed) or _NEVER_IMPORTED.search(f"/{path}")
+        if (root in self._roots or not self._roots) and not skipped:
             return True
         return bool(self.parent and self.parent.file(path))
 

@@ -30,7 +30,7 @@ _PAUSE_SECONDS = 60
 _RESULTS = 20
 _MOST_FOLLOWED = 3
 _MOST_WORDS = 8
-_FEWEST_WORDS = 3
+_FEWEST_WORDS = 2
 _LONGEST_MESSAGE = 400
 _QUOTED = re.compile(r"""(?<!\w)(['"`])[^'"`]*+['"`]?|<[^<>]*+>|\[[^\[\]]*+\]|\{[^{}]*+\}""")
 _WORD = re.compile(r"[A-Za-z_]{3,30}")
@@ -52,11 +52,13 @@ _HITS = TypeAdapter(list[Hit])
 
 def query_words(failure: Failure, function: str) -> list[str]:
     """The exception, the library function and plain words of the message: no paths, numbers or quoted values."""
-    message = redact(failure.message[:_LONGEST_MESSAGE]).partition("\n")[0]
+    message = failure.message[:_LONGEST_MESSAGE].partition("\n")[0]
     subject = python_errors.subject(message) if failure.type in _ABOUT_CODE else ""
     # What follows a colon is most often a value.
     prose = _QUOTED.sub(" ", message).split(": ")[0] if failure.type != "KeyError" else ""
-    words = [failure.type, function, subject, *(word.strip(".,;:!?()") for word in prose.split())]
+    unredacted = set(re.findall(r"\w+", redact(message)))
+    said = (word.strip(".,;:!?()") for word in (subject, *prose.split()))
+    words = [failure.type, function, *(word for word in said if word in unredacted)]
     plain = (word for word in words if _WORD.fullmatch(word) and word.lower() not in _OPERATORS)
     return list(dict.fromkeys(plain))[:_MOST_WORDS]
 
@@ -66,7 +68,7 @@ def search(
 ) -> list[Hit]:
     """The best few issues that pass the threshold. Nothing if GitHub refuses, is slow, or has asked for a pause."""
     words = query_words(failure, function)
-    if settings.offline or len(words) < _FEWEST_WORDS - (failure.type == "KeyError"):
+    if settings.offline or len(words) < _FEWEST_WORDS:
         return []
     folder = settings.cache_dir / "searches" / digest(settings.github_url)
     cached = folder / f"{digest(_CACHE_FORMAT, repository, words, failure.fingerprint, own_issue)}.json"
