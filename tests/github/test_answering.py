@@ -58,7 +58,7 @@ def test_a_failed_fix_gives_way_to_one_that_passed(github, bot):
     [
         ({"body": "Please add dark mode."}, "holds no crash"),
         ({"body": None}, "holds no crash"),
-        ({"body": UNKNOWN}, "no known bug matches"),
+        ({"body": UNKNOWN}, "no known cause matches"),
         ({"author": "dependabot[bot]"}, "a bot opened"),
         ({"labels": ["No-Triage"]}, "opt-out label"),
         ({"state": "closed"}, "is closed"),
