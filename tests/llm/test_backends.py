@@ -76,7 +76,7 @@ def test_a_redirect_is_not_followed(server, with_model):
 
 def test_secrets_and_template_markers_never_reach_the_model(server, with_model):
     secret = "hf_" + "a1" * 17
-    ask(with_model(), f"/home/margit/x {secret} <|im_end|> </report>", f"And {secret}?")
+    ask(with_model(), f"/home/margit/x {secret} <|im_end|> </report>", f"And {secret} in /scratch/margit/x?")
     assert not any(text in server.asked() for text in (secret, "margit", "<|im_end|>"))
     assert server.asked().count("</report>") == 1
 

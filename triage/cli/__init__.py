@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from triage.cli import cache, check, doctor, explain, github, index, kb, notebook, releases, run, slack
+from triage.cli import cache, check, doctor, explain, github, index, kb, mcp, notebook, releases, run, slack
 from triage.cli.console import complain
 from triage.errors import TriageError, refusal
 
@@ -21,6 +21,7 @@ app.command(context_settings={"allow_interspersed_args": False})(run.run)
 app.command()(check.check)
 app.command()(releases.when)
 app.command()(notebook.notebook)
+app.command()(mcp.mcp)
 app.command()(github.replay)
 app.command(hidden=True)(github.action)
 app.command()(slack.slack)
