@@ -63,7 +63,7 @@ train(after=lambda step: schedule.step())
 """,
     "a frozen backbone": LOOP + "model[0].requires_grad_(False)\ntrain()",
     "a backbone under no_grad": LOOP
-    + "features = torch.no_grad()(model[0])\nmodel(x)\ntrain(lambda step: F.cross_entropy(model[2](features(x)), y))",
+    + "model.forward = lambda x: model[2](torch.no_grad()(model[0])(x))\ntrain()",
     "a teacher in eval mode": LOOP
     + "import copy\nteacher = copy.deepcopy(model).eval()\ntrain(lambda step: F.mse_loss(model(x), teacher(x)))",
     "a second optimizer that steps later": LOOP
@@ -116,6 +116,10 @@ FAULTY = {
         "labels-all-masked",
     ),
     "NaN in an input": (LOOP + "x[3, 1] = torch.nan\ntrain()", "nan-in-batch"),
+    "a NaN loss whose every step is skipped": (
+        LOOP + "for step in range(9):\n    nn.MSELoss()(model(x).log(), x[:, :2]).backward()",
+        "loss-not-finite",
+    ),
     "another model's optimizer": (
         LOOP + "import copy\nmodel = copy.deepcopy(model)\ntrain()",
         "optimizer-lacks-parameters",

@@ -22,14 +22,17 @@ class Alerts:
         self.raised: set[str] = set()
         self.learning_stopped = False
         self.last_place: dict[str, Any] = {}
-        """Where the job last was, for a verdict that is reached when it exits."""
+        """Where the model was last called, for a verdict that is reached when the job has ended."""
+        self.has_ended = False
+        self.last_nan: dict[str, Any] = {}
+        """The last input that held NaN, which is blamed only if the loss or the gradient then does."""
 
     def warn(self, name: str, /, **details: object) -> None:
         """`name` is the id of the entry that explains it, and `details` fill in that entry's values."""
         if name not in self.raised:
             self.raised.add(name)
             journal.describe_process()
-            journal.write("warning", name=name, details=details, **(place() or self.last_place))
+            journal.write("warning", name=name, details=details, **(self.last_place if self.has_ended else place()))
 
     def stop(self, name: str, /, **details: object) -> None:
         """For a fault that stops all learning. What follows from it, such as a zero gradient, is not reported."""

@@ -35,16 +35,13 @@ class Batches:
         self.model, self.alerts = model, alerts
         self.tokens = Tokens(model, alerts)
         self.losses: list[float] = []
-        self.has_labels = self.has_loss = self.is_masked = False
-        self.with_nan: dict[str, int] = {}
-        """For this batch, how many values of each input are NaN."""
+        self.has_labels = self.has_loss = self.is_masked = self.has_nan = False
 
     def see(self, module: Any, tensors: dict[str, Any]) -> None:
         self.model.batches += 1
         self.model.eval_batches += not module.training
         self.alerts.last_place = place()
-        self.has_labels = self.has_loss = self.is_masked = False
-        self.with_nan = {}
+        self.has_labels = self.has_loss = self.is_masked = self.has_nan = False
         self._count_nan(tensors)
         self.see_labels(module, tensors)
         if self.model.batches <= _COMPARED_BATCHES and tensors and "torch.DistributedDataParallel" in lineage(module):
@@ -98,9 +95,8 @@ class Batches:
             return
         self.has_loss = True
         value = float(loss.detach().float().mean())
-        if self.with_nan and not math.isfinite(value):
-            name = max(self.with_nan, key=lambda name: name in ("labels", "target"))
-            self.alerts.stop("nan-in-batch", tensor=name, count=self.with_nan[name], batch=self.model.batches)
+        if self.has_nan and not math.isfinite(value):
+            self.alerts.stop("nan-in-batch", **self.alerts.last_nan)
         if not self.is_masked:
             self.losses.append(value)
 
@@ -120,7 +116,8 @@ class Batches:
     def _count_nan(self, tensors: dict[str, Any]) -> None:
         for name, tensor in tensors.items():
             if tensor.is_floating_point() and (count := int(tensor.isnan().sum())):
-                self.with_nan[name] = count
+                self.has_nan = True
+                self.alerts.last_nan = {"tensor": name, "count": count, "batch": self.model.batches}
 
     def _check_range(self, labels: Any, classes: int | None, ignored: int) -> None:
         kept = labels[labels != ignored]

@@ -13,6 +13,7 @@ from .objects import instances, own_frame, stack, variables
 # While the job runs a verdict needs this many steps, and two when the job has ended.
 _STEPS = 4
 _SAMPLED_TENSORS = 16
+_RESULTS = ("pred", "out", "logit", "prob", "loss", "grad", "hat")
 _BATCHES_WITHOUT_A_STEP = 16
 
 
@@ -91,14 +92,15 @@ class Updates:
         return model.is_sharded or any(weight.key in self.optimised for weight in model.weights)
 
     def _measure(self, held: list[Any]) -> None:
-        """The first gradient that is not zero, and the last few, which is where NaN would show."""
+        """Reads a few small gradients at each end of the model, and the rest only if those are all zero."""
         gradients = [item.grad for item in held if is_plain(item) and item.grad is not None]
         gradients = [gradient for gradient in gradients if gradient.numel()]
         if not all(map(is_plain, gradients)):
             self.is_opaque = True
             return
         norm = None
-        few = sorted(gradients[:8] + gradients[-8:], key=lambda gradient: gradient.numel())[:8]
+        ends = (gradients[:8], gradients[-8:])
+        few = [gradient for end in ends for gradient in sorted(end, key=lambda each: each.numel())[:4]]
         for number, gradient in enumerate(few + gradients):
             if number >= len(few) and norm != 0:
                 break
@@ -106,6 +108,7 @@ class Updates:
         if norm is not None and not math.isfinite(norm) and all(math.isfinite(old or 0) for old in self.norms):
             self._look_for_nan()
         self.norms.append(norm)
+        self.alerts.last_nan = {}
         self.rewards_may_tie |= norm == 0 and any(_is_reinforcement(frame.f_code.co_filename) for frame in stack())
 
     def _look_for_nan(self) -> None:
@@ -113,8 +116,11 @@ class Updates:
         frame = own_frame()
         for name, value in variables(frame).items() if frame else ():
             is_data = is_plain(value) and value.is_floating_point() and not value.requires_grad and value.numel() > 1
-            if is_data and (count := int(value.isnan().sum())):
+            is_result = any(word in name.lower() for word in _RESULTS)
+            if is_data and not is_result and 0 < (count := int(value.isnan().sum())) < value.numel():
                 self.alerts.stop("nan-in-batch", tensor=name, count=count, batch=self.steps + 1)
+        if self.alerts.last_nan:
+            self.alerts.stop("nan-in-batch", **self.alerts.last_nan)
 
     def judge(self, models: list[Model], final: bool) -> None:
         weights = [weight for model in models for weight in model.weights]
@@ -145,9 +151,9 @@ class Updates:
             report = self.alerts.stop if is_idle else self.alerts.warn
             listed = {"list": model.unregistered} if model.unregistered else {}
             report("optimizer-lacks-parameters", **_described(left_out, trainable), **listed)
-        # A layer that never ran, or ran under `no_grad`, is meant to get nothing. An adapter never is.
+        # A layer that never ran, or ran under `no_grad`, is meant to get nothing.
         unreached = [weight for weight in trainable if not weight.had_gradient and weight.key in self.optimised]
-        cut_off = [w for w in unreached if model.ran.get(w.owner) or ("lora_" in w.name and w.owner in model.ran)]
+        cut_off = [weight for weight in unreached if model.ran.get(weight.owner)]
         adapters = sum("lora_" in weight.name for weight in trainable)
         is_most = 2 * len(cut_off) >= len(trainable) or 0 < adapters == sum("lora_" in w.name for w in cut_off)
         if cut_off and is_most and not is_idle and len(unreached) < len(trainable):

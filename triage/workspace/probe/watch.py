@@ -10,7 +10,7 @@ from . import devices
 from .alerts import Alerts
 from .batches import Batches, tensors_in
 from .models import Model
-from .objects import package_of
+from .objects import package_of, stack
 from .updates import Updates
 
 STEPS = 8
@@ -45,7 +45,11 @@ class Watch:
         known = self.inner.get(id(module))
         if known is None or known[0]() is not module:
             return "_is_replica" not in module.__dict__
-        known[1].ran[id(module)] = self.torch.is_grad_enabled()
+        ran = known[1].ran
+        if not ran.get(id(module)):
+            # Reentrant checkpointing turns gradients off for the forward pass, but is meant to compute them later.
+            is_first = id(module) not in ran and self.grad_enabled
+            ran[id(module)] = self.torch.is_grad_enabled() or (is_first and _is_checkpointed())
         return type(module) is self.torch.nn.Embedding or hasattr(type(module), "config_class") or _is_loss(module)
 
     def before_forward(self, module: Any, args: Any, kwargs: dict[str, Any]) -> None:
@@ -74,6 +78,8 @@ class Watch:
         self.running.discard(id(module))
         if self.grad_enabled and self.current:
             self.current.see_output(output, is_loss=_is_loss(module))
+            if not self.updates.steps and len(self.current.losses) == STEPS:  # A loss scaler may be skipping them all.
+                self.current.judge_losses(final=False)
 
     def before_step(self, optimizer: Any, has_closure: bool) -> None:
         self.updates.before(optimizer, has_closure)
@@ -85,9 +91,11 @@ class Watch:
             self._judge(final=self.is_over)
 
     def conclude(self) -> None:
+        self.alerts.has_ended = True
         self._judge(final=True)
         if getattr(sys, "last_value", None) is None:
             self.updates.judge_without_steps()
+        self.alerts.has_ended = False
 
     def _judge(self, final: bool) -> None:
         """Causes come before their effects, since only the first of a family is reported."""
@@ -114,6 +122,10 @@ class Watch:
                     self.inner[id(inner)] = (weakref.ref(inner), model, name)
                     self.models.pop(id(inner), None)
         return model
+
+
+def _is_checkpointed() -> bool:
+    return any(frame.f_code.co_filename.endswith("checkpoint.py") for frame in stack())
 
 
 def _is_loss(module: Any) -> bool:
