@@ -62,8 +62,7 @@ schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: step / 1e6)
 train(after=lambda step: schedule.step())
 """,
     "a frozen backbone": LOOP + "model[0].requires_grad_(False)\ntrain()",
-    "a backbone under no_grad": LOOP
-    + "model.forward = lambda x: model[2](torch.no_grad()(model[0])(x))\ntrain()",
+    "a backbone under no_grad": LOOP + "model.forward = lambda x: model[2](torch.no_grad()(model[0])(x))\ntrain()",
     "a teacher in eval mode": LOOP
     + "import copy\nteacher = copy.deepcopy(model).eval()\ntrain(lambda step: F.mse_loss(model(x), teacher(x)))",
     "a second optimizer that steps later": LOOP

@@ -4,12 +4,13 @@ import json
 from collections.abc import Iterator
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from triage.workspace.observed import Alert, Crash, Observed, Process, SeenError, SeenFrame, Value
 
 FORMAT = 1
 _SAME_BATCHES = 2
+_T = TypeVar("_T", Alert, Process, SeenFrame, Value)
 
 
 class FactsFile:
@@ -51,14 +52,14 @@ class FactsFile:
     def _add(self, record: dict[str, Any]) -> None:
         match record["kind"]:
             case "process":
-                paths = {"python": Path(record["python"]), "cwd": Path(record["cwd"])}
-                self._processes[record["pid"]] = Process(**_known(Process, record) | paths)
+                process = _built(Process, record, python=Path(record["python"]), cwd=Path(record["cwd"]))
+                self._processes[process.pid] = process
             case "crash":
                 errors = tuple(SeenError(each["type"], tuple(map(_frame, each["frames"]))) for each in record["errors"])
                 tokenizers = tuple(map(_value, record["tokenizers"]))
                 self._crashes.append(Crash(self._processes[record["pid"]], errors, record["caught"], tokenizers))
             case "warning":
-                self._warnings.setdefault(record["name"], Alert(**_known(Alert, record)))
+                self._warnings.setdefault(record["name"], _built(Alert, record))
             case "batch":
                 self._compare_ranks(record)
             case _:
@@ -71,16 +72,18 @@ class FactsFile:
         # A benchmark feeds one constant batch, so the batches must also differ from step to step.
         if all(len(digests) == 1 for digests in shared) and len(set().union(*shared)) >= _SAME_BATCHES:
             name, details = "ranks-see-same-batch", {"ranks": record["ranks"]}
-            self._warnings.setdefault(name, Alert(**_known(Alert, record) | {"name": name, "details": details}))
+            self._warnings.setdefault(name, _built(Alert, record, name=name, details=details))
 
 
-def _known(kind: Any, record: dict[str, Any]) -> dict[str, Any]:
+def _built(kind: type[_T], record: dict[str, Any], **parsed: object) -> _T:
+    """Keys that a later release has added are ignored."""
     given = {field.name: record[field.name] for field in fields(kind) if field.name in record}
-    return {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}
+    plain = {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}
+    return kind(**(plain | parsed))
 
 
 def _frame(record: dict[str, Any]) -> SeenFrame:
-    return SeenFrame(**_known(SeenFrame, record) | {"values": _values(record["values"])})
+    return _built(SeenFrame, record, values=_values(record["values"]))
 
 
 def _values(records: dict[str, Any]) -> dict[str, Value]:
@@ -88,4 +91,4 @@ def _values(records: dict[str, Any]) -> dict[str, Value]:
 
 
 def _value(record: dict[str, Any]) -> Value:
-    return Value(**_known(Value, record) | {part: _values(record.get(part, {})) for part in ("items", "attributes")})
+    return _built(Value, record, **{part: _values(record.get(part, {})) for part in ("items", "attributes")})

@@ -46,7 +46,7 @@ def installed_on(path: Sequence[str]) -> Mapping[str, str]:
     """The versions that an import path holds, read from their metadata. The first of a name is the one imported."""
     from importlib.metadata import distributions
 
-    found = [(item.metadata.get("Name"), item.version) for item in distributions(path=list(path))]
+    found = [(item.name, item.version) for item in distributions(path=list(path))]
     return {normalise(name): version for name, version in reversed(found) if name and version}
 
 

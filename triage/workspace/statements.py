@@ -36,7 +36,8 @@ def operands(workspace: Workspace, crash: Crash, failure: Failure) -> dict[str, 
     code = code.replace("'", '"')
     places = {name: re.search(rf"(?<![\w.]){re.escape(name)}(?!\w)", code) for name, _ in frame.walk()}
     named = sorted((found.start(), name) for name, found in places.items() if found)
-    values, chosen = dict(frame.walk()), {}
+    values = dict(frame.walk())
+    chosen: dict[str, Value] = {}
     for start, name in named:
         if not any(other != name and other.startswith(name) and at == start for at, other in named):
             items = values[name].items

@@ -24,7 +24,7 @@ _NOT_DATA = {"module", "function", "builtin_function_or_method", "method"}
 def write_crash(error: BaseException, caught: bool) -> None:
     summariser = Summariser()
     found = [summariser.summary(tokenizer) for tokenizer in tokenizers.loaded()[:4]]
-    errors = []
+    errors: list[dict[str, Any]] = []
     current: BaseException | None = error
     while current is not None and len(errors) < _MOST_CHAINED:
         errors.append({"type": type(current).__name__, "frames": _frames(current.__traceback__, summariser)})

@@ -75,7 +75,7 @@ class Model:
 
     def idle_layers(self) -> str:
         """The kind of layer that behaves differently in training, if there are some and all are in eval mode."""
-        found = {}
+        found: dict[str, Any] = {}
         for _, layer in submodules(self.module()):
             classes, held = lineage(layer), attributes(layer)
             if "torch._DropoutNd" in classes and held.get("p"):

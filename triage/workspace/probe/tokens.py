@@ -27,7 +27,7 @@ class Tokens:
 
     def see(self, tensors: dict[str, Any], ignored: int = IGNORED) -> bool:
         """True if the batch has no label at all."""
-        labels, ids, mask = (tensors.get(name) for name in ("labels", "input_ids", "attention_mask"))
+        labels, ids, mask = tensors["labels"], tensors.get("input_ids"), tensors.get("attention_mask")
         is_masked = bool((labels == ignored).all())
         self.batches += 1
         self.masked_batches += is_masked

@@ -136,7 +136,11 @@ def _tensor(tensor: Any) -> Summary:
         shape, dtype, device, requires_grad = (
             getattr(torch.Tensor, name).__get__(tensor) for name in ("shape", "dtype", "device", "requires_grad")
         )
-        found = {"shape": [size for size in shape if type(size) is int], "dtype": str(dtype)[6:], "device": str(device)}
+        found: Summary = {
+            "shape": [size for size in shape if type(size) is int],
+            "dtype": str(dtype)[6:],
+            "device": str(device),
+        }
         found["requires_grad"] = requires_grad
         is_plain = type(tensor) is torch.Tensor and tensor.layout is torch.strided and device.type == "cpu"
         if is_plain and 0 < tensor.numel() <= _LARGEST_SCANNED:
