@@ -75,7 +75,7 @@ class FactsFile:
             self._warnings.setdefault(name, _built(Alert, record, name=name, details=details))
 
 
-def _built(kind: type[_T], record: dict[str, Any], **parsed: object) -> _T:
+def _built(kind: type[_T], record: dict[str, Any], **parsed: Any) -> _T:
     """Keys that a later release has added are ignored."""
     given = {field.name: record[field.name] for field in fields(kind) if field.name in record}
     plain = {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}
