@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from triage.answer import Finding, Fix, Role
 from triage.explainers.case import Case
 from triage.explainers.versions import wording
-from triage.explainers.versions.missing_name import subject
 from triage.quoting import quoted
 from triage.releases.history import MODEL_TYPE_PREFIX, History, history_of
 from triage.report.parse import python_errors
@@ -130,7 +129,7 @@ def _not_the_stated_release(case: Case) -> Finding | None:
 def _missed(case: Case) -> tuple[History | None, str]:
     api = case.api
     if api and api.asked_by != api.package and (api.kind != "attribute" or api.explains):
-        return api.history, subject(api)
+        return api.history, wording.subject(api)
     key = python_errors.subject(case.failure.message) if case.failure.type == "KeyError" else ""
     if not case.failure.frames and re.search(r"\d", key):
         return history_of(MODEL_TYPE_PREFIX + key, case.settings.cache_dir), f"the model type {quoted(key)}"

@@ -13,6 +13,12 @@ _FROM_IMPORT = re.compile(r"from ([\w.]+) import ([\w, ]+)")
 _MAY_DIFFER = "Its arguments or behaviour may have changed with the move."
 
 
+def use_name(api: Api, new: str, cost: str = "", arm: int | None = None) -> Fix:
+    line = api.asker.code if api.asker else ""
+    diff = _diff(line, _with_new_name(line, api.name, new))
+    return Fix(f"Use `{new}`", diff, cost=cost, arm=arm, rewrites=(Name(old=api.name, new=new),))
+
+
 def forward_fix(api: Api, installed: Installed, arm: int | None) -> Fix | None:
     """`arm` tries `api.moved_to`."""
     line = api.asker.code if api.asker else ""
@@ -25,11 +31,7 @@ def forward_fix(api: Api, installed: Installed, arm: int | None) -> Fix | None:
         return _migrated(api, migration, line)
     if api.kind == "keyword":
         return _keyword(api, line, installed, arm)
-    if not api.moved_to:
-        return None
-    diff = _diff(line, _with_new_name(line, api.name, api.moved_to))
-    rewrite = Name(old=api.name, new=api.moved_to)
-    return Fix(f"Use `{api.moved_to}`", diff, cost=_MAY_DIFFER, arm=arm, rewrites=(rewrite,))
+    return use_name(api, api.moved_to, _MAY_DIFFER, arm) if api.moved_to else None
 
 
 def _migrated(api: Api, migration: Migration, line: str) -> Fix:
@@ -88,7 +90,17 @@ def _with_new_name(line: str, old: str, new: str) -> str:
     moved = [name for name in names if name.split()[0] == _last(old)]
     kept = [name for name in names if name not in moved]
     lines = [f"from {statement[1]} import {', '.join(kept)}"] if kept else []
-    return "\n".join([*lines, *(f"from {new.rpartition('.')[0]} import {name}" for name in moved)]) if moved else line
+    return (
+        "\n".join([*lines, *(f"from {new.rpartition('.')[0]} import {_imported_as(name, new)}" for name in moved)])
+        if moved
+        else line
+    )
+
+
+def _imported_as(clause: str, new: str) -> str:
+    """The rest of the file still uses the old name."""
+    bound = clause.split()[-1]
+    return bound if bound == _last(new) else f"{_last(new)} as {bound}"
 
 
 def _diff(before: str, after: str) -> str:

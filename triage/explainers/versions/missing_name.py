@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from triage.answer import Finding, Fix, Location, Verification
 from triage.explainers.case import Case
 from triage.explainers.versions import wording
-from triage.quoting import quoted
 from triage.releases.api import Api
-from triage.releases.askers import REMOTE_CODE, earlier_asker, importing, likely_asker
-from triage.releases.history import MODEL_TYPE_PREFIX
+from triage.releases.askers import REMOTE_CODE, earlier_asker, importing
 from triage.releases.installed import Installed
 from triage.releases.resolve import module_of
 from triage.verify.api_repro import arms_of, verification_of
@@ -20,15 +18,7 @@ def explain(case: Case) -> Iterator[Finding]:
     if api and api.explains:
         yield _finding(api, case)
     elif api and api.spans:
-        yield Finding(f"history:{api.name}", "History", f"{subject(api)} is in {_spans(api)}.", "context")
-    elif api:
-        yield from _in_no_release(api, case)
-
-
-def subject(api: Api) -> str:
-    if api.kind == "model-type":
-        return f"the model type {quoted(api.name.removeprefix(MODEL_TYPE_PREFIX))}"
-    return quoted(api.name)
+        yield Finding(f"history:{api.name}", "History", f"{wording.subject(api)} is in {_spans(api)}.", "context")
 
 
 def _finding(api: Api, case: Case) -> Finding:
@@ -41,7 +31,7 @@ def _finding(api: Api, case: Case) -> Finding:
         evidence.append(f"the report is on {api.package} {wording.one_of(api.lacking)}")
     return Finding(
         api.id,
-        f"{holder} does not have {subject(api)}",
+        f"{holder} does not have {wording.subject(api)}",
         _cause(api, installed),
         location=Location.of(api.asker, api.word) if api.asker and not api.asked_by else None,
         evidence=tuple(evidence),
@@ -129,34 +119,8 @@ def _cause(api: Api, installed: Installed) -> str:
         sentences.append(f"{asker} asks for it, so your {api.package} is too {age} for that.")
     if api.moved_to:
         sentences.append(f"In your release it is `{api.moved_to}`." if api.lacking else f"It is now `{api.moved_to}`.")
-    return " ".join(filter(None, [*sentences, _beyond(api)]))
-
-
-def _in_no_release(api: Api, case: Case) -> Iterator[Finding]:
-    """A typo is suggested only for a line that is known to be the reporter's."""
-    text = f"The index shows {subject(api)} in no release of {api.package} from {api.indexed[0]} to {api.indexed[1]}."
-    is_sure = api.kind != "model-type" and not (api.history.unseen or api.beyond_index)
-    asker = api.asked_by or (None if api.asker else likely_asker(case.report.text, api.name, case.installed))
-    if is_sure and asker and asker not in (api.package, REMOTE_CODE):
-        who = wording.library(asker, case.installed)
-        upgrade = wording.pin_fix(api.asker_pin) if api.asker_pin else wording.upgrade_fix(asker)
-        unseen = "" if api.asked_by else " Your own code does not name it."
-        cause = (
-            f"{text}{unseen} So this is a bug in {who}, or it was written for a fork or an unreleased {api.package}."
-        )
-        title = f"{wording.opening(who)} asks for {subject(api)}, which no release of {api.package} has"
-        yield Finding(api.id, title, cause, fixes=(upgrade,), verification=wording.SOURCE_CHECKED, general=True)
-    elif not (api.history.unseen or any(candidate.fits for candidate in case.candidates)):
-        own = "So it is not a version problem: look for a typo, a fork, or a folder of the same name."
-        cure = _beyond(api) or (own if api.asker and not api.asked_by else "")
-        yield Finding(f"history:{api.name}", "History", f"{text} {cure}".strip(), "context")
+    return " ".join(filter(None, [*sentences, wording.beyond(api)]))
 
 
 def _spans(api: Api) -> str:
     return wording.spans(api.history.index, api.history.present)
-
-
-def _beyond(api: Api) -> str:
-    if not api.beyond_index:
-        return ""
-    return f"Your {quoted(api.beyond_index, 40)} is newer than the release index, which ends at {api.indexed[1]}."

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from triage.answer import Finding, Fix
 from triage.explainers.case import Case
 from triage.explainers.versions import wording
+from triage.files import read_source
 from triage.quoting import quoted
 from triage.releases import resolve
 from triage.releases.api import Api
@@ -57,10 +59,13 @@ def _swallowed(case: Case) -> Finding | None:
     is_reexport = last.path.endswith("__init__.py") and last.code.startswith("from .")
     if not is_reexport or case.installed.index(last.package) or not re.search(r"[a-z][A-Z]", missing.name):
         return None
+    file = case.workspace.inside(Path(missing.location)) if case.workspace else None
+    if file and file.is_file() and "except" not in read_source(file):
+        return None
     path = quoted("/".join([*missing.module.split("."), "__init__.py"]))
     cause = (
         f"The project itself expects {path} to provide {quoted(missing.name)}. Such files often import their classes "
         "inside `try`/`except`, which hides the real error: usually a missing package or another transformers release."
     )
     fix = Fix(f"In {path}, put `raise` in the `except` block and run again to see the real error")
-    return Finding("import:swallowed", "An earlier import error was probably hidden", cause, fixes=(fix,), general=True)
+    return Finding("import:swallowed", "An earlier import error was probably hidden", cause, fixes=(fix,))

@@ -14,8 +14,11 @@ _PACKAGES = ("unsloth", "unsloth-zoo")
 _NEVER_THE_DATA = ("NameError", "UnboundLocalError", "SyntaxError", "IndentationError")
 _AT_IMPORT = (*_NEVER_THE_DATA, "AttributeError", "TypeError", "IndexError", "KeyError", "ValueError")
 _PATCHER = re.compile(r"unsloth_zoo/(?:compiler|temporary_patches/\w+)\.py|unsloth/models/rl(?:_replacements)?\.py")
-_GAVE_UP = re.compile(r"Unsloth: Failed to (?:patch|create dynamic)|Direct module loading failed|Unsloth\w+Trainer\.py")
-_UNSUPPORTED = re.compile(r"Unsloth: \S+ (?:is )?not supported (?:yet|in your current Unsloth)")
+_GAVE_UP = re.compile(
+    r"Unsloth: Failed to (?:patch|create dynamic)|Error patching \w+Trainer|Direct module loading failed|Unsloth\w+Trainer\.py"
+)
+_IMPORTING = re.compile(r"^-+> *\d+ +(?:from|import) unsloth", re.MULTILINE)
+_UNSUPPORTED = re.compile(r"Unsloth: \S++ (?:is )?not supported yet|not supported in your current Unsloth")
 
 
 def explain(case: Case) -> Iterator[Finding]:
@@ -55,8 +58,7 @@ def _where(failure: Failure, text: str) -> str:
         return "in code that unsloth generated" if calls or lacks or types & {*_NEVER_THE_DATA} else ""
     if last.package not in _PACKAGES or not types & {*_AT_IMPORT}:
         return ""
-    every = (frame for error in failure.errors for frame in error.frames)
-    if any(re.match(r"(?:from|import) unsloth", frame.code) for frame in every):
+    if _IMPORTING.search(text) or any(re.match(r"(?:from|import) unsloth", frame.code) for frame in frames):
         return "inside `import unsloth`, before any of your code ran"
     return "in unsloth's patching code" if _PATCHER.fullmatch(last.module) and "patch" in last.function else ""
 

@@ -1,6 +1,7 @@
 """A library's own check of another package's version. The answer adds the release that also suits everything else."""
 
 import re
+import shlex
 from collections.abc import Iterator
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -21,6 +22,7 @@ _NUMBER = r"\d{1,4}(?:\.\d{1,4}){1,3}"
 _NAME = r"(?<![\w.-])(?P<name>[A-Za-z][\w-]{1,30}+)[`'\"]?"
 _BOUND = rf" ?(?:[<>]=?|[=!]=) ?v?{_NUMBER}"
 _CHECKS = re.compile(r"requir|upgrade|update|incompatible|must|need|at least|only support|not support", re.IGNORECASE)
+_ABSENT = re.compile(r"No package metadata was found for (?:The ')?([\w-]{1,40})")
 _SPECIFIER = re.compile(rf"{_NAME}(?: version)?(?P<specifier>{_BOUND}(?: ?,{_BOUND}){{0,12}})")
 _MINIMUMS = (
     re.compile(rf"incompatible version of {_NAME}\..{{0,60}}?only versions? (?:above|>=?) (?P<least>{_NUMBER})"),
@@ -47,6 +49,9 @@ _TYPES = (
 def explain(case: Case) -> Iterator[Finding]:
     for error in causes(case.failure.errors):
         message = error.message[:1000]
+        if (absent := _ABSENT.search(message)) and (package := named(absent[1])):
+            yield _not_installed(package.name, _demand(message))
+            return
         if error.type in _TYPES and _CHECKS.search(message) and (demand := _demand(message)):
             if "found=None" in message:
                 yield _no_metadata(demand[0])
@@ -55,6 +60,15 @@ def explain(case: Case) -> Iterator[Finding]:
             checker = next((package for package in callers if package != "python"), None)
             yield from _finding(*demand, _FOUND.search(message), checker, case)
             return
+
+
+def _not_installed(package: str, demand: tuple[str, SpecifierSet] | None) -> Finding:
+    wanted = f"{package}{written(demand[1])}" if demand and demand[0] == package else package
+    cause = f"A library asked for the version of {package}, and the Python that runs the job has no such package."
+    fix = Fix(
+        f"Install {package} with that Python, then restart it", steps=f"python -m pip install {shlex.quote(wanted)}"
+    )
+    return Finding(f"version-check:{package}", f"{package} is not installed", cause, fixes=(fix,))
 
 
 def _no_metadata(package: str) -> Finding:

@@ -7,7 +7,9 @@ from collections.abc import Iterable
 from triage.answer import Fix, Verification
 from triage.packages import named
 from triage.quoting import quoted
+from triage.releases.api import Api
 from triage.releases.askers import REMOTE_CODE
+from triage.releases.history import MODEL_TYPE_PREFIX
 from triage.releases.index import PackageIndex
 from triage.releases.installed import Installed
 from triage.releases.pin import Pin
@@ -31,6 +33,18 @@ def spans(index: PackageIndex, releases: int) -> str:
         else:
             parts.append(first if first == last else f"{first} to {last}")
     return f"{index.package} {', '.join(parts)}"
+
+
+def subject(api: Api) -> str:
+    if api.kind == "model-type":
+        return f"the model type {quoted(api.name.removeprefix(MODEL_TYPE_PREFIX))}"
+    return quoted(api.name)
+
+
+def beyond(api: Api) -> str:
+    if not api.beyond_index:
+        return ""
+    return f"Your {quoted(api.beyond_index, 40)} is newer than the release index, which ends at {api.indexed[1]}."
 
 
 def one_of(versions: tuple[str, ...]) -> str:

@@ -1,0 +1,75 @@
+"""Loading a model with a transformers that does not fit: an option that it does not know, or a type that it now has."""
+
+import re
+from collections.abc import Iterator
+
+from triage.answer import Finding, Fix
+from triage.explainers.case import Case
+from triage.explainers.versions import wording
+from triage.quoting import quoted
+from triage.releases.askers import asker_of
+from triage.releases.history import MODEL_TYPE_PREFIX, history_of
+from triage.releases.pin import pin_for
+from triage.report.parse import python_errors
+
+_MODEL_CLASS = re.compile(r"(?:For[A-Z]\w+|Model)\.\W*_*init")
+_TAKEN = re.compile(r"'([\w-]{1,60})' is already used by a Transformers config")
+
+
+def explain(case: Case) -> Iterator[Finding]:
+    yield from _unknown_option(case)
+    for error in case.failure.errors:
+        if taken := _TAKEN.search(error.message[:1000]):
+            caller = asker_of(error, "register", "transformers")
+            yield from _type_taken(taken[1], caller.package if caller else None, case)
+            return
+
+
+def _unknown_option(case: Case) -> Iterator[Finding]:
+    """`from_pretrained` hands every keyword that it does not know to the model's constructor."""
+    failure, installed = case.failure, case.installed
+    call = python_errors.unexpected_keyword(failure.message)
+    in_loader = bool(failure.frames) and "from_pretrained" in failure.frames[-1].function
+    if not call or not (in_loader or (_MODEL_CLASS.search(call.callee) and not _by_own_line(case))):
+        return
+    history = history_of(f"transformers.PreTrainedModel.from_pretrained({call.keyword}=)", installed.cache_dir)
+    if history is None or not history.present or "init" not in call.callee:
+        return
+    index = history.index
+    lacking = (installed.around(index) or index.everything) & ~history.present
+    if not lacking or not (pin := pin_for(index, history.present, installed)):
+        return
+    cause = (
+        f"`from_pretrained` takes `{call.keyword}` in {wording.spans(index, history.present)}. Other releases pass it on "
+        "to the model's constructor, which refuses it."
+    )
+    fixes = [wording.pin_fix(pin)]
+    if call.keyword == "dtype":
+        fixes.append(Fix("Or write `torch_dtype`, the name that your release knows"))
+    elif not pin.upgrade:
+        fixes.insert(0, Fix(f"Delete `{call.keyword}` from the call", cost="Whatever it did no longer happens."))
+    title = f"{wording.opening(installed.label('transformers'))} does not know the option `{call.keyword}`"
+    yield Finding(f"api:{history.name}", title, cause, fixes=tuple(fixes), verification=wording.SOURCE_CHECKED)
+
+
+def _by_own_line(case: Case) -> bool:
+    last = case.failure.frames[-1] if case.failure.frames else None
+    return bool(last and last.package is None and "from_pretrained" not in last.code)
+
+
+def _type_taken(name: str, caller: str | None, case: Case) -> Iterator[Finding]:
+    installed = case.installed
+    history = history_of(MODEL_TYPE_PREFIX + name, installed.cache_dir)
+    if history is None or not history.present:
+        return
+    index = history.index
+    who = wording.library(caller, installed) if caller else "the code that you run"
+    cause = (
+        f"{wording.opening(who)} registers its own model type {quoted(name)}. It is built into "
+        f"{wording.spans(index, history.present)}, and a name can be registered only once."
+    )
+    forward = wording.upgrade_fix(caller) if caller else Fix("Pass `exist_ok=True` to each `register` call")
+    pin = pin_for(index, history.absent, installed, fails=history.present, keep=caller or "")
+    fixes = (forward, *([wording.pin_fix(pin)] if pin else []))
+    title = f"{wording.opening(installed.label('transformers'))} is too new for {who}"
+    yield Finding(f"model:taken:{name}", title, cause, fixes=fixes, verification=wording.SOURCE_CHECKED)

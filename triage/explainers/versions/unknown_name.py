@@ -1,0 +1,91 @@
+"""A name or model type that no release of its package has."""
+
+import difflib
+from collections.abc import Iterator
+
+from triage.answer import Finding, Fix, Location
+from triage.explainers.case import Case
+from triage.explainers.versions import wording
+from triage.packages import CORE
+from triage.releases import resolve
+from triage.releases.api import Api
+from triage.releases.askers import REMOTE_CODE, likely_asker
+from triage.releases.history import public_name
+from triage.releases.installed import Installed
+
+
+def explain(case: Case) -> Iterator[Finding]:
+    api = case.api
+    if api is None or api.spans:
+        return
+    text = f"The index shows {wording.subject(api)} in no release of {api.package} from {' to '.join(api.indexed)}."
+    asker = api.asked_by or (None if api.asker else likely_asker(case.report.text, api.name, case.installed))
+    is_own = api.asker is not None and not api.asked_by
+    if api.beyond_index:
+        yield _context(api, f"{text} {wording.beyond(api)}")
+    elif api.kind == "model-type":
+        yield _custom_model(api, text)
+    elif not asker and (meant := _meant(api, case.installed)):
+        yield _other_name(api, meant, text)
+    elif api.history.unseen:
+        return
+    elif asker and asker not in (api.package, REMOTE_CODE):
+        yield _askers_bug(api, asker, text, case.installed)
+    elif not any(candidate.fits for candidate in case.candidates):
+        # A typo is suggested only for a line that is known to be the reporter's.
+        own = " So it is not a version problem: look for a typo, a fork, or a folder of the same name."
+        yield _context(api, text + own * is_own)
+
+
+def _context(api: Api, text: str) -> Finding:
+    return Finding(f"history:{api.name}", "History", text, "context")
+
+
+def _custom_model(api: Api, text: str) -> Finding:
+    cause = (
+        f"{text} Unless the model is newer than that, another transformers will not help: the type is registered by "
+        "the model's own code."
+    )
+    fixes = (
+        Fix("Import the package that the model's authors publish before loading, or load it with their class"),
+        Fix("Or use a checkpoint that was converted for transformers, often named `-hf`"),
+    )
+    return Finding(api.id, f"No release of transformers has {wording.subject(api)}", cause, fixes=fixes, general=True)
+
+
+def _askers_bug(api: Api, asker: str, text: str, installed: Installed) -> Finding:
+    who = wording.library(asker, installed)
+    upgrade = wording.pin_fix(api.asker_pin) if api.asker_pin else wording.upgrade_fix(asker)
+    unseen = "" if api.asked_by else " Your own code does not name it."
+    cause = f"{text}{unseen} So this is a bug in {who}, or it was written for a fork or an unreleased {api.package}."
+    title = f"{wording.opening(who)} asks for {wording.subject(api)}, which no release of {api.package} has"
+    return Finding(api.id, title, cause, fixes=(upgrade,), verification=wording.SOURCE_CHECKED, general=True)
+
+
+def _other_name(api: Api, meant: str, text: str) -> Finding:
+    from triage.explainers.versions.forward import use_name
+
+    is_same = meant.endswith(f".{api.word}")
+    cause = f"{text} {'That name is defined as' if is_same else 'The nearest name there is'} `{meant}`."
+    location = Location.of(api.asker, api.word) if api.asker else None
+    title = f"No release of {api.package} has {wording.subject(api)}"
+    return Finding(api.id, title, cause, location=location, fixes=(use_name(api, meant),), general=not is_same)
+
+
+def _meant(api: Api, installed: Installed) -> str | None:
+    """The same name in another module or package of the stack, or else a close one in the same module."""
+    if api.kind != "name" or api.asker is None or api.word.startswith("_"):
+        return None
+    is_telling = "_" in api.word or api.word[1:] != api.word[1:].lower()
+    for index in filter(None, map(installed.index, dict.fromkeys([api.package, *CORE]) if is_telling else ())):
+        theirs = installed.around(index) or index.bit(index.newest.version)
+        if (name := public_name(index, api.word, theirs)) and "._" not in name:
+            return name
+    index, module = api.history.index, api.name.rpartition(".")[0]
+    path = module.replace(".", "/")
+    file = index.file(f"{path}/__init__.py") or index.file(f"{path}.py")
+    theirs = installed.around(index) or index.bit(index.newest.version)
+    close = difflib.get_close_matches(
+        api.word, [name for name in (file.facts if file else ()) if name.isidentifier()], 3, 0.88
+    )
+    return next((f"{module}.{name}" for name in close if resolve.resolve(index, f"{module}.{name}", theirs)), None)
