@@ -17,6 +17,8 @@ FOR_A_CRASH: tuple[str, ...] = (
     "versions.environment",
     "entries.explain",
     "versions.missing_name",
+    "versions.unknown_name",
+    "versions.model_loading",
     "versions.signature",
     "versions.choices",
     "versions.config_keys",
