@@ -15,7 +15,7 @@ from triage.report.model import Error, Frame
 REMOTE_CODE = "transformers-modules"
 FRAMEWORKS = ("unsloth", "llamafactory", "ms-swift", "axolotl", "verl")
 """What people run, with the rest of the stack underneath."""
-_DECORATOR = re.compile(r"wrap|decorat|^_?inner(?:_f|_fn)?$")
+_RELAY = re.compile(r"wrap|decorat|getattr|^(?:_?inner(?:_f|_fn)?|_call_impl|new_forward)$")
 _FROM_IMPORT = re.compile(r"from (?P<module>\w[\w.]*) import \(?(?P<names>[\w ,]*)")
 _MOST_COMPANIONS = 12
 
@@ -26,8 +26,14 @@ def asker_of(error: Error, word: str, package: str) -> Frame | None:
     spelled = re.compile(rf"\b{re.escape(word)}\b")
     if frames and (spelled.search(frames[0].code) or frames[0].code.startswith(("from ", "import "))):
         return frames[0]
-    callers = (frame for frame in frames if frame.package != package and "getattr" not in frame.function)
-    return next((frame for frame in callers if not _DECORATOR.search(frame.function)), None)
+    return next((frame for frame in callers_of(error) if frame.package != package), None)
+
+
+def callers_of(error: Error) -> list[Frame]:
+    """Deepest first, without decorators and hooks."""
+    return [
+        frame for frame in reversed(error.frames) if frame.package != "python" and not _RELAY.search(frame.function)
+    ]
 
 
 def may_ask(frame: Frame, word: str) -> bool:

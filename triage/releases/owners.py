@@ -14,6 +14,7 @@ from triage.report.model import Error
 _IMPORT = re.compile(r"\bfrom +([A-Za-z_][\w.]{0,200}) +import +(\([^()]{0,1000}\)?|[^\n]{0,300})")
 _MOST_IMPORTS = 300
 _SEARCHED_CHARACTERS = 20_000
+_TASK = re.compile(r"For(?:CausalLM|ConditionalGeneration|SequenceClassification)$")
 _MODEL_CLASS = re.compile(r"(?:For[A-Z]\w+|Model)$")
 # Names that nobody gives to something unrelated: an acronym, a digit, or one of the stack's own words.
 _DISTINCTIVE = re.compile(
@@ -50,25 +51,29 @@ class Owners:
         names = _names(symbol, [*in_frames, *telling])
         return [name for name in names if name.partition(".")[0] in CORE] or names
 
-    def bases_of(self, symbol: str) -> Iterator[str]:
-        """What a class that is not transformers' own extends, going by its name, if transformers is involved."""
+    def bases_of(self, symbol: str, member: str) -> Iterator[str]:
+        """What a class that is not transformers' own extends, going by its name, given a link to transformers."""
         involved = any(frame.package in ("transformers", REMOTE_CODE, "trl") for frame in self.error.frames)
+        telling = _DISTINCTIVE.search(symbol) or _TASK.search(symbol) or member.strip("_").count("_") > 1
+        if not symbol.isidentifier():
+            return
         subclassed = re.search(rf"class {re.escape(symbol)}\((?:transformers\.)?(\w+)\)", self.text)
         if subclassed and subclassed[1] != symbol:
             yield from self.of(subclassed[1])
-        elif involved or self._asker_needs("transformers"):
+        elif not self._defines(symbol) and (involved or telling or self._asker_needs("transformers")):
             bases = next((bases for ending, bases in _BASES if ending.search(symbol)), ())
             yield from (f"transformers.{base}" for base in bases)
 
     def _is_own(self, symbol: str) -> bool:
+        """A model's remote code often copies a class of transformers, name and all."""
+        is_remote = bool(self.error.frames) and self.error.frames[-1].package == REMOTE_CODE
+        return bool(_MODEL_CLASS.search(symbol)) if is_remote else self._defines(symbol)
+
+    def _defines(self, symbol: str) -> bool:
         """IPython quotes a library's definitions too, so the text counts only where every frame is the user's."""
-        frames = self.error.frames
-        if frames and frames[-1].package == REMOTE_CODE:  # It often copies a model's class, name and all.
-            return bool(_MODEL_CLASS.search(symbol))
         definition = rf"^[ \d>-]{{0,12}}(?:class {symbol}(?:\(\)|\(object\))?:|def {symbol}\()"
-        return all(frame.package in (None, "python") for frame in frames) and bool(
-            re.search(definition, self.text, re.M)
-        )
+        is_own_code = all(frame.package in (None, "python") for frame in self.error.frames)
+        return is_own_code and bool(re.search(definition, self.text, re.MULTILINE))
 
     def _as_the_caller_knows_it(self, symbol: str) -> list[str]:
         """What the deepest frame's file imports by that name, or else what its own package defines."""

@@ -45,6 +45,8 @@ def binding(history: History, call: Call) -> tuple[int, int]:
     for function in (item for item in history.definitions if item.kind == "def"):
         for fewest, most, required, releases in _arities(history.index, function):
             names = parameters(function)
+            if most is None and len(names) <= 1:  # It only hands `*args` on to something else.
+                continue
             if call.keyword:
                 failing = call.keyword not in names and "**" not in function.words
             elif call.given:

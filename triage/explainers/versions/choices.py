@@ -37,6 +37,7 @@ def explain(case: Case) -> Iterator[Finding]:
         return
     raiser = failure.library_frame.package if failure.library_frame else None
     stated = [name for name in case.versions if name not in CORE] if not failure.frames else []
+    stated += ["transformers"] if found.groupdict().get("enum") else []
     for index in filter(None, map(installed.index, [package] if package else [raiser] if raiser else stated)):
         value, theirs = found["value"], installed.around(index)
         having = _having(index, value, found.groupdict().get("enum"))

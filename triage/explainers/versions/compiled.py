@@ -16,6 +16,10 @@ _SYMBOL = re.compile(r"(?<!\S)(\S{1,400}\.so[\d.]*): (?:undefined symbol:|symbol
 _TORCH_SYMBOL = re.compile(r"_Z\w{0,8}?(?:3c10|2at|5torch|6caffe2)|aoti_torch|torch_")
 _OPERATOR = re.compile(r"operator (torchvision|torchao|torchaudio|xformers)::\w+ does not exist")
 _BUILT_FOR = re.compile(r"xFormers (?:was built for|wasn.t buil[dt] with CUDA)")
+_NO_VLLM_OPERATOR = re.compile(r"'_OpNamespace' '(?:_C|_moe_C|_C_cache_ops|_vllm_fa2_C)' object has no attribute")
+_SYSTEM_LIBRARY = re.compile(
+    r"version .(GLIBC|GLIBCXX|CXXABI)_([\d.]{1,12})' not found(?: \(required by ([^)]{1,400}))?"
+)
 _EXTENSIONS = {"flash-attn-2-cuda": "flash-attn", "flash-attn-cuda": "flash-attn", "selective-scan-cuda": "mamba-ssm"}
 _FROM_SOURCE = "--force-reinstall --no-deps --no-cache-dir --no-build-isolation --no-binary"
 _NVIDIA = re.compile(r"nccl|__nvJitLink|nvJitLink|cudnn|cublas|cusparse|cupti|cuda[A-Z]|_ZN\d+cudnn")
@@ -40,6 +44,12 @@ def explain(case: Case) -> Iterator[Finding]:
             return
         elif operator := _OPERATOR.search(message):
             yield _other_torch(operator[1], "could not register its operators", case)
+            return
+        elif _NO_VLLM_OPERATOR.search(message):
+            yield _other_torch("vllm", "could not load its kernels; the reason is in an earlier warning", case)
+            return
+        elif system := _SYSTEM_LIBRARY.search(message):
+            yield _old_system_library(system[1], system[2], system[3] or "")
             return
         elif _BUILT_FOR.search(message):
             yield _other_torch("xformers", "could not load its CUDA kernels", case)
@@ -92,3 +102,19 @@ def _other_cuda_library(path: str, symbol: str) -> Finding:
         ),
     )
     return Finding("compiled:nvidia", "torch loaded an older NVIDIA library than it was built for", cause, fixes=fixes)
+
+
+def _old_system_library(library: str, version: str, path: str) -> Finding:
+    package = locate(path)[0] if path else None
+    who = quoted(_EXTENSIONS.get(package, package), 40) if package else "A compiled package"
+    if library == "GLIBC":
+        cause = f"{who} was built on a newer Linux, and needs glibc {version}. glibc cannot be upgraded on its own."
+        fixes = (
+            Fix("Install an earlier release of that package, or build it from source on this machine"),
+            Fix("Or use a container with a newer Linux"),
+        )
+        return Finding("compiled:glibc", "This Linux is too old for a prebuilt package", cause, fixes=fixes)
+    cause = f"{who} needs `{library}_{version}`, and the `libstdc++` that was loaded first is older than that."
+    steps = 'conda install -c conda-forge libstdcxx-ng\nexport LD_LIBRARY_PATH="$CONDA_PREFIX/lib:$LD_LIBRARY_PATH"'
+    fix = Fix("Install a newer `libstdc++`, and load it first", steps=steps)
+    return Finding("compiled:libstdc++", "The C++ runtime is too old for a prebuilt package", cause, fixes=(fix,))

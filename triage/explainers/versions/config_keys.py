@@ -50,6 +50,8 @@ def explain(case: Case) -> Iterator[Finding]:
         return
     text = "\n".join([case.report.text, *case.versions])
     used = [package for package, pattern in _MENTIONS.items() if re.search(pattern, text, re.IGNORECASE)]
+    if keys and not used and _all_known(names, "llamafactory", case):
+        used = ["llamafactory"]
     serving = used[:1] in (["vllm"], ["sglang"])
     # A plain argparse script may have options of its own with the same names.
     if "unrecognized arguments" in message and not serving:
@@ -58,8 +60,15 @@ def explain(case: Case) -> Iterator[Finding]:
     found = [_key(name, indexes, case) for name in names]
     if len(_TRAINING_ONLY.intersection(names)) >= 3:
         yield from _training_config(found) if used[:1] == ["llamafactory"] else ()
+    elif len(names) == 1 and any(candidate.fits for candidate in case.candidates):
+        return  # An entry about that one key has a tested edit.
     elif any(key.lacked for key in found) or (used and any(_nearest(key, indexes, case) for key in found)):
         yield _finding(found, indexes, "key" if keys else "flag", case)
+
+
+def _all_known(names: list[str], package: str, case: Case) -> bool:
+    index, plain = case.installed.index(package), case.installed.index("transformers")
+    return bool(index and plain and all(name in options_of(index) and name not in options_of(plain) for name in names))
 
 
 def _key(name: str, indexes: list[PackageIndex], case: Case) -> _Key:

@@ -40,8 +40,8 @@ def _unknown_option(case: Case) -> Iterator[Finding]:
     if not lacking or not (pin := pin_for(index, history.present, installed)):
         return
     cause = (
-        f"`from_pretrained` takes `{call.keyword}` in {wording.spans(index, history.present)}. Other releases pass it on "
-        "to the model's constructor, which refuses it."
+        f"`from_pretrained` takes `{call.keyword}` in {wording.spans(index, history.present)}. Other releases "
+        "pass it on to the model's constructor, which refuses it."
     )
     fixes = [wording.pin_fix(pin)]
     if call.keyword == "dtype":

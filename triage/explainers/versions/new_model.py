@@ -36,6 +36,9 @@ def explain(case: Case) -> Iterator[Finding]:
         title = f"{wording.opening(installed.label('transformers'))} is older than your model"
         fixes = (wording.pin_fix(pin),) if pin else ()
         yield Finding(f"model:{history.name}", title, since, fixes=fixes, verification=wording.SOURCE_CHECKED)
+    elif history and not (theirs or hidden):
+        title = "Your transformers is probably older than your model"
+        yield Finding(f"model:{history.name}", title, since, fixes=(wording.upgrade_fix("transformers"),), general=True)
     elif hidden:
         cause = (
             "LLaMA-Factory catches the error from `AutoProcessor` or `AutoTokenizer` and raises this one instead. The "

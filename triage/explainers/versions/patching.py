@@ -15,7 +15,8 @@ _NEVER_THE_DATA = ("NameError", "UnboundLocalError", "SyntaxError", "Indentation
 _AT_IMPORT = (*_NEVER_THE_DATA, "AttributeError", "TypeError", "IndexError", "KeyError", "ValueError")
 _PATCHER = re.compile(r"unsloth_zoo/(?:compiler|temporary_patches/\w+)\.py|unsloth/models/rl(?:_replacements)?\.py")
 _GAVE_UP = re.compile(
-    r"Unsloth: Failed to (?:patch|create dynamic)|Error patching \w+Trainer|Direct module loading failed|Unsloth\w+Trainer\.py"
+    r"Unsloth: Failed to (?:patch|create dynamic)|Error patching \w+Trainer"
+    r"|Direct module loading failed|Unsloth\w+Trainer\.py"
 )
 _IMPORTING = re.compile(r"^-+> *\d+ +(?:from|import) unsloth", re.MULTILINE)
 _UNSUPPORTED = re.compile(r"Unsloth: \S++ (?:is )?not supported yet|not supported in your current Unsloth")

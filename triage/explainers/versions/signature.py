@@ -6,12 +6,12 @@ from triage.answer import Finding, Fix, Location
 from triage.explainers.case import Case
 from triage.explainers.versions import wording
 from triage.quoting import quoted
-from triage.releases.askers import REMOTE_CODE, asker_of
+from triage.releases.askers import REMOTE_CODE, callers_of
 from triage.releases.history import History, history_of, public_name
 from triage.releases.missing import callees
 from triage.releases.owners import Owners
 from triage.releases.pin import pin_for
-from triage.releases.signatures import Call, binding, call_in, overridden, passing
+from triage.releases.signatures import Call, binding, call_in, overridden, parameters, passing
 from triage.verify.api_repro import arms_of, verification_of
 from triage.verify.plan import Partner, Probe
 
@@ -23,6 +23,7 @@ def explain(case: Case) -> Iterator[Finding]:
     owners = Owners(case.failure, f"{case.own_source}\n{case.report.text}", case.installed)
     histories = (history_of(name, case.settings.cache_dir) for name in callees(call.callee, case.failure, owners))
     known = [history for history in histories if history and history.present]
+    known = [history for history in known if len(known) == 1 or all(binding(history, call))]
     callee = known[0] if len(known) == 1 else None
     found = _override(call, callee, owners, case) or (_changed(call, callee, case) if callee else None)
     yield from filter(None, [found])
@@ -31,7 +32,11 @@ def explain(case: Case) -> Iterator[Finding]:
 def _override(call: Call, callee: History | None, owners: Owners, case: Case) -> Finding | None:
     if call.omitted or call.function in ("__init__", "forward", "__call__"):
         return None
-    names = overridden(callee) if callee else [f"{base}.{call.function}" for base in owners.bases_of(call.owner)]
+    names = (
+        overridden(callee)
+        if callee
+        else [f"{base}.{call.function}" for base in owners.bases_of(call.owner, call.function)]
+    )
     bases = (history_of(name, case.settings.cache_dir) for name in names or _callers_method(call, case))
     base = next((item for item in bases if item and item.present), None)
     if base is None:
@@ -103,8 +108,8 @@ def _after(history: History, cures: int, fails: int) -> int:
 
 def _changed(call: Call, callee: History, case: Case) -> Finding | None:
     index, installed = callee.index, case.installed
-    caller = asker_of(case.failure, call.function, index.package)
-    if call.keyword or (caller.package == index.package if caller else call.omitted):
+    caller = next(iter(callers_of(case.failure)), None)
+    if call.keyword or (caller and caller.package == index.package):
         return None
     # Code that a library generated, or a report with no frames, does not show who made the call.
     is_own = caller is not None and caller.package is None and caller.path != "<string>"
@@ -113,19 +118,26 @@ def _changed(call: Call, callee: History, case: Case) -> Finding | None:
     if not (binds and fails & (installed.around(index) or -1)):
         return None
     pin = pin_for(index, binds, installed, fails=fails, keep=package or "")
-    # Own code that leaves an argument out is more often a slip than a change, and the message says all there is.
-    if pin is None or (is_own and not _is_recent(callee, pin.version, fails & installed.around(index))):
+    if pin is None:
+        return None
+    # An argument that is left out may be a slip, unless the releases that take the call have no such argument.
+    known = {name for item in callee.definitions if item.releases & index.bit(pin.version) for name in parameters(item)}
+    is_new = bool({*call.omitted} - known)
+    may_be_a_slip = is_own or (call.omitted and not package)
+    if may_be_a_slip and not (is_new or _is_recent(callee, pin.version, fails & installed.around(index))):
         return None
     what = f"without {wording.listed(map(quoted, call.omitted))}" if call.omitted else "with that many arguments"
     who = wording.library(package, installed) if package else "your code" if is_own else "the calling code"
     fixes = [wording.pin_fix(pin)]
     if is_own and not pin.upgrade:
-        fixes.insert(0, Fix(f"Change the call to fit the signature that `help({callee.name})` shows"))
+        fixes.insert(
+            0, Fix(f"Change the call to fit the signature that `help({callee.name.removesuffix('.__init__')})` shows")
+        )
     elif package and package != REMOTE_CODE and not pin.upgrade and wording.has_later_release(package, installed):
         fixes.append(wording.upgrade_fix(package))
     return Finding(
         f"signature:{callee.name}",
-        f"`{callee.name}` takes other arguments in {installed.label(index.package)}",
+        f"`{callee.name.removesuffix('.__init__')}` takes other arguments in {installed.label(index.package)}",
         f"{wording.opening(who)} calls it {what}, which works in {wording.spans(index, binds)}.",
         location=Location.of(caller, call.function) if caller and is_own else None,
         fixes=tuple(fixes),
