@@ -64,6 +64,8 @@ def flag_not_declared(crash: Crash) -> Finding | None:
 )
 def setting_missing(crash: Crash, key: str) -> Finding | None:
     holder = crash.line.receiver(key)
+    if f".{key}(" in crash.code:
+        return None
     if crash.type.startswith("Config") and (full := re.search(r"full_key: (\S+)", crash.message)):
         key = full[1]
     elif "wandb.sdk.wandb_config" in crash.message:
@@ -84,6 +86,19 @@ def _is_own_settings(crash: Crash) -> bool:
     if not found or found.owner in ("dict", "str", "list", "tuple", "function") or "model.config" in crash.code:
         return False
     return not (crash.case.api and crash.case.api.spans)
+
+
+@rules.on("can't set attribute", "object has no setter")
+def read_only(crash: Crash) -> Finding | None:
+    target = crash.line.one(ast.Attribute, lambda node: isinstance(node.ctx, ast.Store))
+    if not target:
+        return None
+    return crash.says(
+        f"{quoted(crash.line.text(target))} is a read-only property",
+        "Its class or a base class computes it, so it cannot be assigned.",
+        "Store your value under another name, or change what the property returns through the class's own methods",
+        word=target.attr,
+    )
 
 
 @rules.on()
@@ -131,7 +146,7 @@ def not_on_object(crash: Crash) -> Finding | None:
     near = _near_attribute(crash, found, [])
     return crash.says(
         f"{either(receiver, 'The object')} is a {cls}, which does not define {quoted(found.name)}",
-        f"The line was written for another class, or the name is wrong, or {cls} never sets it in `__init__`.",
+        f"{cls} never sets it in `__init__` and has no such method. The line may be written for another class.",
         near,
         f"Use a name that {quoted(f'dir({receiver or found.owner})')} lists, or define it if the class is yours",
         word=found.name,

@@ -16,7 +16,7 @@ explain = rules.explain
 
 
 def _shown(callee: str) -> str:
-    return quoted(callee.rpartition("<locals>.")[2].removesuffix(".__init__"))
+    return quoted(callee.rpartition("<locals>.")[2].removesuffix(".__init__").removesuffix(".__new__"))
 
 
 def _definition(crash: Crash, callee: str) -> Definition | None:
@@ -135,7 +135,7 @@ def _called_by_library(crash: Crash, callee: str, fault: str) -> Finding | None:
     name = callee.rpartition(".")[2]
     if not crash.site or not crash.site.package:
         return None
-    if name == "forward" and "**" in crash.site.code:
+    if name == "forward" and ("**" in crash.site.code or crash.through("trainer.py:compute_loss")):
         return crash.says(
             f"The batch's keys do not match the parameters of {_shown(callee)}",
             f"{quoted(crash.site.package)} calls the model with every key of the batch as a keyword, and so {fault}.",
@@ -172,4 +172,15 @@ def no_forward(crash: Crash, owner: str) -> Finding:
         f"{quoted(owner)} has no `forward` method",
         "Calling a module runs its `forward`. It is missing, misspelt, or indented into another method.",
         "Define `forward` at the class's own level",
+    )
+
+
+@rules.on("{owner}() takes no arguments", types="TypeError")
+def no_constructor(crash: Crash, owner: str) -> Finding | None:
+    if not crash.own or not owner[:1].isupper() or "." in owner:
+        return None
+    return crash.says(
+        f"{quoted(owner)} has no `__init__`",
+        "It is missing or misspelt: the name has two underscores on each side.",
+        "Define `__init__` with those parameters",
     )

@@ -59,7 +59,8 @@ class Code:
 
     def receiver(self, attribute: str) -> str:
         """What stands before `.attribute`."""
-        node = self.one(ast.Attribute, lambda node: node.attr == attribute and isinstance(node.ctx, ast.Load))
+        stored = {target for node in self.all(ast.Assign) for target in node.targets}
+        node = self.one(ast.Attribute, lambda node: node.attr == attribute and node not in stored)
         return self.text(node.value) if node else ""
 
     def call(self, *names: str) -> ast.Call | None:

@@ -14,6 +14,7 @@ from triage.quoting import quoted
 rules = Rules("lookup")
 explain = rules.explain
 
+_CONFIG = r"config|conf\b|cfg|params|args|\bopts?\b"
 _MAPPINGS = ("tokenization_utils_base.py", "feature_extraction_utils.py", "utils/generic.py", "collections/", "wandb_")
 
 
@@ -77,10 +78,12 @@ def key_missing(crash: Crash) -> Finding | None:
     dicts = [value for value in crash.source.assigned(holder) if isinstance(value, ast.Dict)] if holder else []
     keys = [str(literal(item)) for value in dicts for item in value.keys if item] or _config_keys(crash, holder, key)
     near = nearest(key, keys)
-    if re.search(r"checkpoint|ckpt|state", holder, re.IGNORECASE):
+    if key in crash.code and re.search(r"checkpoint|ckpt|state_dict", holder, re.IGNORECASE):
         cause = "The checkpoint was saved with other keys, or is a bare `state_dict` with no outer dict."
-    elif re.search(r"conf|cfg|param|args|opt", holder, re.IGNORECASE):
+    elif key in crash.code and re.search(_CONFIG, holder, re.IGNORECASE):
         cause = "The config that this run loaded does not define it, or has it at another level."
+    elif via_mapping and last and "utils/generic" in last.path:
+        cause = "A model's output has only what was computed: `loss` needs `labels`, and others an `output_...` flag."
     elif key in crash.code:
         cause = "Whatever built this dict never added that key, or names it differently."
     else:
@@ -89,7 +92,7 @@ def key_missing(crash: Crash) -> Finding | None:
         f"{either(holder, 'The dict')} has no key {quoted(key)}",
         f"{cause} {f'Its keys are {listed(keys)}.' if keys else ''}",
         edits.renamed(crash, key, near) if near else None,
-        f"Add {quoted(key)} where it is built, or use a key that {quoted(f'print(list({holder or chr(8230)}))')} shows",
+        f"Add {quoted(key)} where it is built, or use a key that {quoted(holder + '.keys()')} lists",
         word=key,
     )
 
@@ -98,7 +101,7 @@ def _config_keys(crash: Crash, holder: str, key: str) -> list[str]:
     """The keys that stand in the config files that the job names, unless this one does too."""
     from triage.explainers.general.configs import config_files
 
-    is_config = re.search(r"conf|cfg|param", holder, re.IGNORECASE)
+    is_config = re.search(_CONFIG, holder, re.IGNORECASE)
     texts = [text for _, text in config_files(crash)] if is_config else []
     keys = [found for text in texts for found in re.findall(r"""(?m)(?:^[ \t]*+|")([\w-]++)"?:""", text)]
     return [] if key in keys else list(dict.fromkeys(keys))
@@ -153,76 +156,53 @@ def index_past_end(crash: Crash) -> Finding | None:
     )
 
 
-@rules.on("division by zero", "modulo by zero", "division or modulo by zero", types="ZeroDivisionError")
-def zero_divisor(crash: Crash) -> Finding | None:
+
+
+
+
+
+
+
+
+@rules.on("{item} is not in list", "list.remove(x): {item} not in list", types="ValueError")
+def not_in_list(crash: Crash, item: str) -> Finding | None:
+    values = crash.line.receiver("index") or crash.line.receiver("remove")
+    if not crash.own or not values:
+        return None
+    return crash.says(
+        f"{quoted(values)} does not contain {'the item' if item == 'x' else quoted(item, 80)}",
+        "`.index` and `.remove` raise an error for a missing item.",
+        "Test with `in` first and handle the missing case, or correct what fills the list",
+        word=values,
+    )
+
+
+@rules.on("changed size during iteration", "mutated during iteration", "keys changed during iteration")
+def changed_in_loop(crash: Crash) -> Finding | None:
     if not crash.own:
         return None
-    line, dividing = crash.line, ast.Div | ast.FloorDiv | ast.Mod
-    binary = line.one(ast.BinOp, lambda node: isinstance(node.op, dividing) and literal(node.right) is None)
-    in_place = line.one(ast.AugAssign, lambda node: isinstance(node.op, dividing))
-    divisor = line.text(binary.right) if binary else line.text(in_place.value) if in_place else ""
-    if sized := re.fullmatch(r"len\((.*)\)", divisor):
-        cause = "Its length is 0: no data was found, a filter removed it all, or `drop_last` dropped the only batch."
-        return crash.says(
-            f"{quoted(sized[1])} is empty", cause, "Check what fills it, and skip the empty case", word=divisor
-        )
+    loop = next(iter(crash.line.loops()), None)
+    items = crash.line.text(loop.iter) if loop else ""
     return crash.says(
-        f"{either(divisor, 'The divisor')} is 0",
-        "A count stays 0 when its loop has no items, as with an empty dataset. `//` rounds a small ratio down to 0.",
-        f"Find out why it is 0, or guard it with {quoted(f'max(1, {divisor or chr(8230)})')}",
-        word=divisor,
+        f"The loop adds to or removes from {either(items, 'the collection')} while it goes through it",
+        "Python does not allow that for a dict or a set.",
+        edits.replaced(crash, "Loop over a copy", items, f"list({items})"),
     )
 
 
-@rules.on(
-    "num_samples should be a positive integer value, but got num_samples=0",
-    "With n_samples=0,",
-    "Found array with 0 sample(s)",
-    "corresponds to no data",
-)
-def empty_dataset(crash: Crash) -> Finding:
-    return crash.says(
-        "The dataset is empty",
-        "It has no samples: its folder or pattern matched no files, a filter removed every row, or the split got none.",
-        "Print its length after each step of loading, starting with the path that it reads",
-    )
-
-
-@rules.on(
-    "expects a non-empty TensorList",
-    "expected a non-empty list of Tensors",
-    "need at least one array to",
-    "arg is an empty sequence",
-    "iterable argument is empty",
-    "No objects to concatenate",
-    "Cannot choose from an empty sequence",
-    "zero-size array to reduction operation",
-    "of an empty sequence",
-    "pop from empty list",
-    "cannot be empty unless no samples are taken",
-    "input.numel() == 0",
-    "out of bounds for axis 0 with size 0",
-    "out of bounds for dimension 0 with size 0",
-    "tensor of 0 elements",
-    "the input (got (0,",
-)
-def empty_input(crash: Crash) -> Finding | None:
-    if not crash.frame:
+@rules.on("unhashable type: '{kind}'")
+def unhashable(crash: Crash, kind: str) -> Finding | None:
+    if not crash.own:
         return None
-    call = crash.line.one(ast.Call, lambda node: node.args)
-    value = crash.line.text(call.args[0]) if call and crash.own else ""
+    pair = crash.line.one(ast.Set, lambda node: len(node.elts) == 2 and isinstance(literal(node.elts[0]), str))
+    if pair:
+        written = "{" + ": ".join(map(crash.line.text, pair.elts)) + "}"
+        fix = edits.replaced(crash, "Put a colon in place of the comma", crash.line.text(pair), written)
+        return crash.says("These braces make a set, and not a dict", "A comma stands between the key and the value.", fix)
+    if kind == "slice":
+        return crash.says("A dict is sliced like a list", "It has keys, and no positions.", "Slice its values instead")
     return crash.says(
-        f"{either(value, 'The data that this line passes')} is empty",
-        "Nothing was collected: the loop that fills it had no items, a filter removed them all, or no file matched.",
-        "Print its length before this line, check what fills it, and handle the empty case",
-        word=value,
-    )
-
-
-@rules.on("Sample larger than population", "Cannot take a larger sample than population", "index k out of range")
-def sample_too_large(crash: Crash) -> Finding:
-    return crash.says(
-        "The line asks for more items than there are",
-        "The data is smaller than the number to pick from it.",
-        "Limit the number with `min(k, len(data))`",
+        f"A {quoted(kind)} is used as a dict's key or a set's member",
+        "Often a whole batch or row stands where one of its values was meant.",
+        "Use one element of it, or convert it to a tuple",
     )

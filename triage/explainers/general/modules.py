@@ -18,61 +18,19 @@ explain = rules.explain
 
 _PROJECT_NAMES = """src utils util models model config configs data dataset lib libs core common scripts train training
     trainer modules helpers tools app main networks losses metrics"""
-_INSTALLED = re.compile(r"(?:site|dist)-packages|[/\\][Ll]ib[/\\]python|[/\\]Lib[/\\]")
+INSTALLED = re.compile(r"(?:site|dist)-packages|[/\\][Ll]ib[/\\]python|[/\\]Lib[/\\]")
 
 
-def _distribution(crash: Crash, module: str) -> str:
+def distribution_of(crash: Crash, module: str) -> str:
     """Only from triage's own tables: a name in a report may belong to anybody on a package index."""
     package = providing(module, crash.case.settings.packages)
     return package.name if package else COMMON_IMPORTS.get(module.partition(".")[0], "")
 
 
-@rules.on()
-def shadowed(crash: Crash) -> Finding | None:
-    imported, missing = no_import(crash.message), no_attribute(crash.message)
-    module = imported.module if imported else missing.owner if missing and missing.kind == "module" else ""
-    parent = found.not_a_package if (found := no_module(crash.message)) else ""
-    name = (module or parent).partition(".")[0]
-    if not name or not (_distribution(crash, name) or name in sys.stdlib_module_names):
-        return None
-    own = [frame.path for frame in crash.frames if is_own(frame)] + ([imported.location] if imported else [])
-    own += [f"{name}.py"] if (here := crash.local(f"{name}.py")) and here.is_file() else []
-    file = next(
-        (path for path in own if re.search(rf"(?:^|[/\\]){name}\.py$", path) and not _INSTALLED.search(path)), ""
-    )
-    if not file:
-        return None
-    return crash.says(
-        f"Your own {quoted(name + '.py')} hides the library {quoted(name)}",
-        f"Python looks in the script's folder first, so the import finds {quoted(file)}.",
-        "Rename your file",
-    )
 
 
-@rules.on("partially initialized module '{module}'")
-def half_imported(crash: Crash, module: str) -> Finding | None:
-    if crash.own and not _distribution(crash, module):
-        return crash.says(
-            f"{quoted(module)} is part of a circular import",
-            f"It was still being imported when {place(crash.frames[-1])} imported it back.",
-            "Move one of the two imports into the function that uses it, or the shared code into a third module",
-        )
-    if not crash.in_notebook:
-        return None
-    return crash.says(
-        f"{quoted(module)} is only half imported in this kernel",
-        "An earlier import of it failed or was interrupted, or it was reinstalled while the kernel ran.",
-        "Restart the kernel, and run the import again",
-    )
 
 
-@rules.on("attempted relative import")
-def relative_import(crash: Crash) -> Finding:
-    return crash.says(
-        "A file with a relative import was run outside its package",
-        "`from . import` and `from .. import` work only in a module that is imported as part of a package.",
-        "Run it from the project's root with `python -m package.module`, or make the import absolute",
-    )
 
 
 @rules.on()
@@ -91,7 +49,7 @@ def pickled_module(crash: Crash) -> Finding | None:
 def not_installed(crash: Crash) -> Finding | None:
     found = no_module(crash.message)
     name = (
-        _distribution(crash, found.module)
+        distribution_of(crash, found.module)
         if found and found.module.count(".") <= found.module.startswith("google.")
         else ""
     )
@@ -120,7 +78,7 @@ def not_installed(crash: Crash) -> Finding | None:
 @rules.on()
 def not_on_path(crash: Crash) -> Finding | None:
     found = no_module(crash.message)
-    if not found or _distribution(crash, found.module):
+    if not found or distribution_of(crash, found.module):
         return None
     top, shown = found.module.partition(".")[0], quoted(found.module)
     if top in sys.stdlib_module_names or top in ("distutils", "imp", "cgi"):
@@ -162,37 +120,32 @@ def _folder_with(crash: Crash, name: str) -> str:
     return ""
 
 
-@rules.on()
-def not_in_own_module(crash: Crash) -> Finding | None:
-    found = no_import(crash.message)
-    if not found or not found.location.endswith(".py") or _INSTALLED.search(found.location) or not crash.own:
-        return None
-    if _distribution(crash, found.module):
-        return None
-    from triage.explainers.general.code import Code
 
-    file = crash.local(found.location)
-    names = Code.of_file(file.read_text(errors="replace")).bound() if file and file.is_file() else set()
-    near = nearest(found.name, [*names, suggestion(crash.message)])
-    return crash.says(
-        f"Your {quoted(found.location, 100)} does not define {quoted(found.name)}",
-        "It was renamed, removed or never written there, or another file of that name was imported first.",
-        f"Import {quoted(near)}, which it does define" if near else None,
-        "Restart the kernel if you have just added it: a module is read only once" if crash.in_notebook else None,
-        f"Define {quoted(found.name)} there, or correct the import",
-        word=found.name,
-    )
+
 
 
 @rules.on()
-def module_for_member(crash: Crash) -> Finding | None:
-    found = no_attribute(crash.message)
-    if not found or not crash.own or found.kind == "instance":
-        return None
-    if (found.owner, found.kind) == ("datetime", "module"):
-        cause, fix = "`import datetime` gives the module.", f"Write {quoted('datetime.datetime.' + found.name)}"
-    elif found.owner == "datetime.datetime":
-        cause, fix = "`from datetime import datetime` gives the class.", "Use `import datetime` for this line"
+def not_in_installed_version(crash: Crash) -> Finding | None:
+    """For a library whose releases are not indexed."""
+    imported, missing, module = no_import(crash.message), no_attribute(crash.message), no_module(crash.message)
+    if imported and INSTALLED.search(imported.location) and not imported.circular:
+        parent, name = imported.module, imported.name
+    elif missing and missing.kind == "module" and not missing.circular:
+        parent, name = missing.owner, missing.name
     else:
+        parent, _, name = module.module.rpartition(".") if module else ("", "", "")
+    library = distribution_of(crash, parent) if parent else ""
+    if not library or crash.case.api:
         return None
-    return crash.says("`datetime` is both a module and a class inside it", cause, fix, word="datetime")
+    near = suggestion(crash.message)
+    return crash.says(
+        f"The installed {quoted(library)} has no {quoted(f'{parent}.{name}')}",
+        "The code was written for an older or a newer version of it, or the name is misspelt.",
+        f"Use {quoted(near)}, if that is what you meant" if nearest(name, [near], 0.85) else None,
+        Fix(
+            "Install the version that the code was written for, or update the code",
+            steps=shlex.join(["python", "-m", "pip", "show", library]),
+        ),
+        word=name,
+        general=True,
+    )

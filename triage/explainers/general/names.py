@@ -141,7 +141,7 @@ def misspelt(crash: Crash) -> Finding | None:
     if not (name := _name(crash, "global")) or name in crash.source.bound():
         return None
     known = [*crash.source.bound(), *dir(builtins)] if crash.source.whole else []
-    near = _FROM_JSON.get(name) or nearest(name, [*known, suggestion(crash.message)], 0.85)
+    near = _FROM_JSON.get(name) or nearest(name, [*known, suggestion(crash.message)], 0.82)
     if not near or re.sub(r"\d", "", near) == re.sub(r"\d", "", name) or f"{near} =" in crash.code:
         return None
     return crash.says(

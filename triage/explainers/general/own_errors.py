@@ -17,6 +17,7 @@ _SYNTAX = (
     ("unmatched", "A closing bracket or a quote has no partner", "Remove it, or add its partner"),
     ("does not match opening", "A bracket is closed by one of another kind", "Make the brackets match"),
     ("unterminated", "A string has no closing quote", "Close it"),
+    ("while scanning", "A string has no closing quote", "Close it"),
     ("indent", "The indentation does not match the block around it", "Indent it like its neighbours, with spaces only"),
     ("tabs", "Tabs and spaces are mixed", "Indent with spaces only"),
     ("keyword argument repeated", "The call passes one keyword twice", "Remove one of the two"),
@@ -87,7 +88,9 @@ def raised(crash: Crash) -> Finding | None:
         fix = "Choose an option that it implements, or implement this one"
     else:
         title = f"The code's own check in {quoted(crash.frame.function)} stopped the run"
-        fix = f"Change the setting or the data that makes {quoted(guard, 100) if guard else 'the `if` above it'} true"
+        fix = f"Change the setting or the data so that {quoted(guard, 100) if guard else 'the check above it'} " + (
+            "is false" if guard else "passes, or extend the code to handle this value"
+        )
     return crash.says(title, _said(crash, "raise"), fix, general=True)
 
 

@@ -39,7 +39,7 @@ def scalar_input(crash: Crash) -> Finding | None:
     return crash.says("`DataParallel` cannot split a 0-dimensional tensor that the model is given", cause, *_FIXES)
 
 
-@rules.on("StopIteration in replica", "found at least two devices, cuda", "NCCL Error", anywhere=True)
+@rules.on("StopIteration in replica", "found at least two devices, cuda", anywhere=True)
 def by_accident(crash: Crash) -> Finding | None:
     if not crash.through("parallel/data_parallel.py:", "parallel/parallel_apply.py:") or "cpu" in crash.message[:200]:
         return None
@@ -49,3 +49,17 @@ def by_accident(crash: Crash) -> Finding | None:
         is a plain attribute. {_why(crash)}""",
         *_FIXES,
     )
+
+
+@rules.on("Input tensor at index {} has invalid shape [{one}], but expected [{other}]")
+def outputs_differ(crash: Crash, one: str, other: str) -> Finding:
+    cause = f"""One GPU returned {quoted(one)} and another {quoted(other)}, since the model pads each share of the batch
+        by itself. {_why(crash)}"""
+    return crash.says("`DataParallel` cannot gather outputs of different shapes", cause, *_FIXES)
+
+
+@rules.on("NCCL Error")
+def no_peer_access(crash: Crash) -> Finding | None:
+    if not crash.through("parallel/data_parallel.py:"):
+        return None
+    return crash.says("NCCL failed while `DataParallel` copied the model between GPUs", _why(crash), *_FIXES)

@@ -26,6 +26,10 @@ _NOT_FOUND = (
     "Not a directory: '{path}'",
     "Unable to find '{path}'",
     "No such file: '{path}'",
+    "File {path} does not exist",
+    "Couldn't find a dataset script at {path} or any data file",
+    "Failed to open local file '{path}'",
+    'Not found: "{path}"',
     "Directory {path} not found",
     "Directory {path} is neither a",
     "Couldn't find any data file at {path}. ",
@@ -44,7 +48,7 @@ def no_parent_folder(crash: Crash, path: str) -> Finding:
     create = f"os.makedirs({path!r}, exist_ok=True)"
     return crash.says(
         f"The folder {quoted(path)} does not exist, and saving a file does not create it",
-        _relative(path),
+        _relative(path) or "Nothing in this run has made it yet.",
         edits.inserted(crash, "Create the folder first", create, "import os"),
     )
 
@@ -83,7 +87,7 @@ def malformed(crash: Crash, path: str) -> Finding | None:
         fault, fix = "starts with `~`, which only a shell expands", "Pass it through `os.path.expanduser`"
     elif re.search(r"\$\w|\{\w+\}", path):
         fault, fix = "has a variable that was never filled in", "Use an f-string, or `os.path.expandvars` for `$`"
-    elif "None" in parts:
+    elif re.search(r"(?<![A-Za-z])None(?![A-Za-z])", path):
         fault, fix = "has `None` in it, from a setting that was not given", "Pass that setting"
     elif re.search(r"path[/_]to[/_]|your[_-]\w*(?:path|dir|file|data)", path, re.IGNORECASE):
         fault, fix = "is still the example's placeholder", "Put the real path there"
@@ -127,7 +131,7 @@ def not_found(crash: Crash, path: str) -> Finding:
     if found := look_for(crash, path):
         return found
     name = PurePosixPath(path.replace("\\\\", "/"))
-    hints = [_relative(path)]
+    hints = [_relative(path) or "It was never created or downloaded, was moved, or is a path on another machine."]
     fix = "Correct the path, or create, download or restore the file"
     if crash.through("datasets/data_files.py:") and not name.suffix:
         hints.append("It has no extension. A folder that `save_to_disk` wrote is read with `load_from_disk`.")
@@ -145,7 +149,7 @@ def not_found(crash: Crash, path: str) -> Finding:
 
 def _relative(path: str) -> str:
     if re.match(r"/|[A-Za-z]:", path):
-        return "The path is absolute, so it may be from another machine, or on a disk that is not mounted here."
+        return ""
     return "The path is relative to the working directory, which is where the job was started, not where the script is."
 
 
@@ -175,4 +179,22 @@ def already_exists(crash: Crash, path: str) -> Finding:
         f"{quoted(path)} already exists",
         "An earlier run made it, or another rank did a moment before.",
         edits.with_keyword(crash, title, "makedirs", "exist_ok", "True"),
+    )
+
+
+@rules.on("!_src.empty()", "!ssize.empty()")
+def image_not_read(crash: Crash) -> Finding:
+    cause = "`cv2.imread` returns `None`, and no error, for a file that is missing or unreadable."
+    return crash.says("OpenCV is given an image that was not loaded", cause, "Print its path, and check that it exists")
+
+
+@rules.on("nltk.download('{name}')", "Can't find model '{name}'")
+def resource_not_downloaded(crash: Crash, name: str) -> Finding | None:
+    tool = ["nltk.downloader"] if "nltk" in crash.message else ["spacy", "download"]
+    if not re.fullmatch(r"\w+", name):
+        return None
+    return crash.says(
+        f"The language data {quoted(name)} has not been downloaded",
+        "It does not come with the library, and each machine needs its own copy.",
+        Fix("Download it once", steps=shlex.join(["python", "-m", *tool, name])),
     )

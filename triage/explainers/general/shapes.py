@@ -14,87 +14,14 @@ explain = rules.explain
 _PRINT = "Print the `.shape` of each tensor on this line, and"
 
 
-@rules.on("mat1 and mat2 shapes cannot be multiplied ({rows#}x{given#} and {wanted#}x{out#})")
-def linear_input(crash: Crash, rows: int, given: int, wanted: int, out: int) -> Finding | None:
-    if 1 in (wanted, out) and max(wanted, out) > 100_000:
-        return crash.says(
-            "A packed 4-bit weight is used as an ordinary matrix",
-            f"The weight is one flat row of {max(wanted, out)} values, so its layer has lost its quantization state.",
-            "Load the model with its `quantization_config`, and do not copy, cast or reload its weights afterwards",
-            general=True,
-        )
-    if not crash.through("linear.py:forward"):
-        title = f"A matrix product's inner sizes differ: {given} and {wanted}"
-        cause = f"The left side is {rows} by {given}, so the right side needs {given} rows, and it has {wanted}."
-        return crash.says(title, cause, "Transpose one side, or correct the size that it was built with")
-    hint = "The layer before it, or the flattened input, has another size than this layer was built for."
-    if rows == wanted:
-        hint = "The input's other dimension does fit, so it is probably transposed."
-    elif given and wanted % given == 0 and rows % max(wanted // given, 1) == 0 and given in (28, 32, 224):
-        hint = "The input is probably an image that was not flattened."
-    return crash.says(
-        f"A linear layer expects {wanted} input features, and gets {given}",
-        f"It is `nn.Linear({wanted}, {out})`, and the last dimension of its input is {given}. {hint}",
-        f"Build it with `in_features={given}`, or reshape the input so that its last dimension is {wanted}",
-    )
 
 
-@rules.on("weight of size [{weight}], expected input[{shape}] to have {wanted#} channels, but got {given#} channels")
-def channels(crash: Crash, weight: str, shape: str, wanted: int, given: int) -> Finding:
-    sizes = numbers_in(shape)
-    if sizes[-1:] == [wanted]:
-        cause, fix = "The channels are last, and torch wants them second.", "Move them with `permute` or `transpose`"
-    elif {wanted, given} <= {1, 3, 4}:
-        cause = "Grayscale images have 1 channel, RGB images 3 and RGBA images 4."
-        fix = f"Convert the images to {wanted} channels, or build the layer with `in_channels={given}`"
-    else:
-        cause = "Dimension 1 is read as the channels." + " The batch dimension may be missing." * (sizes[:1] == [1])
-        fix = f"Build the layer with `in_channels={given}`, or correct the input's shape"
-    title = f"A convolution expects {wanted} channels, and its input has {given}"
-    return crash.says(title, f"The input is {sizes} and the weight is {numbers_in(weight)}. {cause}", fix)
 
 
-@rules.on("Expected input batch_size ({given#}) to match target batch_size ({wanted#})")
-def loss_rows(crash: Crash, given: int, wanted: int) -> Finding:
-    small, large = sorted((given, wanted))
-    if small and large % small == 0:
-        cause = f"""One side has {large // small} values for each of the other's, as when one has a value per token and
-            the other a value per example, or the labels are one-hot."""
-    else:
-        cause = (
-            "The labels were padded, cut or shifted to another length than the inputs, or a reshape mixed the batch."
-        )
-    fix = "Give the loss logits of `[N, classes]` and labels of `[N]`; a language model's labels have its inputs' shape"
-    return crash.says(f"The loss gets {given} rows of logits and {wanted} labels", cause, fix)
 
 
-@rules.on(
-    "Target size (torch.Size([{target}])) must be the same as input size (torch.Size([{output}]))",
-    "target size (torch.Size([{target}])) that is different to the input size (torch.Size([{output}]))",
-)
-def loss_shapes(crash: Crash, target: str, output: str) -> Finding:
-    labels, logits = numbers_in(target), numbers_in(output)
-    if math.prod(labels) == math.prod(logits):
-        cause, fix = "They differ only by a dimension of size 1.", "Drop it with `.squeeze(-1)`, or use `.view_as`"
-    elif labels == logits[:-1]:
-        cause = (
-            "The labels are class numbers, but this is the loss for yes-or-no labels. transformers picks it for floats."
-        )
-        fix = "Use cross-entropy with integer (`long`) labels, or one-hot encode them"
-    else:
-        cause, fix = "This loss compares them element by element.", "Give the model one output for each label"
-    return crash.says(f"The loss gets outputs of shape {logits} and labels of shape {labels}", cause, fix)
 
 
-@rules.on(
-    "0D or 1D target tensor expected", "Expected target size [", "only batches of spatial targets", "multi-target not"
-)
-def loss_layout(crash: Crash) -> Finding:
-    return crash.says(
-        "The labels' shape does not fit cross-entropy",
-        "It takes the classes in dimension 1 of the logits, and labels that are class numbers, without that dimension.",
-        "Flatten to `logits.view(-1, classes)` and `labels.view(-1)`; for one-hot labels, take `argmax` first",
-    )
 
 
 @rules.on(
@@ -107,6 +34,8 @@ def elementwise(crash: Crash, left: int, right: int, axis: int) -> Finding | Non
         guess = "They are one apart, as when only one side is shifted, has a special token, or was rounded down."
     elif crash.through("loss.py:", "_loss") and not crash.own:
         guess = "The model's output and the target have different shapes."
+    elif axis == 0 and "loss" in crash.site.code and max(left, right) <= 8:
+        guess = "If a loss is not a single number, `DataParallel` returned one for each GPU: take its `.mean()`."
     elif axis == 0:
         guess = "That is usually the batch: a smaller last batch, or a size that was fixed in advance."
     elif crash.through("attention", "rotary", "embed") or "mask" in crash.site.code or "pos" in crash.site.code:
@@ -130,9 +59,8 @@ def reshape(crash: Crash, shape: str, size: int) -> Finding:
     if -1 in sizes:
         cause = f"{size} is not a multiple of {known}, so no size fits the `-1`."
     else:
-        ratio = (
-            f", which is {size / known:g} times as many" if size % known == 0 or (size and known % size == 0) else ""
-        )
+        small, large = sorted((size, known))
+        ratio = f": a factor of {large // small}" if small > 0 and large % small == 0 else ""
         cause = f"That shape holds {known} values, and the tensor has {size}{ratio}."
     return crash.says(
         f"A tensor of {size} values cannot be reshaped to {sizes}",
@@ -194,6 +122,13 @@ def no_such_dimension(crash: Crash, low: int, high: int, axis: int) -> Finding:
     "number of dims don't match in permute",
     "number of dimensions in the tensor input does not match",
     "Expected input to be 2D or 3D",
+    "Wrong shape: expected {} dims",
+    "must be a 3D tensor",
+    "must be a matrix",
+    "is out of bounds for array of dimension",
+    "repeat dims can not be smaller",
+    "Found array with dim ",
+    "Expected 2D array, got 1D",
 )
 def rank(crash: Crash) -> Finding:
     if "too many indices" in crash.message and "['" in crash.code.replace('"', "'"):
@@ -234,6 +169,15 @@ def out_of_bounds(crash: Crash, index: int, axis: int, size: int) -> Finding | N
     "must have same first dimension, but have shapes ({left}) and ({right})",
     "Given normalized_shape=[{right}], expected{}but got input of size{left}",
     "input.size(-1) must be equal to input_size. Expected {right}, got {left}",
+    "The expanded size of the tensor ({right}) must match the existing size ({left})",
+    "Expected hidden{}size ({right}), got [{left}]",
+    "Expected size for first two dimensions of batch2 tensor to be: [{right}] but got: [{left}]",
+    "has size {left} for operand {} which does not broadcast with previously seen size {right}",
+    "along dimension {}; dimension is {right} but corresponding boolean dimension is {left}",
+    "the array at index 0 has size {right} and the array at index {} has size {left}",
+    "Shape of passed values is ({left}), indices imply ({right})",
+    "The shape of the 2D attn_mask is torch.Size([{left}]), but should be ({right})",
+    "expected shape={right}, found shape={left}",
     "running_mean should contain {left} elements not {right}",
 )
 def mismatch(crash: Crash, left: str, right: str) -> Finding:
@@ -248,19 +192,5 @@ def mismatch(crash: Crash, left: str, right: str) -> Finding:
     )
 
 
-@rules.on("Expected more than 1 value per channel when training")
-def batch_of_one(crash: Crash) -> Finding:
-    return crash.says(
-        "Batch normalization got a batch of one item",
-        "It cannot compute a variance from one value. Usually this is the last batch of an epoch.",
-        "Pass `drop_last=True` to the `DataLoader`, or call `model.eval()` if this is not training",
-    )
 
 
-@rules.on("Kernel size can't be greater than actual input size", "Output size is too small")
-def input_too_small(crash: Crash) -> Finding:
-    return crash.says(
-        "The input has shrunk to less than a layer's kernel",
-        "Each convolution, stride and pooling makes it smaller, and this input is too small for so many.",
-        "Use larger inputs, add padding, or use fewer layers or smaller kernels",
-    )

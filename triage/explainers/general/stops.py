@@ -63,7 +63,8 @@ _RESUME = "Run it again; to keep its progress, resume from the last checkpoint"
 
 @rules.on(types="BdbQuit", anywhere=True)
 def debugger(crash: Crash) -> Finding:
-    where = f" at or just before {place(crash.frame)}" if crash.frame else ""
+    stopped = next((frame for frame in reversed(crash.frames) if frame.package != "python"), crash.frame)
+    where = f" at or just before {place(stopped)}" if stopped else ""
     worker = crash.through("data/_utils/worker.py:")
     why = "A `DataLoader` worker has no terminal, so it quit at once." if worker else _QUIT
     return crash.says(
@@ -143,7 +144,9 @@ def terminated(crash: Crash) -> Finding:
 
 @rules.on(types="Exception")
 def sweep(crash: Crash) -> Finding | None:
-    if crash.message.strip() or crash.code.startswith("raise") or not crash.through("wandb/agents/pyagent.py:"):
+    if crash.message.strip() or crash.code.startswith("raise") or not crash.frames:
+        return None
+    if crash.frames[-1].code.startswith("raise") or not (crash.frames[-1].code or crash.through("wandb/agents/")):
         return None
     where = f" It happened to be at {place(crash.frame)}." if crash.frame else ""
     return crash.says(
@@ -188,4 +191,16 @@ def no_terminal(crash: Crash) -> Finding:
         "`input()` cannot be answered under `nohup`, Slurm or a launcher.",
         "Pass the answer as an argument, or remove the prompt",
         word="input",
+    )
+
+
+@rules.on("Broken pipe", types="BrokenPipeError")
+def output_closed(crash: Crash) -> Finding | None:
+    is_printing = crash.site and re.match(r"print\(|.*(?:stream|stdout|stderr|fp)\.(?:flush|write)\(", crash.site.code)
+    if not is_printing:
+        return None
+    return crash.says(
+        "The job's output was closed while it ran",
+        "Printing failed, because the terminal, or the `tee` or `head` that read the output, had gone.",
+        "Start the job inside `tmux`, or redirect its output to a file",
     )

@@ -13,54 +13,12 @@ rules = Rules("tensor")
 explain = rules.explain
 
 
-@rules.on(
-    "modified by an inplace operation: [{tensor}], which is output {} of {operation}, is at", "by an inplace operation"
-)
-def changed_in_place(crash: Crash, tensor: str = "", operation: str = "") -> Finding:
-    if "CopySlices" in operation or "IndexPut" in operation:
-        guess = "It was written to by index, as in `x[...] = y`."
-    elif "AsStrided" in operation or "TBackward" in operation:
-        guess = "It looks like a weight, so `optimizer.step()` probably ran between this forward and its backward pass."
-    elif "Relu" in operation:
-        guess = "It is a ReLU's output, so look for `inplace=True`, or a `+=` just after it."
-    else:
-        guess = "Look for `+=`, `x[...] = y`, or a method that ends in `_`."
-    return crash.says(
-        f"{either(tensor, 'A tensor')} was changed in place, and the backward pass needs its old value",
-        f"The fault is in the forward pass, and not on the line that calls `backward`. {guess}",
-        "Build a new tensor (`x = x + y`, `torch.cat`, `torch.where`), or `.clone()` it before changing it",
-        "Find the line with `torch.autograd.set_detect_anomaly(True)`",
-    )
 
 
-@rules.on("leaf Variable that requires grad is being used in an in-place")
-def parameter_in_place(crash: Crash) -> Finding:
-    return crash.says(
-        "A tensor that requires a gradient is changed in place",
-        "Autograd cannot track an in-place change to a parameter, or to an input made with `requires_grad`.",
-        "Work on a `.clone()`, or make the change under `torch.no_grad()` if it should have no gradient",
-    )
 
 
-@rules.on("Trying to backward through the graph a second time")
-def second_backward(crash: Crash) -> Finding:
-    return crash.says(
-        "This loss depends on a graph that an earlier `backward()` has freed",
-        """A tensor is carried over from an earlier step (a hidden state, a running loss, something computed before the
-        loop), or two losses share one forward pass.""",
-        "Call `.detach()` on what is carried over or compute it anew, or add the losses and call `backward()` once",
-    )
 
 
-@rules.on("does not require grad and does not have a grad_fn")
-def no_graph(crash: Crash) -> Finding:
-    return crash.says(
-        "The loss is not connected to any trainable parameter",
-        """Every parameter is frozen, the forward pass ran under `no_grad`, or the graph was cut by `.detach()`,
-        `.item()`, `argmax` or `torch.tensor(...)`.""",
-        "Print `requires_grad` along the way from the parameters to the loss, and keep the first step that loses it",
-        general=True,
-    )
 
 
 @rules.on(
@@ -169,13 +127,6 @@ def not_a_tensor(crash: Crash, name: str, kind: str) -> Finding:
     return crash.says(f"A torch function's argument {quoted(name)} is {kind_of(kind)}, and not a tensor", cause, fix)
 
 
-@rules.on("optimizer got an empty parameter list")
-def nothing_to_train(crash: Crash) -> Finding:
-    return crash.says(
-        "The optimizer was given no parameters",
-        "All are frozen or filtered out, the layers sit in a plain list, or the `parameters()` generator was used up.",
-        "Check `requires_grad` and the filter, and keep layers in an `nn.ModuleList`",
-    )
 
 
 @rules.on("index out of range in self")
@@ -195,5 +146,37 @@ def device_assert(crash: Crash) -> Finding:
         """Most often a label is not below the number of classes, or a token id is not below the embedding's size. The
         GPU reports it late, so the traceback may show the wrong line.""",
         "Restart the process, and run one batch on the CPU or with `CUDA_LAUNCH_BLOCKING=1` to see the real error",
+        general=True,
+    )
+
+
+@rules.on("could not infer output dtype", "Can only calculate the mean of floating types", "only support floating point")
+def integer_mean(crash: Crash) -> Finding:
+    value = crash.line.receiver("mean")
+    return crash.says(
+        f"{either(value, 'The tensor')} holds integers or booleans, and this operation needs floats",
+        "A tensor that is built from whole numbers, or from a comparison, is not a float tensor.",
+        edits.replaced(crash, "Call `.float()` on it first", f"{value}.mean", f"{value}.float().mean"),
+    )
+
+
+@rules.on("Unsupported types (<class '{kind}'>) passed to `{}`")
+def gathered_number(crash: Crash, kind: str) -> Finding:
+    return crash.says(
+        f"accelerate is asked to gather or pad {kind_of(kind)}",
+        "It handles only tensors, alone or inside lists, tuples and dicts.",
+        "Wrap a number in `torch.tensor(value, device=accelerator.device)`, and keep other objects out of the outputs",
+    )
+
+
+@rules.on("{function}() received an invalid combination of arguments - got ({given}), but expected")
+def argument_types(crash: Crash, function: str, given: str) -> Finding:
+    odd = next((kind for kind in ("NoneType", "numpy.ndarray", "list", "str", "float") if kind in given), "")
+    if "axis=" in given or "out=NoneType" in given:
+        return crash.says("A NumPy function is called on a tensor", "It passes on NumPy's keywords.", "Use torch's")
+    return crash.says(
+        f"{quoted(function)} is given arguments of the wrong types",
+        f"It got {quoted(given, 100)}. " + f"The likely one is {kind_of(odd)}." * bool(odd),
+        "Pass tensors for data and integers for sizes",
         general=True,
     )

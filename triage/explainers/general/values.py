@@ -26,6 +26,7 @@ _CANNOT = {
     "mapping": "cannot be unpacked with `**`",
     "with": "cannot be used in `with`",
 }
+_ALWAYS_CALLABLE = ("append", "extend", "to", "item", "cpu", "cuda", "float", "detach", "len")
 _FUNCTIONS = ("function", "method", "builtin_function_or_method", "type")
 
 
@@ -33,7 +34,7 @@ def _culprit(crash: Crash, use: str) -> str:
     """The expression that was used in this way, if the line has only one."""
     line = crash.line
     if use == "call":
-        call = line.one(ast.Call)
+        call = line.one(ast.Call) or line.one(ast.Call, lambda node: last_name(node.func) not in _ALWAYS_CALLABLE)
         return line.text(call.func) if call else ""
     if use in ("index", "assign"):
         item = line.one(ast.Subscript, lambda node: isinstance(node.ctx, ast.Store) == (use == "assign"))
@@ -68,7 +69,7 @@ def optional_import(crash: Crash) -> Finding | None:
 @rules.on()
 def unsupported(crash: Crash) -> Finding | None:
     found = errors.unsupported(crash.message)
-    if not found or not crash.own:
+    if not found or not (crash.own or (crash.site and crash.site.package == "tqdm" and "iterable" in crash.site.code)):
         return None
     value, cannot = _culprit(crash, found.use), _CANNOT[found.use]
     if found.type == "NoneType":
@@ -83,6 +84,7 @@ def unsupported(crash: Crash) -> Finding | None:
         fix = f"Call {quoted(f'{value}.{value}')}, or import that name from the module" if value else "Import the name"
     elif found.use == "call":
         cause = "It is a value and not a function, or a variable of the same name has replaced the function."
+        cause += " Looping over a dict gives its keys, which are strings." * (found.type == "str")
         fix = "Remove the parentheses (use brackets to index), or rename that variable"
     elif found.type in _FUNCTIONS:
         cause, fix = "It was never called.", f"Call it with parentheses: {quoted(value + '(...)')}"
@@ -96,7 +98,13 @@ def unsupported(crash: Crash) -> Finding | None:
     elif found.use == "index" and found.type in ("DataLoader", "generator", "dict_keys", "dict_values", "zip", "map"):
         cause, fix = "It can only be looped over.", f"Use {quoted(f'next(iter({value}))')}, or make a list of it"
     elif found.use == "index" and found.type[0].isupper() and (key := re.search(r"\[['\"](\w+)['\"]\]", crash.code)):
-        cause, fix = "It is an object and not a dict.", f"Read it as an attribute: {quoted(f'{value}.{key[1]}')}"
+        cause, fix = "It is an object and not a dict.", f"Read it as an attribute, as in {quoted(f'{value}.{key[1]}')}"
+    elif found.use == "iterate" and found.type == "int":
+        cause, fix = "It is a single number.", f"Loop over {quoted(f'range({value})')}, or pass a list"
+    elif found.use == "len" and "Dataset" in found.type:
+        cause, fix = "It is a stream, or its class defines no `__len__`.", "Define `__len__`, or give the size yourself"
+    elif found.use == "index" and re.search("int|float", found.type):
+        cause, fix = "It is a single number, where a list or a dict was expected.", "Drop one level of indexing"
     elif found.type == "tuple":
         cause, fix = "A tuple cannot be changed.", "Make it a list first"
     title = f"{shown} is {kind_of(found.type)}, which {cannot}"
@@ -194,53 +202,9 @@ def _sides(crash: Crash) -> tuple[str, str]:
     return (line.text(pair[0]), line.text(pair[1])) if pair else ("", "")
 
 
-@rules.on("unsupported format string passed to {kind}.__format__", "Unknown format code{}of type '{kind}'")
-def format_spec(crash: Crash, kind: str) -> Finding | None:
-    if not crash.own:
-        return None
-    fields = re.findall(r"\{([^{}:]{1,80}):[^{}]{1,12}\}", crash.code)
-    value = fields[0] if len(fields) == 1 else ""
-    if kind == "NoneType":
-        return none_value(crash, value, "cannot be formatted as a number")
-    return crash.says(
-        f"{either(value, 'A value')} is {kind_of(kind)}, and the f-string formats it as one number",
-        "A format such as `:.4f` takes a single number.",
-        "Take the number out first, by index, key, `.mean()` or `.item()`, or drop the format",
-        word=value,
-    )
 
 
-@rules.on("Object of type {kind} is not JSON serializable")
-def not_json(crash: Crash, kind: str) -> Finding:
-    is_numeric = re.match(r"Tensor|ndarray|u?int\d|float\d|bool", kind)
-    how = "`.tolist()` or `.item()`" if is_numeric else "`list(...)`" if kind == "set" else "`str(...)` or to a dict"
-    dumps = next((name for name in ("dump", "dumps") if crash.line.call(name)), "")
-    default = "lambda value: value.tolist()" if is_numeric else "str"
-    return crash.says(
-        f"The data to save as JSON holds {kind_of(kind)}",
-        "JSON takes only Python's own numbers, strings, lists and dicts, at every depth.",
-        edits.with_keyword(crash, "Convert such values while writing", dumps, "default", default) if dumps else None,
-        f"Convert it with {how} where it is put into the metrics, the config or the results",
-    )
 
 
-@rules.on("could not convert string to float: {text}", "invalid literal for int() with base 10: {text}")
-def not_a_number(crash: Crash, text: str) -> Finding:
-    return crash.says(
-        f"The text {quoted(text, 60)} is read as a number",
-        "The data has text where the code expects only numbers: a header, a label, an empty field or another format.",
-        "Leave out or encode that column, or check each value before converting it",
-        general=True,
-    )
 
 
-@rules.on("not {kind}", types="TypeError")
-def none_as_path(crash: Crash, kind: str) -> Finding | None:
-    if "NoneType" not in kind or "PathLike" not in crash.message:
-        return None
-    return crash.says(
-        "A path is `None`",
-        f"The path that reaches {quoted(crash.code, 100)} was never set: an argument or a setting is missing.",
-        "Pass the path, or give it a default",
-        general=True,
-    )
