@@ -89,6 +89,8 @@ def invalid_yaml(crash: Crash) -> Finding | None:
 
 @rules.on("{problem}: line {line#} column {column#} (char {offset#})", types="JSONDecodeError")
 def invalid_json(crash: Crash, problem: str, line: int, column: int, offset: int) -> Finding | None:
+    if crash.through("requests/models.py:", "httpx/", "aiohttp/") or not crash.frame:
+        return None
     if problem == "Extra data":
         return crash.says(
             "The file holds one JSON value per line, and is read as a single value",

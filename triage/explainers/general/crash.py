@@ -71,7 +71,13 @@ class Crash:
     @property
     def own(self) -> bool:
         """Whether the reporter's own line went wrong, and not a library that it called."""
-        return self.site is not None and self.site is self.frame
+        return self.site is not None and self.site is self.frame and not self._is_cut_short
+
+    @cached_property
+    def _is_cut_short(self) -> bool:
+        """The error was named before its traceback, as in an issue's title, and the paste ends before the last frame."""
+        text = self.case.report.text
+        return bool(self.code) and 0 <= text.rfind(self.type) < text.rfind(self.frames[-1].path.rpartition("/")[2])
 
     @property
     def code(self) -> str:

@@ -81,7 +81,8 @@ def missing_key(crash: Crash) -> Finding | None:
             `train_test_split` makes "train" and "test"."""
         return _choose(crash, "split", key, [], why, "Print the dataset to see its splits, and use one of those")
     in_map = crash.own and crash.through("arrow_dataset.py:apply_function")
-    if key and (in_map or last == "datasets/formatting/formatting.py"):
+    read_by_own = crash.frames[-2:-1] == (crash.frame,) or crash.workspace
+    if key and (in_map or (last == "datasets/formatting/formatting.py" and read_by_own)):
         why = "A row has only the dataset's present columns: it has another name, or an earlier step removed it."
         fix = "Print `dataset.column_names`, and use the name that it shows"
         real = columns_in_files(crash, key)

@@ -6,6 +6,7 @@ import re
 from triage.answer import Finding
 from triage.explainers.general.crash import Crash, is_own, place
 from triage.explainers.general.rules import Rules
+from triage.packages import WELL_KNOWN
 from triage.quoting import quoted
 
 rules = Rules("own-code")
@@ -55,7 +56,7 @@ def recursion(crash: Crash) -> Finding | None:
 
 @rules.on(types="AssertionError")
 def assertion(crash: Crash) -> Finding | None:
-    check = crash.line.one(ast.Assert) if crash.own else None
+    check = crash.line.one(ast.Assert) if _is_theirs(crash) else None
     if not check or not crash.frame:
         return None
     condition = crash.line.text(check.test)
@@ -69,6 +70,12 @@ def assertion(crash: Crash) -> Finding | None:
     return crash.says(title, _said(crash, "assert"), fix, word=condition, general=True)
 
 
+def _is_theirs(crash: Crash) -> bool:
+    """A checkout of a library can pass for the reporter's own code."""
+    folders = re.split(r"[\\/]", crash.frame.path.lower())[:-1] if crash.frame else []
+    return crash.own and bool(crash.workspace or not WELL_KNOWN.intersection(folders) - {"datasets", "evaluate"})
+
+
 def _compare(crash: Crash, test: ast.expr) -> str:
     sides = [test.left, *test.comparators] if isinstance(test, ast.Compare) else []
     values = ", ".join(crash.line.text(side) for side in sides if not isinstance(side, ast.Constant))
@@ -78,7 +85,7 @@ def _compare(crash: Crash, test: ast.expr) -> str:
 
 @rules.on()
 def raised(crash: Crash) -> Finding | None:
-    if not (crash.own and crash.frame and re.match(r"raise [A-Z]", crash.code)):
+    if not (_is_theirs(crash) and crash.frame and re.match(r"raise [A-Z]", crash.code)):
         return None
     if any(error.frames and error.type != "ChildFailedError" for error in crash.case.failure.chain):
         return None
