@@ -1,13 +1,9 @@
 """Mistakes that break the backward pass."""
 
-import re
-
 from triage.answer import Finding
-from triage.explainers.general import edits
 from triage.explainers.general.crash import Crash
 from triage.explainers.general.rules import Rules
-from triage.explainers.general.words import either, kind_of
-from triage.quoting import quoted
+from triage.explainers.general.words import either
 
 rules = Rules("autograd")
 explain = rules.explain

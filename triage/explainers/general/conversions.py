@@ -1,17 +1,14 @@
 """A value that cannot be formatted, parsed, saved or converted."""
 
-import ast
 import re
 
 from triage.answer import Finding
 from triage.explainers.general import edits
-from triage.explainers.general.code import last_name, literal
 from triage.explainers.general.crash import Crash
 from triage.explainers.general.nones import none_value
 from triage.explainers.general.rules import Rules
 from triage.explainers.general.words import either, kind_of
 from triage.quoting import quoted
-from triage.report.parse import python_errors as errors
 
 rules = Rules("conversion")
 explain = rules.explain
@@ -71,7 +68,9 @@ def none_as_path(crash: Crash, kind: str) -> Finding | None:
     )
 
 
-@rules.on("Could not infer dtype of {kind}", "can't convert np.ndarray of type {kind}. ", "too many dimensions '{kind}'")
+@rules.on(
+    "Could not infer dtype of {kind}", "can't convert np.ndarray of type {kind}. ", "too many dimensions '{kind}'"
+)
 def not_numeric(crash: Crash, kind: str) -> Finding:
     if "Image" in kind:
         fix = "Convert the image with `np.array(image)` or `transforms.ToTensor()` first"

@@ -1,11 +1,9 @@
 """A dataset that lacks the column, split or config that the code names, or is mapped in the wrong way."""
 
 import ast
-import re
 
 from triage.answer import Finding
 from triage.explainers.general import edits
-from triage.explainers.general.code import literal
 from triage.explainers.general.crash import Crash
 from triage.explainers.general.lookups import holder_of, key_of
 from triage.explainers.general.rules import Rules
@@ -116,10 +114,6 @@ def dataframe_column(crash: Crash) -> Finding | None:
     )
 
 
-
-
-
-
 @rules.on(
     "Index {index#} out of range for dataset of size {size#}", "Invalid key: {index#} is out of bounds for size {size#}"
 )
@@ -159,9 +153,3 @@ def ragged_csv(crash: Crash, expected: int, line: int, found: int) -> Finding:
         "A value has the separator in it without quotes, or the file uses another separator or is not CSV.",
         "Correct that line, or pass the right `sep=`",
     )
-
-
-
-
-
-

@@ -43,7 +43,9 @@ def busy(crash: Crash) -> Finding:
     )
 
 
-@rules.on("uncorrectable ECC error", "uncorrectable NVLink error", "CUDA unknown error", "CUDA driver initialization failed")
+@rules.on(
+    "uncorrectable ECC error", "uncorrectable NVLink error", "CUDA unknown error", "CUDA driver initialization failed"
+)
 def faulty(crash: Crash) -> Finding:
     return crash.says(
         "The GPU or its driver is in a bad state",
@@ -78,7 +80,9 @@ def mps_operator(crash: Crash, name: str) -> Finding:
     )
 
 
-@rules.on("Input type ({given}) and weight type ({weights}) should be", "Input type ({given}) and bias type ({weights})")
+@rules.on(
+    "Input type ({given}) and weight type ({weights}) should be", "Input type ({given}) and bias type ({weights})"
+)
 def input_and_weights(crash: Crash, given: str, weights: str) -> Finding:
     moved = ("cuda" in given) != ("cuda" in weights)
     return crash.says(

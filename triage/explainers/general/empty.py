@@ -3,12 +3,11 @@
 import ast
 import re
 
-from triage.answer import Finding, Fix
-from triage.explainers.general import edits
+from triage.answer import Finding
 from triage.explainers.general.code import literal
 from triage.explainers.general.crash import Crash
 from triage.explainers.general.rules import Rules
-from triage.explainers.general.words import either, listed, nearest
+from triage.explainers.general.words import either
 from triage.quoting import quoted
 
 rules = Rules("empty")

@@ -1,12 +1,9 @@
 """An input that does not fit the layer that it is given to."""
 
-import math
-
 from triage.answer import Finding
 from triage.explainers.general.crash import Crash
 from triage.explainers.general.rules import Rules
 from triage.explainers.general.words import numbers_in
-from triage.quoting import quoted
 
 rules = Rules("layer")
 explain = rules.explain

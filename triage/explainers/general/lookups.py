@@ -156,14 +156,6 @@ def index_past_end(crash: Crash) -> Finding | None:
     )
 
 
-
-
-
-
-
-
-
-
 @rules.on("{item} is not in list", "list.remove(x): {item} not in list", types="ValueError")
 def not_in_list(crash: Crash, item: str) -> Finding | None:
     values = crash.line.receiver("index") or crash.line.receiver("remove")
@@ -198,7 +190,9 @@ def unhashable(crash: Crash, kind: str) -> Finding | None:
     if pair:
         written = "{" + ": ".join(map(crash.line.text, pair.elts)) + "}"
         fix = edits.replaced(crash, "Put a colon in place of the comma", crash.line.text(pair), written)
-        return crash.says("These braces make a set, and not a dict", "A comma stands between the key and the value.", fix)
+        return crash.says(
+            "These braces make a set, and not a dict", "A comma stands between the key and the value.", fix
+        )
     if kind == "slice":
         return crash.says("A dict is sliced like a list", "It has keys, and no positions.", "Slice its values instead")
     return crash.says(

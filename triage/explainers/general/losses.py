@@ -6,7 +6,6 @@ from triage.answer import Finding
 from triage.explainers.general.crash import Crash
 from triage.explainers.general.rules import Rules
 from triage.explainers.general.words import numbers_in
-from triage.quoting import quoted
 
 rules = Rules("loss")
 explain = rules.explain

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from triage.answer import Finding, Fix
-from triage.explainers.general.crash import Crash, is_own, place
+from triage.explainers.general.crash import Crash, is_own
 from triage.explainers.general.rules import Rules
 from triage.explainers.general.words import nearest
 from triage.packages import COMMON_IMPORTS, providing
@@ -25,12 +25,6 @@ def distribution_of(crash: Crash, module: str) -> str:
     """Only from triage's own tables: a name in a report may belong to anybody on a package index."""
     package = providing(module, crash.case.settings.packages)
     return package.name if package else COMMON_IMPORTS.get(module.partition(".")[0], "")
-
-
-
-
-
-
 
 
 @rules.on()
@@ -118,10 +112,6 @@ def _folder_with(crash: Crash, name: str) -> str:
         if any((path := crash.local(Path(folder, item))) and path.exists() for item in (name, f"{name}.py")):
             return folder
     return ""
-
-
-
-
 
 
 @rules.on()

@@ -1,17 +1,14 @@
 """Imports among the reporter's own files that go wrong."""
 
 import re
-import shlex
 import sys
-from pathlib import Path
 
-from triage.answer import Finding, Fix
+from triage.answer import Finding
+from triage.explainers.general.code import Code
 from triage.explainers.general.crash import Crash, is_own, place
+from triage.explainers.general.modules import INSTALLED, distribution_of
 from triage.explainers.general.rules import Rules
 from triage.explainers.general.words import nearest
-from triage.packages import COMMON_IMPORTS, providing
-from triage.explainers.general.code import Code
-from triage.explainers.general.modules import INSTALLED, distribution_of
 from triage.quoting import quoted
 from triage.report.parse.python_errors import no_attribute, no_import, no_module, suggestion
 

@@ -20,7 +20,9 @@ _MOST_CALLS = 3
 @rules.on("has no attribute")
 def own_model(crash: Crash) -> Finding | None:
     found, site = no_attribute(crash.message), crash.site
-    if not (found and site and site.package in ("transformers", "trl", "peft") and crash.through("module.py:__getattr__")):
+    if not (
+        found and site and site.package in ("transformers", "trl", "peft") and crash.through("module.py:__getattr__")
+    ):
         return None
     if found.name == "score" and site.package == "trl":
         return crash.says(
@@ -28,7 +30,11 @@ def own_model(crash: Crash) -> Finding | None:
             "It runs the model's backbone, and then calls `model.score` on the hidden states.",
             "Load it with `AutoModelForSequenceClassification` and `num_labels=1`, or give your class that layer",
         )
-    if found.name not in _OF_PRETRAINED.split() or crash.case.api or in_full(found.owner, crash.case.settings.cache_dir):
+    if (
+        found.name not in _OF_PRETRAINED.split()
+        or crash.case.api
+        or in_full(found.owner, crash.case.settings.cache_dir)
+    ):
         return None
     return crash.says(
         f"{quoted(site.package)} expects a transformers model, and {quoted(found.owner)} is a plain `nn.Module`",
@@ -46,8 +52,12 @@ def no_dataset(crash: Crash) -> Finding | None:
     in_trainer = crash.through("trainer.py:")
     return crash.says(
         "A `DataLoader` was built on `None`",
-        f"The trainer needs {quoted(name)} here, and was not given one." if in_trainer else "Its dataset was never set.",
-        f"Pass {quoted(name + '=')} to the trainer" if in_trainer else "Return the dataset from the code that builds it",
+        f"The trainer needs {quoted(name)} here, and was not given one."
+        if in_trainer
+        else "Its dataset was never set.",
+        f"Pass {quoted(name + '=')} to the trainer"
+        if in_trainer
+        else "Return the dataset from the code that builds it",
     )
 
 

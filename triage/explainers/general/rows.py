@@ -1,16 +1,13 @@
 """Rows that a mapped function, a tokenizer or a collator cannot use."""
 
-import ast
 import re
 
 from triage.answer import Finding
 from triage.explainers.general import edits
 from triage.explainers.general.code import literal
 from triage.explainers.general.crash import Crash
-from triage.explainers.general.lookups import holder_of, key_of
 from triage.explainers.general.rules import Rules
-from triage.explainers.general.tables import columns_in_files
-from triage.explainers.general.words import either, listed, names_in, nearest
+from triage.explainers.general.words import names_in
 from triage.quoting import quoted
 
 rules = Rules("rows")

@@ -2,7 +2,7 @@
 
 import re
 
-from triage.answer import Finding, Fix
+from triage.answer import Finding
 from triage.explainers.general.crash import Crash
 from triage.explainers.general.rules import Rules
 from triage.quoting import quoted
@@ -25,22 +25,8 @@ def all_messages(crash: Crash) -> str:
     return "\n".join(error.message[:2000] for error in crash.case.failure.errors)
 
 
-
-
 def on_hub(crash: Crash) -> bool:
     return bool(crash.through("huggingface_hub/")) or "huggingface.co" in all_messages(crash)
-
-
-
-
-
-
-
-
-
-
-
-
 
 
 @rules.on()

@@ -14,16 +14,6 @@ explain = rules.explain
 _PRINT = "Print the `.shape` of each tensor on this line, and"
 
 
-
-
-
-
-
-
-
-
-
-
 @rules.on(
     "The size of tensor a ({left#}) must match the size of tensor b ({right#}) at non-singleton dimension {axis#}"
 )
@@ -190,7 +180,3 @@ def mismatch(crash: Crash, left: str, right: str) -> Finding:
         f"{_PRINT} build both from the same size, or slice one to match",
         general=True,
     )
-
-
-
-

@@ -13,14 +13,6 @@ rules = Rules("tensor")
 explain = rules.explain
 
 
-
-
-
-
-
-
-
-
 @rules.on(
     "grad can be implicitly created only for scalar outputs",
     "a Tensor with {count#} elements cannot be converted to Scalar",
@@ -127,8 +119,6 @@ def not_a_tensor(crash: Crash, name: str, kind: str) -> Finding:
     return crash.says(f"A torch function's argument {quoted(name)} is {kind_of(kind)}, and not a tensor", cause, fix)
 
 
-
-
 @rules.on("index out of range in self")
 def embedding_index(crash: Crash) -> Finding:
     return crash.says(
@@ -150,7 +140,9 @@ def device_assert(crash: Crash) -> Finding:
     )
 
 
-@rules.on("could not infer output dtype", "Can only calculate the mean of floating types", "only support floating point")
+@rules.on(
+    "could not infer output dtype", "Can only calculate the mean of floating types", "only support floating point"
+)
 def integer_mean(crash: Crash) -> Finding:
     value = crash.line.receiver("mean")
     return crash.says(

@@ -5,7 +5,7 @@ import re
 from triage.answer import Finding, Fix
 from triage.explainers.general.crash import Crash
 from triage.explainers.general.rules import Rules
-from triage.explainers.general.services import all_messages, on_hub, status_of
+from triage.explainers.general.services import status_of
 from triage.quoting import quoted
 
 rules = Rules("wandb")
@@ -33,9 +33,7 @@ def no_key(crash: Crash) -> Finding | None:
     )
 
 
-@rules.on(
-    types="CommError AuthenticationError BrokenPipeError ConnectionResetError UsageError"
-)
+@rules.on(types="CommError AuthenticationError BrokenPipeError ConnectionResetError UsageError")
 def failed(crash: Crash) -> Finding | None:
     if not crash.through("wandb/"):
         return None

@@ -4,7 +4,6 @@ import ast
 import re
 
 from triage.answer import Finding
-from triage.explainers.general import edits
 from triage.explainers.general.code import last_name, literal
 from triage.explainers.general.crash import Crash
 from triage.explainers.general.nones import none_value
@@ -200,11 +199,3 @@ def _sides(crash: Crash) -> tuple[str, str]:
     pairs |= {line.text(node): (node.target, node.value) for node in line.all(ast.AugAssign)}
     pair = pairs.get(line.marked) or (next(iter(pairs.values())) if len(pairs) == 1 else None)
     return (line.text(pair[0]), line.text(pair[1])) if pair else ("", "")
-
-
-
-
-
-
-
-
