@@ -4,10 +4,12 @@ import pytest
 
 from tests.support import LOG, SCRIPT, change, repro, write_entry
 from tests.verify.conftest import BROKEN, FIXED
+from triage.kb.schema import Repro
 from triage.pipeline import Pipeline
 from triage.releases import Versions
 from triage.report import read_text
 from triage.settings import load_settings
+from triage.verify.envs.choose import deciding
 from triage.verify.plan import Plan
 from triage.verify.reporter import scoped
 from triage.verify.result import Result
@@ -64,6 +66,19 @@ def test_the_entrys_own_release_is_used_when_the_bug_is_absent_from_the_current_
 )
 def test_line_numbers_that_fit_several_series_are_said(explain, fitting, scope):
     assert scoped(explain("5.0").matches[0], {"transformers": Versions(inferred=fitting)}).fixes[0].scope == scope
+
+
+@pytest.mark.parametrize(
+    ("packages", "expected"),
+    [
+        ({"torch": {}, "accelerate": {}, "trl": {"range": ">=1"}, "datasets": {}}, ("trl",)),
+        ({"torch": {}, "accelerate": {}, "transformers": {}}, ("transformers",)),
+        ({"torch": {}}, ("torch",)),
+        ({"torch": {}, "torchvision": {"default": "0.23.0"}}, ("torchvision", "torch")),
+    ],
+)
+def test_the_deciding_packages(packages, expected):
+    assert deciding(Repro(device="cpu", proves="-", packages=packages)) == expected
 
 
 def test_a_plan_and_a_result_of_the_last_release_still_parse():

@@ -7,14 +7,13 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from triage.packages import BY_NAME, CORE, INDEXED, named, normalise
-from triage.verify.envs.choose import EnvironmentRequest, same_release
+from triage.verify.envs.choose import BOUND_TO_TORCH, EnvironmentRequest, same_release
 from triage.verify.envs.pins import Assumed, Pins, resolve_pins
 from triage.verify.envs.uv import Unresolvable
 from triage.verify.executor import Executor
 from triage.verify.executors import Executors
 from triage.verify.imports import IMPORTABLE, failing_imports, package_of, vetted
 
-_BOUND_TO_TORCH = ("torch", "torchao", "torchaudio", "torchvision")
 # Importing these packages loads almost nothing, so their main trainer is imported too.
 _LAZY = {"transformers": ("transformers.trainer",), "trl": ("trl.trainer.sft_trainer",)}
 
@@ -51,8 +50,8 @@ class Pinned:
     def untestable(self) -> list[str]:
         """Packages that must move too, but that need a GPU or another torch."""
         packages = {name: named(name, self.executors.settings.packages) for name in self.pins.moves}
-        special = [name for name, item in packages.items() if name in _BOUND_TO_TORCH or (item and item.needs_gpu)]
-        return [name for name in special if name not in self.required]
+        special = {"torch", *BOUND_TO_TORCH, *(name for name, item in packages.items() if item and item.needs_gpu)}
+        return [name for name in packages if name in special - self.required]
 
     def executor(self) -> Executor:
         """The repro's packages, those that move, and those of the reporter's that will be imported."""

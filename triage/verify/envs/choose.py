@@ -16,6 +16,8 @@ from triage.verify.envs.uv import NoIndex, Unresolvable
 _EARLIEST = datetime.date(2023, 2, 15)
 # A repro needs these in order to run, but is seldom about them.
 _SUPPORTING = ("accelerate", "torch")
+BOUND_TO_TORCH = ("torchao", "torchaudio", "torchvision")
+"""Each release of these is compiled for one release of torch."""
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,11 @@ class EnvironmentRequest:
 
 
 def deciding(repro: Repro) -> tuple[str, ...]:
-    """The packages that the repro pins or restricts, or else its main library."""
+    """The packages that the repro pins or restricts, or else its main library. torch joins one built for it."""
     restricted = [name for name, package in repro.packages.items() if package.default or package.range]
     main = [*(name for name in repro.packages if name not in _SUPPORTING), *sorted({*repro.packages} & {*_SUPPORTING})]
-    return tuple(restricted or main[:1])
+    bound = ["torch"] if "torch" in repro.packages and {*BOUND_TO_TORCH} & {*repro.packages} else []
+    return tuple(dict.fromkeys([*(restricted or main[:1]), *bound]))
 
 
 def as_reported(repro: Repro, reported: Mapping[str, str], settings: Settings) -> EnvironmentRequest:
