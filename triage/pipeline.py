@@ -1,6 +1,7 @@
 """Report, explainers, verification, the model. Every surface calls `Pipeline.explain` and holds no diagnosis logic."""
 
 import contextlib
+import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -93,6 +94,7 @@ class Pipeline:
             answers = (self._diagnose(other, source, issue, workspace) for other in self._second_readings(report))
             answer = next((other for other in answers if other.matches), answer)
         answer = self._with_last_resorts(replace(answer, notes=(*answer.notes, *unindexed)), workspace)
+        answer = self._with_own_lines(answer, workspace)
         ids = [match.id for match in answer.matches]
         logs.event("diagnosed", source=source, verdict=answer.verdict, fingerprint=answer.fingerprint, entries=ids)
         return answer
@@ -141,6 +143,20 @@ class Pipeline:
         ranked = [group for group in (*found.ranked, answer.matches, *answer.fallbacks) if group]
         answer = replace(answer, context=(*answer.context, *found.context), notes=(*answer.notes, *found.notes))
         return replace(answer, matches=ranked[0], fallbacks=tuple(ranked[1:])) if ranked else answer
+
+    def _with_own_lines(self, answer: Answer, workspace: Workspace | None) -> Answer:
+        own = (frame for frame in answer.failure.frames if frame.package is None) if answer.failure else ()
+        has_files = workspace and (workspace.command or any(map(workspace.file_of, own)))
+        has_paste = any("Traceback" not in part and "(" in part for part in answer.report.text.split("```")[1::2])
+        if not ((has_files or has_paste) and any(fix.rewrites for match in answer.matches for fix in match.fixes)):
+            return answer
+        try:
+            from triage.check.own_lines import with_own_lines
+
+            return with_own_lines(answer, workspace, self.settings.cache_dir)
+        except Exception as error:  # The answer stands without it.
+            logs.event("fault", logging.ERROR, error, explainer="own_lines")
+            return answer
 
     def _second_readings(self, report: Report) -> Iterator[Report]:
         yield from other_readings(report)

@@ -60,7 +60,7 @@ class Checked:
                 break
             changed |= texts
             applied += (chosen[position] for position in taken)
-            problems = _problems(
+            problems = problems_in(
                 Project(sources), self.libraries, self.ignore, self._affected(problems, texts), problems
             )
         return replace(self, problems=problems, changed=changed, applied=tuple(applied))
@@ -105,7 +105,7 @@ def check(
     files = Files(paths or [root], root, config.exclude, config.folder)
     libraries = _libraries(python, targets or (() if python else config.target), cache_dir)
     project, ignored = Project(files), (*ignore, *config.ignore)
-    problems = _problems(project, libraries, ignored, files)
+    problems = problems_in(project, libraries, ignored, files)
     notes = [] if any(name in libraries.versions for name in CORE) or targets else [_NOTHING_INSTALLED]
     skipped = {path: why for path, why in project.unreadable.items() if why != "too large" or kind_of(path) != "json"}
     return Checked(problems, skipped, tuple(notes), files, libraries, ignored)
@@ -125,11 +125,15 @@ def _libraries(python: Path | None, targets: Sequence[str], cache_dir: Path) -> 
     return Libraries({**installed.versions, **versions}, cache_dir, installed.paths[2:])
 
 
-def _problems(
-    project: Project, libraries: Libraries, ignore: Sequence[str], paths: Iterable[str], known: Sequence[Problem] = ()
+def problems_in(
+    project: Project,
+    libraries: Libraries,
+    ignore: Sequence[str] = (),
+    paths: Iterable[str] | None = None,
+    known: Sequence[Problem] = (),
 ) -> tuple[Problem, ...]:
     """`known` problems stay, unless they were found from one of these paths."""
-    scan, paths = Scan(project, libraries), list(paths)
+    scan, paths = Scan(project, libraries), list(project.sources if paths is None else paths)
     again = set(paths)
     found = [problem for problem in known if problem.found_in not in again]
     for path in paths:

@@ -7,9 +7,9 @@ from triage.rewrite import statements
 from triage.rewrite.arguments import Given, argument, configs_of, given_to, loaded, parser_of
 from triage.rewrite.documents import Edit
 from triage.rewrite.modules import Module
-from triage.rewrite.names import assigned, dataclasses_of, names_of
+from triage.rewrite.names import assigned, dataclasses_of, names_of, resolve
 from triage.rewrite.operations import Keyword
-from triage.rewrite.patterns import matches
+from triage.rewrite.patterns import matches, short
 from triage.rewrite.places import calls_of, modules_for
 from triage.rewrite.project import Project
 from triage.rewrite.shell import commands_of
@@ -88,6 +88,15 @@ def _moved(project: Project, module: Module, call: ast.Call, slot: Slot, rewrite
     if holder not in module.parents:
         return []
     config = assigned(module, holder)
+    made = resolve(project, module, holder)
+    if (
+        rewrite.build
+        and made
+        and not made.module
+        and short(made.name) != f"{short(rewrite.build)}()"
+        and made.name.endswith("Arguments()")
+    ):
+        return []  # The plain class has no such option.
     if isinstance(config, ast.Call) and _can_take(project, module, config, slot.node):
         present = given_to(project, module, config).get(name)
         if present is None:

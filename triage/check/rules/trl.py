@@ -78,7 +78,7 @@ def moved(scan: Scan, module: Module, call: ast.Call, trainer: Signature, slot: 
         return sentence, Advice(title, pinned([move], *place)).for_review(f"`args` must be a `{name}`.")
     if swap := _swapped(scan, module, holder, config):
         return sentence, Advice(
-            f"{title}, keeping the defaults of `TrainingArguments`", (*pinned([move], *place), *swap)
+            f"{title}, keeping the defaults of `TrainingArguments`", (*pinned([replace(move, build="")], *place), *swap)
         )
     copy = _copied(module, holder, config, pattern, position, f", {new}={slot.code}" if slot.module is module else "")
     drop = Keyword(call=pattern, name=slot.name, remove=True, applicability="safe")
