@@ -106,7 +106,7 @@ def examples(clone, package, *tags):
                 print(f"{package} {tag} {label}: {len(checked.files)} files, {len(errors)} errors")
                 for problem in errors:
                     print(
-                        f"  {problem.location.path}:{problem.location.line} {problem.finding.title}. {problem.finding.cause}"
+                        " ", problem.location.path, problem.location.line, problem.finding.title, problem.finding.cause
                     )
 
 

@@ -206,7 +206,7 @@ class Judge(ast.NodeVisitor):
     def visit_Assign(self, node):
         self.visit(node.value)
         value = self.value(node.value)
-        for target in (part for target in node.targets for part in ast.walk(target)):
+        for target in (part for whole in node.targets for part in ast.walk(whole)):
             if isinstance(target, ast.Name) and isinstance(target.ctx, ast.Store):
                 self.names[target.id] = value if target in node.targets else UNKNOWN
                 self.dicts[target.id] = self.keys(node.value)

@@ -81,6 +81,11 @@ class Libraries:
         except InvalidVersion:
             return False
 
+    def is_indexed(self, root: str) -> bool:
+        version = self.versions.get(self.package(root))
+        index = index_of_module(root, self.cache_dir) if version else None
+        return bool(version and index and index.bit(version))
+
     def _folder_of(self, root: str) -> Path | None:
         holds = (path for path in self.paths if (path / root).is_dir() or any(path.glob(f"{root}.*")))
         return next(holds, None) if root.isidentifier() else None

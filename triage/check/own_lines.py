@@ -94,7 +94,7 @@ def _in_paste(rewrite: Rewrite, script: str, answer: Answer) -> Rewrite | None:
 
 def _libraries(answer: Answer, cache_dir: Path) -> Libraries:
     """The reporter's releases. Where the report does not say, the newest."""
-    versions = {}
+    versions: dict[str, str] = {}
     for name in CORE:
         with contextlib.suppress(TriageError):
             known, index = answer.versions.get(name), open_index(name, cache_dir)

@@ -21,6 +21,7 @@ class Problem:
     """Those of the first fix."""
     line_above: str = ""
     """If that is only a comment. It can hold the `ignore` for a line that has no room for one."""
+    once: bool = False
     found_in: str = ""
     """The file that was being checked. For a config's key, that is the script that loads it."""
 

@@ -12,7 +12,8 @@ from triage.check.config import config_for
 from triage.check.files import Files, write
 from triage.check.libraries import Libraries, versions_for
 from triage.check.problem import Problem
-from triage.check.rules import commands, keywords, names, overrides
+from triage.check.rules import commands, environment, keywords, models, names, overrides, training
+from triage.check.rules.calls import Calls
 from triage.check.scan import Scan
 from triage.errors import TriageError
 from triage.packages import CORE
@@ -21,7 +22,7 @@ from triage.rewrite.documents import kind_of
 from triage.rewrite.project import Project
 from triage.workspace.interpreter import active_python, describe
 
-_IN_CODE = (names.check, keywords.check, overrides.check, commands.in_code)
+_IN_CODE = (names.check, keywords.check, overrides.check, commands.in_code, environment.check)
 _MOST_ROUNDS = 25
 _IGNORE = re.compile(r"#\s*triage:\s*ignore\b(?:\[([^\]]*)\])?")
 _OPTION = re.compile(r"learning_rate|per_device_|output_dir|num_train_epochs")
@@ -142,7 +143,9 @@ def problems_in(
         )
     # A key that a call is seen to take is an error, where the file by itself only looked suspect.
     ranked = sorted(found, key=lambda item: (item.severity == "error", item.found_in != item.location.path))
-    return tuple(problem for _, problem in sorted({problem.key: problem for problem in ranked}.items()))
+    ordered = [problem for _, problem in sorted({problem.key: problem for problem in ranked}.items())]
+    firsts = {problem.finding.id: problem for problem in reversed(ordered) if problem.once}
+    return tuple(problem for problem in ordered if not problem.once or firsts[problem.finding.id] is problem)
 
 
 def _in_file(scan: Scan, path: str) -> Iterator[Problem]:
@@ -154,6 +157,12 @@ def _in_file(scan: Scan, path: str) -> Iterator[Problem]:
         if module := project.module(path):
             project.unreadable |= {f"{path}, cell {number}": "not valid Python" for number in module.bad_cells}
             yield from (problem for rule in _IN_CODE for problem in rule(scan, module))
+            calls = (
+                Calls(scan, module)
+                if "transformers" in scan.libraries.versions or "trl" in scan.libraries.versions
+                else None
+            )
+            yield from (*training.check(calls), *models.check(calls)) if calls else ()
         if kind in ("shell", "notebook"):
             yield from commands.in_commands(scan, document)
         elif kind in ("yaml", "json") and _OPTION.search(document.text) and project.config(path):

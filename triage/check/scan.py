@@ -38,6 +38,8 @@ class Fault:
     cause: str
     advice: Advice | None = None
     severity: Severity = "error"
+    once: bool = False
+    """It is about the environment, so one report does for the whole project."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,9 @@ class Scan:
         fixes, edits = self._fix(fault.advice) if fault.advice else ((), ())
         finding = Finding(fault.id, fault.title, fault.cause, location=location, fixes=fixes)
         above = document.text[document.line_at(max(start - 1, 0))[0] : start].strip()
-        return Problem(fault.severity, fault.name, finding, edits, above if above.startswith("#") else "")
+        return Problem(
+            fault.severity, fault.name, finding, edits, above if above.startswith("#") else "", once=fault.once
+        )
 
     def _fix(self, advice: Advice) -> tuple[tuple[Fix], tuple[Edit, ...]]:
         """With only the rewrites that do something here. If the first does nothing, the rest would do harm."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from triage.check.problem import Problem
+from triage.check.rules import launchers
 from triage.check.rules.options import fault_of
 from triage.check.scan import Advice, Fault, Scan, pinned
 from triage.check.signatures import Signature, of_library, signature_of
@@ -39,6 +40,7 @@ class Parser:
 
 def in_commands(scan: Scan, document: Document) -> Iterator[Problem]:
     for command in commands_of(document):
+        yield from launchers.check(scan, command)
         if not any(
             word.text.startswith("--") or word.text.endswith((".yaml", ".yml", ".json")) for word in command.words
         ):

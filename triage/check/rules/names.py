@@ -60,7 +60,7 @@ def _not_installed(scan: Scan, module: Module, name: str) -> Fault | None:
         return None
     title, cause = f"`{package.name}` is not installed", "The environment that is being checked does not have it."
     advice = Advice(f"Install `{package.name}`", requirements=(package.name,))
-    return Fault(f"not-installed:{package.name}", root, title, cause, advice, "warning")
+    return Fault(f"not-installed:{package.name}", root, title, cause, advice, "warning", once=True)
 
 
 def _missing_module(scan: Scan, module: Module, statement: ast.stmt, written: str, found: Found) -> Fault | None:

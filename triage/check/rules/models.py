@@ -1,0 +1,190 @@
+"""Known mistakes in loading, extending and calling a model that the source alone shows."""
+
+import ast
+from collections.abc import Iterator
+
+from triage.check.problem import Problem, Severity
+from triage.check.rules.calls import Call, Calls
+from triage.check.scan import Advice, Fault
+from triage.check.signatures import TOKENIZER, typed
+from triage.releases.migrations.arguments import MODELS
+from triage.rewrite import Insert, Keyword, Replace
+from triage.rewrite.names import Ref, assigned, names_of, resolve
+from triage.rewrite.patterns import matches
+from triage.rewrite.slots import literal
+
+
+def check(calls: Calls) -> Iterator[Problem]:
+    loaders = calls.to(MODELS)
+    for call in loaders:
+        yield from _flash_attention(call)
+        yield from _adapter_folder(call)
+    for call in calls.named("generate"):
+        yield from _zero_temperature(call)
+        yield from _encoding(call)
+    for call in calls.named("half", "float"):
+        yield from _quantized_cast(call)
+    yield from _added_tokens(calls, loaders)
+    for node in calls.module.nodes(ast.ClassDef):
+        yield from _subclass(calls, node)
+
+
+def _flash_attention(call: Call) -> list[Problem]:
+    libraries, name = call.scan.libraries, "attn_implementation"
+    if call.value(name) != "flash_attention_2":
+        return []
+    rewrite = Keyword(call=call.names[0], name=name, value='"sdpa"')
+    advice = Advice("Use torch's own attention", call.here(rewrite), "Don't do this with `packing` or `padding_free`.")
+    if call.code("torch_dtype", "dtype") in ("torch.float32", '"float32"'):
+        cause = "It has only float16 and bfloat16 kernels."
+        return call.report("flash-attn-float32", name, "FlashAttention can't run in float32", cause, advice)
+    is_missing = libraries.paths and not {"flash-attn", "kernels"} & {*libraries.versions}
+    if is_missing and "flash-attn" not in call.module.document.text:
+        cause = "The environment that is being checked does not have `flash-attn`."
+        return call.report("flash-attn-not-installed", name, "FlashAttention is not installed", cause, advice)
+    return []
+
+
+def _adapter_folder(call: Call) -> list[Problem]:
+    project = call.scan.project
+    folder = literal(assigned(call.module, call.node.args[0])) if call.node.args else None
+    if not isinstance(folder, str) or call.names[0].startswith("peft.") or "peft" in call.scan.libraries.versions:
+        return []
+    adapter, whole = (project.find(f"{folder}/{name}.json", call.module.path) for name in ("adapter_config", "config"))
+    if not adapter or whole or not call.scan.libraries.paths:
+        return []
+    cause = "It has `adapter_config.json` and no `config.json`, and peft is not there to load it."
+    advice = Advice("Install peft, and load it with `AutoPeftModel`", requirements=("peft",))
+    return call.report("adapter-dir-as-model", "from_pretrained", "This folder holds only an adapter", cause, advice)
+
+
+def _zero_temperature(call: Call) -> list[Problem]:
+    temperature = call.value("temperature")
+    if temperature is False or temperature != 0 or call.value("do_sample") is not True:
+        return []
+    rewrites = (
+        Keyword(call="*.generate", name="do_sample", value="False"),
+        Keyword(call="*.generate", name="temperature", remove=True),
+    )
+    advice = Advice("Ask for greedy decoding", call.here(*rewrites), "`top_p` and `top_k` are then ignored.")
+    cause, is_known = "Sampling divides the scores by the temperature.", call.names[0].startswith("transformers.")
+    return call.report(
+        "temperature-zero-sampling",
+        "temperature",
+        "Sampling needs a temperature above 0",
+        cause,
+        advice,
+        "error" if is_known else "warning",
+    )
+
+
+def _encoding(call: Call) -> list[Problem]:
+    first = call.node.args[0] if call.node.args else None
+    ref = resolve(call.scan.project, call.module, first) if isinstance(first, ast.Name) else None
+    made = typed(ref.name).removeprefix(f"{TOKENIZER}()").removesuffix(".to()") if ref and not ref.module else ""
+    if first is None or made not in ("()", ".apply_chat_template()"):
+        return []
+    source = call.module.source(assigned(call.module, first))
+    is_chat = made != "()"
+    if is_chat and (
+        not call.scan.libraries.at_least("transformers 5.0")
+        or "return_dict" in source
+        or "return_tensors" not in source
+    ):
+        return []
+    name = call.module.source(first)
+    unpack = Replace(old=f"$x.generate({name}, ...)", new=f"$x.generate(**{name}, ...)")
+    keep = Keyword(call="*.apply_chat_template", name="return_dict", value="False", applicability="safe")
+    maker = assigned(call.module, first)
+    if is_chat and isinstance(maker, ast.Call):
+        advice = Advice("Ask for the ids alone, as before", Call(call.scan, call.module, maker).here(keep))
+    else:
+        advice = Advice("Unpack it, which passes the attention mask too", call.here(unpack))
+    cause = (
+        "Since transformers 5.0, `apply_chat_template` returns a dictionary."
+        if is_chat
+        else "A tokenizer returns a dictionary."
+    )
+    severity: Severity = "error" if call.names[0].startswith("transformers.") else "warning"
+    return call.report(
+        "encoding-passed-to-generate", name, "`generate` needs ids, not an encoding", cause, advice, severity
+    )
+
+
+def _quantized_cast(call: Call) -> list[Problem]:
+    made = assigned(call.module, call.node.func.value) if isinstance(call.node.func, ast.Attribute) else None
+    loader = Call(call.scan, call.module, made) if isinstance(made, ast.Call) else None
+    if not loader or not matches(MODELS, loader.names):
+        return []
+    holders = filter(None, (loader, loader.made("quantization_config")))
+    if not any(item.value(name) is True for item in holders for name in ("load_in_4bit", "load_in_8bit")):
+        return []
+    cause, advice = "Its weights are packed integers.", Advice("Choose the dtype when loading, and remove this call")
+    return call.report(
+        "quantized-model-cast", call.names[-1].rpartition(".")[2], "A quantized model can't be cast", cause, advice
+    )
+
+
+def _added_tokens(calls: Calls, loaders: list[Call]) -> list[Problem]:
+    """Only a warning: the tokens may be in the vocabulary already, and the table may have spare rows."""
+    adding = [
+        call for call in calls.named("add_tokens", "add_special_tokens") if call.names[0].startswith("transformers.")
+    ]
+    if not adding or not loaders or "resize" in calls.module.code or "setup_chat_format" in calls.module.code:
+        return []
+    last = max(adding, key=lambda call: call.node.lineno)
+    if "_token" in ast.unparse(last.node.args[0] if last.node.args else last.node).replace("_token'", "").replace(
+        "_tokens'", ""
+    ):
+        return []  # Such as `{"pad_token": tokenizer.eos_token}`.
+    code = "$model.resize_token_embeddings(len($receiver))"
+    rewrite = Insert(after=last.names[0], code=code, names={"model": MODELS})
+    advice = Advice("Resize the embeddings", last.here(rewrite), "The new rows are untrained.")
+    cause = "A new token's id lies outside the model's embedding table."
+    return last.report(
+        "embeddings-not-resized",
+        last.names[0].rpartition(".")[2],
+        "Tokens are added, but the model is not resized",
+        cause,
+        advice,
+    )
+
+
+def _subclass(calls: Calls, node: ast.ClassDef) -> Iterator[Problem]:
+    scan, module = calls.scan, calls.module
+    bases = list(names_of(scan.project, Ref("", module, node)))[1:] if node.bases else []
+    if not matches("transformers.*PreTrainedModel", bases):
+        return
+    source, start = module.source(node), module.code.find(node.name, module.span(node)[0] + 5)
+    faults = []
+    if scan.libraries.at_least("transformers 5.0"):
+        tied = [item.value for item in module.bindings.get((node, "_tied_weights_keys"), [])]
+        if any(isinstance(value, ast.List) and value.elts for value in tied):
+            cause = "Since transformers 5.0 it maps each tied weight to its source."
+            advice = Advice('Write a dict, such as `{"lm_head.weight": "model.embed_tokens.weight"}`')
+            faults.append(
+                ("tied-weights-keys-list", "_tied_weights_keys", "`_tied_weights_keys` is a list", cause, advice)
+            )
+        is_built = "super(" in source and "self." in source and (node, "__init__") in module.bindings
+        if (
+            is_built
+            and "post_init" not in source
+            and len(node.bases) == 1
+            and not node.name.endswith("PreTrainedModel")
+        ):
+            cause = "Since transformers 5.0, loading and saving read what `post_init` sets up."
+            advice = Advice("End `__init__` with `self.post_init()`")
+            faults.append(
+                ("post-init-not-called", "post_init", f"`{node.name}` never calls `post_init`", cause, advice)
+            )
+    generates = (node, "prepare_inputs_for_generation") in module.bindings and (node, "generate") not in module.bindings
+    if generates and scan.libraries.at_least("transformers 4.53") and not matches("*GenerationMixin", bases):
+        cause, advice = (
+            "`PreTrainedModel` no longer inherits it.",
+            Advice("Add `GenerationMixin` to the bases, after the model"),
+        )
+        faults.append(
+            ("generation-mixin-missing", "GenerationMixin", f"`{node.name}` has no `generate`", cause, advice)
+        )
+    for fault in faults:
+        yield from scan.in_code(module, node, Fault(*fault, "warning"), span=(start, start + len(node.name)))
