@@ -80,6 +80,17 @@ def closure():
 for step in range(12):
     optimizer.step(closure)
 """,
+    "an optimizer per parameter, stepped during backward": LOOP
+    + """
+optimizers = {parameter: torch.optim.Adam([parameter]) for parameter in model.parameters()}
+def step(parameter):
+    optimizers[parameter].step()
+    optimizers[parameter].zero_grad()
+for parameter in optimizers:
+    parameter.register_post_accumulate_grad_hook(step)
+for _ in range(4):
+    F.cross_entropy(model(x), y).backward()
+""",
     "updates by hand": LOOP
     + """
 for step in range(20):
@@ -154,6 +165,10 @@ for step in range(4):
     optimizer.step()
 """,
         "labels-all-masked",
+    ),
+    "a newline after the masked end token": (
+        TRAINER + "train([row([4, 6, 8, 2, 24], [4, 6, 8, -100, 24])] * 8)",
+        "eos-token-masked",
     ),
     "trl": (
         """

@@ -21,8 +21,9 @@ PASSED_ON = (
     *(signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM),
     *(signal.SIGUSR1, signal.SIGUSR2, signal.SIGALRM, signal.SIGXCPU),
 )
-# How far apart triage and the witness may hear of one signal.
-_SAME_SECONDS = 0.25
+# How much later, and how much sooner, the witness may hear of a signal than triage does.
+_LATER_SECONDS = 0.25
+_SOONER_SECONDS = 5
 
 # It starts with the signals blocked, so none is lost. If triage is killed outright, it kills the job too.
 _WITNESS = f"""
@@ -109,8 +110,8 @@ class Signals:
 
     def _was_witnessed(self, number: int) -> bool:
         """The witness answers only after it has reported its own signals, however busy the machine is."""
-        earliest = time.monotonic() - 4 * _SAME_SECONDS
-        for pause in (0, _SAME_SECONDS):
+        earliest = time.monotonic() - _SOONER_SECONDS
+        for pause in (0, _LATER_SECONDS):
             time.sleep(pause)
             self._tell_witness(b"?")
             while self._listen():

@@ -22,7 +22,9 @@ class Tokens:
         self.lengths: list[int] = []
         self.last_ids: list[int] = []
         self.learned: set[int] = set()
-        self.masked_endings = self.masked_prompts = self.doubled = 0
+        self.masked_endings: list[int] = []
+        """For each row whose labels stop just short of its end, the first token that is left out."""
+        self.masked_prompts = self.doubled = 0
         self.endings_judged = False
 
     def see(self, tensors: dict[str, Any], ignored: int = IGNORED) -> bool:
@@ -45,8 +47,9 @@ class Tokens:
     def _see_row(self, row: list[int], targets: list[int], has_mask: bool) -> None:
         self.lengths.append(len(row))
         self.last_ids.append(row[-1])
-        # Without an attention mask, a masked end token may be padding.
-        self.masked_endings += has_mask and targets[-1] == IGNORED and any(label != IGNORED for label in targets[-3:])
+        # Without an attention mask, a masked end token may be padding. A chat template may add a newline after it.
+        cuts = [at for at in (-1, -2) if has_mask and targets[at] == IGNORED != targets[at - 1]]
+        self.masked_endings += [row[at] for at in cuts[:1]]
         self.masked_prompts += targets[1] == IGNORED and targets[-1] != IGNORED
         self.doubled += row[0] == row[1] == self.core.get("bos") != row[2]
 
@@ -72,7 +75,7 @@ class Tokens:
     def _judge_endings(self) -> None:
         """Text that is cut into blocks has no ends to learn, so only whole rows count."""
         rows = len(self.lengths)
-        is_masked = self.masked_endings >= 0.75 * rows
+        is_masked = len(self.masked_endings) >= 0.75 * rows
         is_missing = self.masked_prompts == rows and len(set(self.lengths)) > 2
         if self.learned & self.core["ends"] or not (is_masked or is_missing):
             return
@@ -80,7 +83,7 @@ class Tokens:
         loaded = tokenizers.loaded()
         specials = [tokenizers.special_ids(tokenizer) for tokenizer in loaded]
         ends = (self.core["ends"] | {ids.get("eos_token_id") for ids in specials}) - {None}
-        ending = [last for last in self.last_ids if last in ends]
+        ending = [last for last in self.masked_endings if last in ends]
         if self.learned & ends or not ends:
             return
         if is_masked and len(ending) >= 0.75 * rows:

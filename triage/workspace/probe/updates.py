@@ -44,7 +44,7 @@ class Updates:
         elif self.unstepped is not None and self.torch.equal(sample(tensor), self.unstepped):
             optimizers = instances("torch.optim.optimizer", "Optimizer")
             is_held = any(item is tensor for optimizer in optimizers for item in _parameters(optimizer))
-            self.never_stepped = is_held and not self.torch.is_autocast_enabled() and tensor.grad is not None
+            self.never_stepped = is_held and tensor.grad is not None and bool(tensor.grad.isfinite().all())
 
     def judge_without_steps(self) -> None:
         if self.never_stepped and not self.steps:
@@ -55,6 +55,8 @@ class Updates:
         found_inf = vars(optimizer).get("found_inf")
         if self.stepping and self.stepping[0] != id(optimizer):
             self.is_opaque = True  # One optimizer steps another, on copies or shards of the parameters.
+        if getattr(self.torch._C, "_current_graph_task_id", lambda: -1)() != -1:
+            self.is_opaque = True  # Each layer steps during the backward pass, and frees its gradient.
         if found_inf is not None and float(found_inf):  # A fused optimizer skips an fp16 overflow by itself.
             self.stepping = None
             return
