@@ -18,7 +18,8 @@ from pathlib import Path
 
 from benchmarks.processes import EXAMPLE, TRIAGE, measure_in_turn
 from triage.explainers.entries.ranking import leaders, rank
-from triage.kb.conditions import Facts, facts_of, search, wording
+from triage.explainers.entries.similarity import Thresholds, most_similar
+from triage.kb.conditions import Facts, facts_of, gist
 from triage.kb.evidence import weigh
 from triage.kb.load import ENTRY_FILE, KnowledgeBase
 from triage.pipeline import Pipeline
@@ -27,6 +28,7 @@ from triage.report import Report, read_text
 from triage.settings import load_settings
 
 GROWTH = 10
+OTHER_THRESHOLDS = ((0.6, 0.95), (0.9, 0.95), (0.75, 0.85), (0.75, 0.9), (0.75, float("inf")))
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def score(name: str, reports: list[tuple[Report, str | None]], answer: Callable[
 
 def accuracy(reports: list[tuple[Report, str | None]], pipeline: Pipeline) -> None:
     def nearest(report: Report, threshold: float) -> list[str]:
-        found = pipeline.matcher.dense.nearest(wording(report.failure), 1)
+        found = pipeline.matcher.dense.nearest(gist(report.failure), 1)
         return [entry_id for entry_id, similarity in found.items() if similarity >= threshold]
 
     def by_evidence(report: Report) -> list[str]:
@@ -71,19 +73,20 @@ def accuracy(reports: list[tuple[Report, str | None]], pipeline: Pipeline) -> No
         weighed = rank(weigh(pipeline.kb.entry(entry_id), known) for entry_id in pipeline.kb.folders)
         return [candidate.entry.id for candidate in leaders(weighed)]
 
-    def with_frames(report: Report, threshold: float) -> list[str]:
-        frames = facts(report, pipeline).frames
-        return [
-            name for name in nearest(report, threshold) if search(pipeline.kb.entry(name).frames, frames) is not None
-        ]
+    def without_signs(report: Report, thresholds: Thresholds) -> list[str]:
+        query = gist(report.failure)
+        neighbors = pipeline.matcher.dense.neighbors(query)
+        found = most_similar(query, neighbors, facts(report, pipeline), pipeline.kb, thresholds)
+        return [found.entry.id] if found else []
 
     for threshold in (0.6, 0.8, 0.9):
         score(f"embeddings alone, from {threshold}", reports, lambda report, at=threshold: nearest(report, at))
     score("evidence alone", reports, by_evidence)
     score("both", reports, lambda report: [match.id for match in pipeline.diagnose(report, "").matches])
-    print("similarity with frames, as if no sign had foreseen the wording:")
-    for threshold in (0.6, 0.7, 0.75, 0.8, 0.85, 0.9):
-        score(f"  from {threshold}", reports, lambda report, at=threshold: with_frames(report, at))
+    print("signs hidden, by the similarity needed with fitting frames and without:")
+    for thresholds in (Thresholds(), *(Thresholds(*pair) for pair in OTHER_THRESHOLDS)):
+        name = f"  {thresholds.with_frames} and {thresholds.alone}{' (shipped)' * (thresholds == Thresholds())}"
+        score(name, reports, lambda report, at=thresholds: without_signs(report, at))
 
 
 def warm_time(cases: list[Case], extra: Path | None) -> float:

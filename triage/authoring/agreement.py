@@ -43,8 +43,8 @@ def _diagnose(entry: Entry, text: str, pipeline: Pipeline) -> tuple[Finding | No
 def _other_name(finding: Finding, word: str, others: set[str]) -> Iterator[str]:
     for fix in finding.fixes:
         kept = "\n".join(line for line in fix.diff.splitlines() if not line.startswith("+"))
-        wrong = [other for other in sorted(others) if _as_word(other).search(kept) and other not in fix.title]
-        if wrong and not _as_word(word).search(fix.diff):
+        wrong = [other for other in sorted(others) if _as_word(other).search(kept)]
+        if wrong and not any(other in fix.title for other in wrong) and not _as_word(word).search(fix.diff):
             yield f"for an error about {word}, the diff of {fix.title!r} is about {wrong[0]}"
 
 

@@ -20,6 +20,8 @@ _PLAIN = str.maketrans({"`": None, "\u2018": "'", "\u2019": "'", "\u201c": '"', 
 _QUANTITY = re.compile(r"(\d+(?:\.\d+)?) ?(bytes|[KMGT]i?B)?", re.IGNORECASE)
 # Python's guess often names the opposite of the missing name, and a pattern must not take one for the other.
 _SUGGESTION = re.compile(r"\.? Did you mean:? '[\w.]{1,100}'\?")
+_SENTENCE_END = re.compile(r"[.!] (?=[A-Z])| CUDA kernel errors might be")
+_SHORTEST_GIST = 30
 _LONGEST_VALUE = 100
 _LONGEST_WORDING = 300
 
@@ -46,6 +48,13 @@ def plain(text: str) -> str:
 
 def wording(error: Error) -> str:
     return plain(f"{error.type}: {error.message}".removeprefix(": "))[:_LONGEST_WORDING]
+
+
+def gist(error: Error) -> str:
+    """What is embedded: the wording up to the end of a sentence, before the advice that many errors share."""
+    text = _SUGGESTION.sub("", wording(error))
+    end = _SENTENCE_END.search(text, _SHORTEST_GIST)
+    return text[: end.start()] if end else text.rstrip(".")
 
 
 def facts_of(report: Report, versions: Mapping[str, Sequence[str]], cache_dir: Path = history.SHIPPED_ONLY) -> Facts:

@@ -1,5 +1,6 @@
 """Weighing one entry against one report."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -8,8 +9,7 @@ from triage.kb.schema import Entry, Sign
 
 POINTS = {"certain": 3, "likely": 2, "weak": 1}
 ENOUGH = POINTS["likely"]
-# The "similarity" table of `python -m benchmarks.matching` shows what this threshold lets through.
-STRONG_SIMILARITY = 0.8
+_CONSTRUCTOR = re.compile(rb"(\w{1,100})\.__init__\(\) got an unexpected keyword")
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class Candidate:
     cause: str | None = None
     """With `headline`, what a support says in place of the entry's own."""
     ruled_out: bool = False
+    resembles: bool = False
+    """No sign holds: it was found by similarity."""
 
     @property
     def fits(self) -> bool:
@@ -43,10 +45,21 @@ class Candidate:
 
 
 def weigh(entry: Entry, facts: Facts, similarity: float = 0.0) -> Candidate:
-    candidate = _by_sign(entry, facts, similarity) or _by_similarity(entry, facts, similarity)
+    candidate = _by_sign(entry, facts, similarity)
     if candidate is None:
         return Candidate(entry, similarity=similarity, against=("none of its signs is in the report",))
+    return with_context(candidate, facts)
+
+
+def with_context(candidate: Candidate, facts: Facts) -> Candidate:
+    """After the entry's supports, exclusions and version ranges."""
     return _exclude(_support(candidate, facts), facts)
+
+
+def has_wording(entry: Entry, facts: Facts) -> bool:
+    """Whether a sign lists this message, whatever the rest of that sign says."""
+    messages = [message for _, message in facts.errors]
+    return any(search(sign.message, messages) is not None for sign in entry.signs)
 
 
 def _by_sign(entry: Entry, facts: Facts, similarity: float) -> Candidate | None:
@@ -61,21 +74,6 @@ def _by_sign(entry: Entry, facts: Facts, similarity: float) -> Candidate | None:
     outermost = replace(facts, errors=facts.errors[:1])
     direct = any(holds(sign, outermost) is not None for sign, _ in seen)
     return Candidate(entry, POINTS[best.weight], similarity, direct, (_describe(best),), values=values)
-
-
-def _by_similarity(entry: Entry, facts: Facts, similarity: float) -> Candidate | None:
-    """A wording that no pattern foresaw, thrown from where this bug is thrown."""
-    if similarity < STRONG_SIMILARITY or search(entry.frames, facts.frames) is None:
-        return None
-    messages = [message for _, message in facts.errors]
-    if any(search(sign.message, messages) is not None for sign in entry.signs):
-        return None  # The wording was foreseen, and the rest of that sign said no.
-    kind = facts.errors[0][0]
-    points = max((POINTS[sign.weight] for sign in entry.signs if kind in sign.type), default=0) - 1
-    if points < 1:
-        return None
-    note = f"the message is close to a known wording (similarity {similarity:.2f}) and the frames fit"
-    return Candidate(entry, points, similarity, evidence=(note,))
 
 
 def _support(candidate: Candidate, facts: Facts) -> Candidate:
@@ -102,12 +100,21 @@ def _support(candidate: Candidate, facts: Facts) -> Candidate:
 def _exclude(candidate: Candidate, facts: Facts) -> Candidate:
     entry = candidate.entry
     reasons = [candidate.say(rule.note) for rule in entry.rules_out if holds(rule, facts, candidate.values) is not None]
+    if own := _own_class(facts):
+        reasons.append(f"the report defines `{own}` itself, with no base class")
     for package, span in entry.affects.items():
         releases = facts.versions.get(package, ())
         # A development build lies somewhere between two releases, so it is on neither side of a boundary.
         if within(releases, span) is False and not any("dev" in release for release in releases):
             reasons.append(f"it affects {package}{span}, and the report is on {releases[-1]}")
     return replace(candidate, against=(*candidate.against, *reasons), ruled_out=bool(reasons))
+
+
+def _own_class(facts: Facts) -> str | None:
+    """A class whose constructor refused a keyword, if it only shares its name with a library's."""
+    found = _CONSTRUCTOR.match(facts.errors[0][1]) if facts.errors else None
+    defined = found and re.search(rb"^ *class %s(\((object)?\))?:" % found[1], facts.text, re.MULTILINE)
+    return found[1].decode() if found and defined else None
 
 
 def _describe(sign: Sign) -> str:

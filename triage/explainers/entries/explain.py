@@ -40,6 +40,8 @@ def _finding(candidate: Candidate, case: Case, role: Role) -> Finding:
     else:
         values = {}
     plan = plan_for(entry, advice, facts.versions, case.settings.device)
+    if candidate.resembles:
+        return _resembling(finding_of(replace(candidate, entry=entry), advice, None, case.matcher.kb, role))
     plan = plan and plan.model_copy(update={"values": values})
     finding = finding_of(replace(candidate, entry=entry), advice, plan, case.matcher.kb, role)
     if advice.repro:
@@ -52,6 +54,13 @@ def _finding(candidate: Candidate, case: Case, role: Role) -> Finding:
         finding = replace(finding, fixes=tuple(_shown_for(fix, others) for fix in finding.fixes))
     general = entry.general if isinstance(entry.general, bool) else holds(entry.general, facts, candidate.values)
     return replace(finding, general=general not in (False, None))
+
+
+def _resembling(finding: Finding) -> Finding:
+    """Nothing is run, since a repro that fails in other words than the report's verifies nothing about it."""
+    cause = f"{finding.cause} Your message is close to this error's, but not the same, so this may be another."
+    verification = Verification(None, no_repro="The repro's error has other words than yours.")
+    return replace(finding, cause=cause, general=True, verification=verification)
 
 
 def _shown_for(fix: Fix, words: list[str]) -> Fix:

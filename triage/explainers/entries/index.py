@@ -12,13 +12,13 @@ import numpy as np
 from triage.embedding import Embed, Vectors
 from triage.errors import TriageError
 from triage.files import SHIPPED_INDEX, digest, write_atomically
-from triage.kb.conditions import plain, wording
+from triage.kb.conditions import gist, plain
 from triage.kb.load import KnowledgeBase, content_hash
 from triage.kb.schema import Entry
 from triage.report import read_text
 from triage.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
 SHIPPED = SHIPPED_INDEX / "entries"
 
 
@@ -27,7 +27,9 @@ class Card:
     id: str
     hash: str
     texts: list[str]
-    """The title, then the wording of each example that the entry must match."""
+    """The title, then the wording of each example that the entry must match, then of each that it must not."""
+    look_alikes: int
+    """How many of the texts, at the end, are of the last kind."""
     cause: str
     patterns: list[str]
     """Those of its signs, over an error's message or a clue."""
@@ -39,16 +41,22 @@ Indexed = dict[str, tuple[Card, Vectors | None]]
 
 
 def card_of(entry: Entry) -> Card:
-    failures = [read_text(example.text).failure for example in entry.examples if example.expect != "no-match"]
-    texts = [plain(entry.title), *(wording(failure) for failure in failures if failure)]
+    texts = list(dict.fromkeys([plain(entry.title), *_wordings(entry, matching=True)]))
+    look_alikes = list(dict.fromkeys(_wordings(entry, matching=False)))
     return Card(
         id=entry.id,
         hash=entry.hash,
-        texts=list(dict.fromkeys(texts)),
+        texts=texts + look_alikes,
+        look_alikes=len(look_alikes),
         cause=entry.cause,
         patterns=[pattern for sign in entry.signs for pattern in sign.message or sign.clue],
         types=[kind for sign in entry.signs if not (sign.message or sign.clue) for kind in sign.type],
     )
+
+
+def _wordings(entry: Entry, matching: bool) -> list[str]:
+    examples = [example for example in entry.examples if (example.expect != "no-match") == matching]
+    return [gist(failure) for example in examples if (failure := read_text(example.text).failure)]
 
 
 def index_entry(entry: Entry, embed: Embed | None) -> tuple[Card, Vectors | None]:

@@ -5,9 +5,10 @@ from itertools import zip_longest
 from triage.embedding import Embed, ModelUnavailable, embedder
 from triage.explainers.entries.index import current_index
 from triage.explainers.entries.ranking import rank
-from triage.explainers.entries.retrieve import Dense, Exact, Lexical
-from triage.kb.conditions import Facts, wording
-from triage.kb.evidence import Candidate, weigh
+from triage.explainers.entries.retrieve import Dense, Exact, Lexical, nearest_entries
+from triage.explainers.entries.similarity import Thresholds, most_similar
+from triage.kb.conditions import Facts, gist, wording
+from triage.kb.evidence import Candidate, has_wording, weigh
 from triage.kb.load import KnowledgeBase
 from triage.redaction import redact
 from triage.report import Failure
@@ -35,10 +36,18 @@ class Matcher:
 
     def candidates(self, failure: Failure, facts: Facts) -> list[Candidate]:
         """Every entry proposed for the failure, weighed, best first."""
-        query = wording(failure)
-        similar = self.dense.nearest(query, _PROPOSALS) if self.dense else {}
-        proposed = dict.fromkeys([*self.exact.matching(facts), *similar, *self.lexical.nearest(query, _PROPOSALS)])
-        return rank(weigh(self.kb.entry(entry_id), facts, similar.get(entry_id, 0.0)) for entry_id in proposed)
+        query = gist(failure)
+        neighbors = self.dense.neighbors(query) if self.dense else []
+        similar = nearest_entries(neighbors, _PROPOSALS)
+        by_words = self.lexical.nearest(wording(failure), _PROPOSALS)
+        proposed = dict.fromkeys([*self.exact.matching(facts), *similar, *by_words])
+        weighed = {name: weigh(self.kb.entry(name), facts, similar.get(name, 0.0)) for name in proposed}
+        # Where a sign lists the wording, the entries have already had their say on it.
+        if not any(item.fits or has_wording(item.entry, facts) for item in weighed.values()) and (
+            alike := most_similar(query, neighbors, facts, self.kb, Thresholds())
+        ):
+            weighed[alike.entry.id] = alike
+        return rank(weighed.values())
 
     def search(self, query: str, count: int) -> list[str]:
         """Entry ids for free text, taken in turn from BM25 and from the embeddings."""

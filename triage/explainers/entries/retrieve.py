@@ -4,6 +4,7 @@ import re
 import sqlite3
 import threading
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import re2
 
@@ -12,25 +13,45 @@ from triage.explainers.entries.index import Card, Indexed, flat_index
 from triage.kb.conditions import Facts
 from triage.kb.patterns import compiled, options
 
-_ROWS_PER_ENTRY = 8
+_NEIGHBORS = 48
 _MOST_WORDS = 40
 _PATTERN_MEMORY = 256 << 20
 _NEEDS_UNICODE = re.compile(r"[^\x00-\x7f]|\\[pPx]")
+
+
+class Neighbor(NamedTuple):
+    entry: str
+    text: str
+    matches: bool
+    """False for a look-alike that the entry must not match."""
+    similarity: float
 
 
 class Dense:
     def __init__(self, indexed: Indexed, embed: Embed) -> None:
         self._embed = embed
         self._index = flat_index(indexed)
-        self._owners = [card.id for card, _ in indexed.values() for _ in card.texts]
+        self._rows = [
+            (card.id, text, number < len(card.texts) - card.look_alikes)
+            for card, _ in indexed.values()
+            for number, text in enumerate(card.texts)
+        ]
+
+    def neighbors(self, query: str) -> list[Neighbor]:
+        """The closest texts by cosine similarity, best first."""
+        scores, rows = self._index.search(self._embed([query]), min(_NEIGHBORS, len(self._rows)))
+        return [Neighbor(*self._rows[row], float(score)) for score, row in zip(scores[0], rows[0], strict=True)]
 
     def nearest(self, query: str, count: int) -> dict[str, float]:
-        """Entry ids and their cosine similarity, best first."""
-        scores, rows = self._index.search(self._embed([query]), min(count * _ROWS_PER_ENTRY, len(self._owners)))
-        best: dict[str, float] = {}
-        for score, row in zip(scores[0], rows[0], strict=True):
-            best.setdefault(self._owners[row], float(score))
-        return dict(list(best.items())[:count])
+        return nearest_entries(self.neighbors(query), count)
+
+
+def nearest_entries(neighbors: Sequence[Neighbor], count: int) -> dict[str, float]:
+    best: dict[str, float] = {}
+    for near in neighbors:
+        if near.matches:
+            best.setdefault(near.entry, near.similarity)
+    return dict(list(best.items())[:count])
 
 
 class Lexical:
@@ -40,7 +61,7 @@ class Lexical:
         self._lock = threading.Lock()
         self._database = sqlite3.connect(":memory:", check_same_thread=False)
         self._database.execute("CREATE VIRTUAL TABLE cards USING fts5(id, words)")
-        rows = ((card.id, " ".join([*card.texts, card.cause])) for card in cards)
+        rows = ((card.id, " ".join([*card.texts[: len(card.texts) - card.look_alikes], card.cause])) for card in cards)
         self._database.executemany("INSERT INTO cards VALUES (?, ?)", rows)
 
     def nearest(self, query: str, count: int) -> list[str]:
