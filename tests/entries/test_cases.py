@@ -125,12 +125,3 @@ def test_the_filled_repro_is_the_one_that_runs():
     result = run_plan(plan, KB, load_settings(python=sys.executable))
     assert "torch.Size([9, 16])" in result.output
     assert {fix.status for fix in result.fixes.values()} == {"verified"}
-
-
-def test_a_new_wording_is_found_by_similarity_and_frames_but_not_verified():
-    frame = '  File "site-packages/transformers/{}", line 9, in {}\n    raise ValueError(\n'
-    error = "ValueError: Padding was requested but the tokenizer does not have a padding token."
-    log = f"Traceback (most recent call last):\n{frame}{error}"
-    match = finding(log.format("tokenization_utils_base.py", "_get_padding_truncation_strategies"))
-    assert (match.id, match.general, match.plan) == ("pad-token-missing", True, None)
-    assert not explain(log.format("pipelines/base.py", "postprocess"), verify=False).matches

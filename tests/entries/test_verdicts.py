@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from tests.support import EVIDENCE, GOOD_FIX, HEAD, LOG, change, write_entry
@@ -11,7 +13,13 @@ SUPPORT = "[[supports]]\ntext = 'by hand'\nnote = 'it was typed'\nsays = 'Look a
 
 @pytest.fixture
 def diagnose(team):
-    return lambda text=LOG, **settings: explain(text, kb=team, verify=False, **settings)
+    """The answer as far as entries give it."""
+
+    def by_entries(text=LOG, **settings):
+        answer = explain(text, kb=team, verify=False, **settings)
+        return replace(answer, matches=tuple(match for match in answer.matches if ":" not in match.id))
+
+    return by_entries
 
 
 def ids(answer):
@@ -60,8 +68,9 @@ def test_context_rules_a_cause_out_and_says_why(team, diagnose):
 
 def test_an_unforeseen_wording_needs_both_similarity_and_frames(team, diagnose):
     write_entry(team, head=HEAD + "frames = 'in raw_decode'\n", evidence=EVIDENCE.replace('"likely"', '"certain"'))
-    reworded = LOG.replace("enclosed in double quotes: line 1 column 2 (char 1)", "wrapped in double quotes")
-    assert ids(diagnose(reworded)) == ["single-quotes"]
+    reworded = LOG.replace("name enclosed in double quotes: line 1 column 2 (char 1)", "key in quotation marks")
+    [match] = diagnose(reworded).matches
+    assert (match.id, match.general, match.plan) == ("single-quotes", True, None)
     assert diagnose(reworded.replace("raw_decode", "other")).verdict == "unknown"
     assert diagnose(LOG.replace("Expecting property name enclosed in double quotes", "Bad escape")).verdict == "unknown"
 
