@@ -143,4 +143,4 @@ def test_a_probe_counts_against_the_hourly_share_of_builds(acme, tmp_path):
     shutil.copytree(acme.cache / "releases", tmp_path / "runner" / "releases")
     pipeline = Pipeline(Settings(cache_dir=tmp_path / "runner", builds_per_hour=0))
     result = run_plan(plan, pipeline.kb, pipeline.settings)
-    assert (result.status, "hourly share" in result.detail) == ("not-run", True)
+    assert (result.status, "hourly limit" in result.detail) == ("not-run", True)

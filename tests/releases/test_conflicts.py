@@ -37,7 +37,7 @@ PLUGIN_OLD = {
     "plugin/child.py": "from base import Runner\nclass Child(Runner):\n    def sample(self): ...\n",
     "plugin/tools.py": "from base import helper\n",
     "plugin/things.py": "from base.core import make_thing\nmake_thing(1)\n",
-    "plugin/fast.py": "try:\n    from numpy import ones\nexcept ImportError:\n    pass\ndef go():\n    return ones(1)\n",
+    "plugin/fast.py": "try:\n    from numpy import ones\nexcept ImportError:\n    pass\ndef go():\n    ones(1)\n",
 }
 PLUGIN_NEW = PLUGIN_OLD | {
     "plugin/child.py": "from base import Runner\nclass Child(Runner):\n    def sample(self, rows=None): ...\n",

@@ -13,8 +13,13 @@ from triage.releases.resolve import releases_of, resolve, union
 from triage.report.model import Error, Frame
 
 REMOTE_CODE = "transformers-modules"
-FRAMEWORKS = ("unsloth", "llamafactory", "ms-swift", "axolotl", "verl")
-"""What people run, with the rest of the stack underneath."""
+_FRAMEWORKS = {
+    "unsloth": "unsloth",
+    "llamafactory": "llama.?factory",
+    "ms-swift": r"\bms.swift|\bswift (?:sft|rlhf|infer)",
+    "axolotl": "axolotl",
+    "verl": r"\bverl\b",
+}
 _RELAY = re.compile(r"wrap|decorat|getattr|^(?:_?inner(?:_f|_fn)?|_call_impl|new_forward)$")
 _FROM_IMPORT = re.compile(r"from (?P<module>\w[\w.]*) import \(?(?P<names>[\w ,]*)")
 _MOST_COMPANIONS = 12
@@ -107,13 +112,15 @@ def earlier_asker(package: str, history: History, installed: Installed) -> Pin |
     return pin if pin and not pin.upgrade and not pin.also_moves else None
 
 
-def likely_asker(text: str, name: str, installed: Installed) -> str | None:
-    """For an error with no frames: the one framework in use, if the reporter's own lines do not spell the name."""
-    word = re.escape(re.findall(r"\w+", name)[-1])
+def likely_asker(text: str, history: History) -> str | None:
+    """For an inner name and no frames: the one framework that the report names, unless the reporter imports it."""
+    if history.kind not in ("name", "module") or history.name.count(".") < 2:
+        return None
+    word = re.escape(history.name.rpartition(".")[2])
     if re.search(rf"(?:^|[\s;>])(?:from|import) [\w., (]{{0,200}}?\b{word}\b", text):
         return None
-    frameworks = {package for package in FRAMEWORKS if package in installed.versions}
-    return frameworks.pop() if len(frameworks) == 1 else None
+    frameworks = [package for package, pattern in _FRAMEWORKS.items() if re.search(pattern, text, re.IGNORECASE)]
+    return frameworks[0] if len(frameworks) == 1 and frameworks[0] != history.index.package else None
 
 
 def _imports(file: SourceFile) -> Iterator[tuple[str, list[str], int]]:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Literal
 
 from triage.errors import TriageError
+from triage.packages import CORE, named
 from triage.releases import resolve
 from triage.releases.index import PackageIndex, index_of_module, indexed_packages, open_index
 from triage.releases.resolve import Definition, module_of, releases_of, union
@@ -92,6 +93,9 @@ def history_of(name: str, cache_dir: Path, depth: int = 0) -> History | None:
         return None
     path, keyword = parsed["path"], parsed["keyword"]
     history, outside = _keyword(index, path, keyword) if keyword else _path(index, path)
+    row = named(index.package)
+    if row and f"{path.replace('.', '/')}/".startswith(tuple(f"{folder.rstrip('/')}/" for folder in row.unindexed)):
+        return replace(history, absent=0, unseen=index.everything & ~history.present)
     for origin, releases in outside:
         is_other = origin and depth < _MOST_PACKAGES and not index.holds(origin.partition(".")[0])
         history = _extended(history, history_of(origin, cache_dir, depth + 1) if is_other else None, releases)
@@ -111,18 +115,28 @@ def search(name: str, cache_dir: Path) -> list[History]:
     """What a person may mean by a name whose module is left out. Only names that some release has are returned."""
     if not _NAME.fullmatch(name) and not _MODEL_TYPE.fullmatch(name.removeprefix(MODEL_TYPE_PREFIX)):
         raise TriageError(f"{name!r} is not a name. Write a.b.c, Class.method, function(keyword=) or model_type=llama.")
-    is_full = "." in name and index_of_module(name.partition("(")[0], cache_dir)
-    spellings = [name] if is_full else [name, *in_full(name, cache_dir), MODEL_TYPE_PREFIX + name]
+    if "." in name and index_of_module(name.partition("(")[0], cache_dir):
+        return _known([name], cache_dir)
+    return _known([name, *in_full(name, cache_dir), MODEL_TYPE_PREFIX + name], cache_dir)
+
+
+def _known(spellings: list[str], cache_dir: Path) -> list[History]:
     histories = (history_of(spelling, cache_dir) for spelling in dict.fromkeys(spellings))
     return [history for history in histories if history and (history.present or history.inherited)]
 
 
 def in_full(name: str, cache_dir: Path) -> list[str]:
-    """A name that starts with a class or function, as each indexed package that defines one would spell it."""
+    """A name that starts with a class or function, as each package that defines one would spell it.
+
+    Frameworks reuse the names of the classes that they wrap, so they are searched only if the core has none.
+    """
     head = re.split(r"\W", name, maxsplit=1)[0]
-    indexes = (open_index(package, cache_dir) for package in indexed_packages(cache_dir))
-    public = (public_name(index, head, index.everything) for index in indexes if index)
-    return [found + name.removeprefix(head) for found in public if found]
+    core = (*CORE, "huggingface-hub")
+    for packages in (core, [package for package in indexed_packages(cache_dir) if package not in core]):
+        indexes = filter(None, (open_index(package, cache_dir) for package in packages))
+        if found := list(filter(None, (public_name(index, head, index.everything) for index in indexes))):
+            return [public + name.removeprefix(head) for public in found]
+    return []
 
 
 def public_name(index: PackageIndex, symbol: str, among: int) -> str | None:

@@ -15,6 +15,9 @@ _QUOTE = "['\"`\u2018\u2019]?"
 _NO_MODEL_TYPE = re.compile(rf"has model type {_QUOTE}([\w.-]+){_QUOTE} but Transformers does not recognize")
 _NO_CLASS = re.compile(r"Tokenizer class (\w+) does not exist|Could not find module (\w+) in `?transformers")
 _NO_PICKLED = re.compile(r"Can't get attribute '(\w+)'(?: on <module '([\w.]+)')?")
+# As people retell it in a title: "SFTTrainer: unexpected keyword packing".
+_RETOLD_KEYWORD = re.compile(rf"unexpected keyword(?: argument)?+ {_QUOTE}(\w+)")
+_CONFIGURED = re.compile(r"\b[A-Z]\w{0,40}(?:Trainer|Config|Arguments)\b")
 _KEY = re.compile(rf"{_QUOTE}([\w.-]+){_QUOTE}")
 _CALLED = re.compile(r"(?<![\w.])([\w.]++)\(")
 _SEARCHED_CHARACTERS = 2000
@@ -49,6 +52,10 @@ def missing_from(error: Error, owners: Owners) -> Iterator[Missing]:
     if call := python_errors.unexpected_keyword(message):
         names = (f"{callee}({call.keyword}=)" for callee in callees(call.callee, error, owners))
         yield Missing(call.keyword, tuple(names), exact=False)
+    elif retold := _RETOLD_KEYWORD.search(message):
+        line = next((line for line in owners.text.split("\n") if retold[0] in line), "")[:_SEARCHED_CHARACTERS]
+        classes = (name for symbol in _CONFIGURED.findall(line)[:1] for name in owners.of(symbol))
+        yield Missing(retold[1], tuple(f"{name}({retold[1]}=)" for name in classes), exact=False)
     model_type = _NO_MODEL_TYPE.search(message) or (
         _KEY.fullmatch(message.strip()) if _is_model_lookup(error) else None
     )

@@ -45,7 +45,7 @@ def binding(history: History, call: Call) -> tuple[int, int]:
     for function in (item for item in history.definitions if item.kind == "def"):
         for fewest, most, required, releases in _arities(history.index, function):
             names = parameters(function)
-            if most is None and len(names) <= 1:  # It only hands `*args` on to something else.
+            if len(names) <= 1 and (most is None or "**" in function.words):  # It only hands its arguments on.
                 continue
             if call.keyword:
                 failing = call.keyword not in names and "**" not in function.words

@@ -1,16 +1,19 @@
 """A module, name, attribute, keyword or model type that the reporter's release lacks."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from triage.answer import Finding, Fix, Location, Verification
 from triage.explainers.case import Case
 from triage.explainers.versions import wording
 from triage.releases.api import Api
-from triage.releases.askers import REMOTE_CODE, earlier_asker, importing
+from triage.releases.askers import REMOTE_CODE, earlier_asker, importing, likely_asker
 from triage.releases.installed import Installed
 from triage.releases.resolve import module_of
 from triage.verify.api_repro import arms_of, verification_of
 from triage.verify.plan import Partner, Probe
+
+_BRIEF_DAYS = 550
 
 
 def explain(case: Case) -> Iterator[Finding]:
@@ -29,13 +32,18 @@ def _finding(api: Api, case: Case) -> Finding:
     evidence = [f"the release index shows {api.name} in {_spans(api)}"]
     if api.lacking:
         evidence.append(f"the report is on {api.package} {wording.one_of(api.lacking)}")
+    fixes, cause = _fixes(api, installed, arms_of(probe) if probe else {}), _cause(api, installed)
+    framework = None if api.asker or not api.last else likely_asker(case.report.text, api.history)
+    if framework:
+        cause += f" The report shows no line of yours that imports it, so it is probably {framework} that does."
+        fixes = [wording.upgrade_fix(framework), *sorted(fixes, key=lambda fix: not fix.requirements)]
     return Finding(
         api.id,
         f"{holder} does not have {wording.subject(api)}",
-        _cause(api, installed),
+        cause,
         location=Location.of(api.asker, api.word) if api.asker and not api.asked_by else None,
         evidence=tuple(evidence),
-        fixes=tuple(_fixes(api, installed, arms_of(probe) if probe else {})),
+        fixes=tuple(fixes),
         verification=verification,
         score=0.95 if api.lacking else 0.84,
     )
@@ -60,6 +68,9 @@ def _fixes(api: Api, installed: Installed, arms: dict[str, int]) -> list[Fix]:
         fallback = wording.pin_fix(earlier, why=f"It is from before torch had `{api.word}`.") if earlier else None
     elif wording.has_later_release(api.asked_by, installed):
         fallback = wording.upgrade_fix(api.asked_by, cost="Whether its newest release is enough was not checked.")
+    if pin and api.pin and _may_be_either(api, installed):
+        title = f"Install {api.package} {api.pin.version}, the last release that has it"
+        pin, too_old = replace(pin, title=title, workaround=False), True
     return [fix for fix in ((pin, other, fallback) if too_old else (other, pin, fallback)) if fix]
 
 
@@ -106,20 +117,27 @@ def _cause(api: Api, installed: Installed) -> str:
         sentences.append(f"`{api.heir.partition('(')[0].removesuffix(f'.{api.word}')}` inherits it from there.")
     if len(api.lacking) > 1:
         sentences.append(f"Your line numbers fit {wording.one_of(api.lacking)}.")
-    if api.first and api.last and not installed.candidates(api.package) and api.pin:
+    if api.pin and _may_be_either(api, installed):
         sentences.append(
-            f"The report does not say which you have. If it is older, upgrade {api.package} to {api.pin.version}."
-        )
-        sentences += (
-            [f"{wording.opening(wording.library(api.asked_by, installed))} asks for it."] if api.asked_by else []
+            f"Yours is older or newer than those. If it is older, upgrade {api.package} to {api.pin.version}."
         )
     elif api.asked_by:
         asker = wording.opening(wording.library(api.asked_by, installed))
         age = "old" if api.pin and api.pin.upgrade else "new"
         sentences.append(f"{asker} asks for it, so your {api.package} is too {age} for that.")
     if api.moved_to:
-        sentences.append(f"In your release it is `{api.moved_to}`." if api.lacking else f"It is now `{api.moved_to}`.")
+        sentences.append(
+            f"In your release it is `{api.moved_to}`." if api.lacking else f"Newer ones have `{api.moved_to}`."
+        )
     return " ".join(filter(None, [*sentences, wording.beyond(api)]))
+
+
+def _may_be_either(api: Api, installed: Installed) -> bool:
+    """A name that did not last long, and nothing to date the reporter's release by."""
+    first, *_, last = api.history.index.listed(api.history.present) * 2
+    is_dated = installed.candidates(api.package) or (api.asked_by and installed.candidates(api.asked_by))
+    is_brief = first.date and last.date and (last.date - first.date).days < _BRIEF_DAYS
+    return bool(api.first and api.last and is_brief and not is_dated)
 
 
 def _spans(api: Api) -> str:

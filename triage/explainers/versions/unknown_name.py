@@ -19,7 +19,7 @@ def explain(case: Case) -> Iterator[Finding]:
     if api is None or api.spans:
         return
     text = f"The index shows {wording.subject(api)} in no release of {api.package} from {' to '.join(api.indexed)}."
-    asker = api.asked_by or (None if api.asker else likely_asker(case.report.text, api.name, case.installed))
+    asker = api.asked_by or (None if api.asker else likely_asker(case.report.text, api.history))
     is_own = api.asker is not None and not api.asked_by
     if api.beyond_index:
         yield _context(api, f"{text} {wording.beyond(api)}")
