@@ -155,7 +155,8 @@ class Judge(ast.NodeVisitor):
             kinds = {"AutoTokenizer": "tokenizer", "TrainingArguments": "arguments", "Trainer": "trainer"}
             name = made.__name__ if inspect.isclass(made) and made.__module__.startswith("transformers") else ""
             kind = "model" if name.startswith("AutoModel") else kinds.get(name)
-            return instance(kind) if kind else UNKNOWN
+            is_remote = kind == "tokenizer" and "trust_remote_code" in ast.unparse(node)  # Its class is not installed.
+            return instance(kind) if kind and not is_remote else UNKNOWN
         return UNKNOWN
 
     def visit_Try(self, node):
@@ -165,6 +166,9 @@ class Judge(ast.NodeVisitor):
     def visit_If(self, node):
         if not re.search("version|_available|hasattr|TYPE_CHECKING", ast.unparse(node.test).replace("cuda.is_av", "")):
             self.generic_visit(node)
+
+    def visit_IfExp(self, node):
+        self.visit_If(node)
 
     def visit_Import(self, node):
         for alias in (alias for alias in node.names if alias.name.partition(".")[0] in LIBRARIES):

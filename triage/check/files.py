@@ -57,9 +57,8 @@ class Files(Mapping[str, str]):
 
     def __contains__(self, name: object) -> bool:
         if isinstance(name, str) and name not in self._exists:
-            path = self.root / name
-            is_source = kind_of(name) is not None and os.path.isfile(path)  # noqa: PTH113 (it never raises)
-            self._exists[name] = is_source and not self._roots.isdisjoint(path.resolve().parents)
+            is_source = os.path.isfile(os.path.join(self.root, name)) and kind_of(name) is not None  # noqa: PTH113, PTH118
+            self._exists[name] = is_source and not self._roots.isdisjoint((self.root / name).resolve().parents)
         return isinstance(name, str) and self._exists[name]
 
     def __getitem__(self, name: str) -> str:

@@ -10,9 +10,11 @@ from triage.rewrite.notebooks import parse
 
 # A module that makes names at run time can have any.
 _DYNAMIC = re.compile(
-    r"globals\(\)|locals\(\)|vars\(\)|sys\.modules|\bexec\(|__path__|meta_path|\bsetattr\(|lazy_loader|^\s+global ",
-    re.M,
+    r"globals\(\)|locals\(\)|vars\(\)|sys\.modules|exec\(|__path__|meta_path|setattr\((?!self)|lazy_loader|  global ",
 )
+_LAZY = re.compile(r"_import_structure|_SUBMOD_ATTRS")
+_ANY_NAME = {"__getattr__": ["def name"]}
+_MOST_STARS = 3
 _DEFINITION = re.compile(r"^[ \t]*(?:class|def) (\w+)|^(\w+)(?::[^=\n]+)? =", re.MULTILINE)
 
 
@@ -26,16 +28,16 @@ class InstalledFile:
     def facts(self) -> dict[str, list[str]]:
         found = defaultdict(list)
         try:
-            text = self._location.read_text("utf-8")
+            text = self._location.read_text("utf-8") if self.path.endswith(".py") else None
+            is_lazy_table = text and _LAZY.search(text)
+            if text is None or (not is_lazy_table and _DYNAMIC.search(text) and self.path.endswith("__init__.py")):
+                return _ANY_NAME
             for symbol, description in sorted(facts_of(parse(text), text.split("\n"), self.path)):
                 found[symbol].append(description)
         except (OSError, SyntaxError, ValueError):
-            text = "globals()"
-        is_lazy_table = "_import_structure" in text or "_SUBMOD_ATTRS" in text
-        is_stub = self.path.endswith(".pyi")
-        if is_stub or (not is_lazy_table and (_DYNAMIC.search(text) or "__getattr__" in found)):
-            found["__getattr__"].append("def name")
-        return found
+            return _ANY_NAME
+        is_open = _DYNAMIC.search(text) or "__getattr__" in found or len(found.get("*", ())) > _MOST_STARS
+        return found | _ANY_NAME if is_open and not is_lazy_table else found
 
     def about(self, symbol: str) -> list[tuple[list[str], int]]:
         return [(description.split(), 1) for description in self.facts.get(symbol, ())]
@@ -71,7 +73,9 @@ class InstalledIndex:
     @functools.cached_property
     def _homes(self) -> dict[str, dict[str, None]]:
         found: dict[str, dict[str, None]] = defaultdict(dict)
-        for path in self.paths_under(self._root):
+        # Only a lazy package needs every file searched. In any other, imports lead to each name.
+        is_lazy = _LAZY.search((self._folder / self._root / "__init__.py").read_text("utf-8", "replace"))
+        for path in self.paths_under(self._root) if is_lazy else ():
             for match in _DEFINITION.finditer((self._folder / path).read_text("utf-8", "replace")):
                 found[match[1] or match[2]][path] = None
         return found

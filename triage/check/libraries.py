@@ -31,6 +31,11 @@ class Item:
     index: PackageIndex
     definition: Definition
 
+    @property
+    def has_source(self) -> bool:
+        path = self.definition.module.replace(".", "/")
+        return bool(self.index.file(f"{path}.py") or self.index.file(f"{path}/__init__.py"))
+
     def members(self) -> dict[str, str]:
         """What a module or class itself defines, each with its kind, in the index's order."""
         item, path = self.definition, self.definition.module.replace(".", "/")
@@ -69,6 +74,7 @@ class Libraries:
         return f"{package} {self.versions.get(package, '')}".strip()
 
     @staticmethod
+    @functools.lru_cache(4096)
     def package(name: str) -> str:
         listed = providing(name.partition("(")[0])
         return listed.name if listed else normalise(name.partition(".")[0])

@@ -15,6 +15,7 @@ from triage.check.problem import Problem
 from triage.check.rules import commands, environment, keywords, models, names, overrides, training
 from triage.check.rules.calls import Calls
 from triage.check.scan import Scan
+from triage.check.workers import shared_out
 from triage.errors import TriageError
 from triage.packages import CORE
 from triage.rewrite.apply import merge
@@ -91,10 +92,12 @@ def check(
     targets: Sequence[str] = (),
     cache_dir: Path | None = None,
     ignore: Sequence[str] = (),
+    processes: int = 1,
 ) -> Checked:
     """Paths count from `root`, the working directory by default. `targets` are requirements, such as `trl==1.0`.
 
-    With neither `python` nor `targets`, `[tool.triage]` decides, and then the active environment.
+    With neither `python` nor `targets`, `[tool.triage]` decides, and then the active environment. More than one
+    process is forked, which is not safe in a program that has threads.
     """
     if cache_dir is None:
         from triage.settings import load_settings
@@ -106,9 +109,11 @@ def check(
     files = Files(paths or [root], root, config.exclude, config.folder)
     libraries = _libraries(python, targets or (() if python else config.target), cache_dir)
     project, ignored = Project(files), (*ignore, *config.ignore)
-    problems = problems_in(project, libraries, ignored, files)
+    problems = problems_in(project, libraries, ignored, processes=processes)
     notes = [] if any(name in libraries.versions for name in CORE) or targets else [_NOTHING_INSTALLED]
-    skipped = {path: why for path, why in project.unreadable.items() if why != "too large" or kind_of(path) != "json"}
+    skipped = {
+        path: why for path, why in sorted(project.unreadable.items()) if why != "too large" or kind_of(path) != "json"
+    }
     return Checked(problems, skipped, tuple(notes), files, libraries, ignored)
 
 
@@ -132,15 +137,20 @@ def problems_in(
     ignore: Sequence[str] = (),
     paths: Iterable[str] | None = None,
     known: Sequence[Problem] = (),
+    processes: int = 1,
 ) -> tuple[Problem, ...]:
     """`known` problems stay, unless they were found from one of these paths."""
     scan, paths = Scan(project, libraries), list(project.sources if paths is None else paths)
     again = set(paths)
     found = [problem for problem in known if problem.found_in not in again]
-    for path in paths:
-        found += (
-            replace(problem, found_in=path) for problem in _in_file(scan, path) if not _is_ignored(problem, ignore)
-        )
+
+    def in_files(part: Sequence[str]) -> tuple[list[Problem], dict[str, str]]:
+        problems = (replace(problem, found_in=path) for path in part for problem in _in_file(scan, path))
+        return [problem for problem in problems if not _is_ignored(problem, ignore)], project.unreadable
+
+    for problems, unreadable in shared_out(in_files, paths, processes):
+        found += problems
+        project.unreadable |= unreadable
     # A key that a call is seen to take is an error, where the file by itself only looked suspect.
     ranked = sorted(found, key=lambda item: (item.severity == "error", item.found_in != item.location.path))
     ordered = [problem for _, problem in sorted({problem.key: problem for problem in ranked}.items())]
@@ -169,6 +179,10 @@ def _in_file(scan: Scan, path: str) -> Iterator[Problem]:
             yield from commands.in_config(scan, document)
     except RecursionError:
         project.unreadable[path] = "too deeply nested"
+    except TriageError:
+        raise
+    except Exception as error:
+        project.unreadable[path] = f"the check failed with {type(error).__name__}, which is a bug in triage"
 
 
 def _is_ignored(problem: Problem, ignore: Sequence[str]) -> bool:

@@ -8,7 +8,7 @@ from triage.answer import Finding, Fix, Location
 from triage.check.guards import Kind, guard_of
 from triage.check.libraries import Libraries
 from triage.check.problem import Problem, Severity
-from triage.rewrite import Rewrite
+from triage.rewrite import Replace, Rewrite
 from triage.rewrite.apply import edits_of
 from triage.rewrite.diffs import lines_changed
 from triage.rewrite.documents import Document, Edit
@@ -69,12 +69,14 @@ class Scan:
         )
 
     def _fix(self, advice: Advice) -> tuple[tuple[Fix], tuple[Edit, ...]]:
-        """With only the rewrites that do something here. If the first does nothing, the rest would do harm."""
+        """With only the rewrites that do something here. If the first does nothing the rest would do harm, unless
+        they are `Replace`s, each of which stands alone.
+        """
         edits: dict[Edit, None] = {}
         used: list[Rewrite] = []
         for rewrite in advice.rewrites:
             new = [edit for edit in edits_of(self.project, [rewrite]) if edit not in edits]
-            if not new and not used:
+            if not new and not used and not isinstance(rewrite, Replace):
                 break
             used += [rewrite] if new else []
             edits |= dict.fromkeys(new)

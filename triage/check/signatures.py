@@ -38,6 +38,7 @@ class Signature:
         return self.name, *self.bases
 
 
+@functools.lru_cache(4096)
 def typed(name: str) -> str:
     """A reference's name with what a loader returns spelled as an instance of a class."""
     name = re.sub(r"^transformers\.[\w.]*Tokenizer\w*(?:\.from_pretrained)?\(\)", f"{TOKENIZER}()", name)
@@ -48,6 +49,8 @@ def typed(name: str) -> str:
 @functools.lru_cache(4096)
 def of_library(libraries: Libraries, name: str) -> Signature:
     owner, instance, member = typed(name).removesuffix(".__init__").partition("()")
+    if member.count(".") > 1:  # What an attribute holds or a method returns is not known.
+        return Signature("")
     if instance and ("()" in member or not member or not _class(libraries, owner)):
         return Signature(owner + member.replace("()", ""))
     name = owner + member
@@ -74,6 +77,9 @@ def _function(libraries: Libraries, name: str, items: tuple[Item, ...]) -> Signa
     definitions = [item.definition for item in items if item.definition.kind != "module"]
     words = [word for item in definitions for word in item.words[1:]]
     if not definitions or any(item.kind != "def" for item in definitions):
+        return Signature(name)
+    # A stub leaves out what compiled code also takes, such as torch's `axis` for `dim`.
+    if not all(item.has_source for item in items):
         return Signature(name)
     if "@validate_hf_hub_args" in words:
         words += _HUB_LEGACY if libraries.at_least("huggingface-hub 1.0") else ["use_auth_token"]

@@ -1,6 +1,7 @@
 """`triage check`."""
 
 import json
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -46,7 +47,12 @@ def check(
     gc.set_threshold(50_000)  # Syntax trees are many small objects, and each collection would walk them all.
     settings = load_settings()
     checked = run(
-        paths or (), python=python, targets=targets or (), cache_dir=settings.cache_dir, ignore=settings.muted
+        paths or (),
+        python=python,
+        targets=targets or (),
+        cache_dir=settings.cache_dir,
+        ignore=settings.muted,
+        processes=1 if fix or diff else min(os.cpu_count() or 1, 8),
     )
     checked = checked.fix(review) if fix or diff else checked
     if diff:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from triage.rewrite.documents import Document
 from triage.rewrite.modules import Binding, Function, Module
-from triage.rewrite.names import Ref, assigned, dataclasses_of, resolve, spellings
+from triage.rewrite.names import Ref, argument, assigned, dataclasses_of, resolve, spellings
 from triage.rewrite.project import Project
 from triage.rewrite.shell import Command
 from triage.rewrite.slots import Slot, config_slots, key_slot, keyword_slot, literal
@@ -77,8 +77,8 @@ def _mapping(project: Project, module: Module, node: ast.expr, depth: int) -> Gi
 def _returned(project: Project, module: Module, call: ast.Call, depth: int) -> Given:
     callee, given = resolve(project, module, call.func) or Ref(""), Given()
     if callee.name in ("builtins.dict", *_COPIES):
-        for argument in call.args[:1]:
-            given += _mapping(project, module, argument, depth)
+        for first in call.args[:1]:
+            given += _mapping(project, module, first, depth)
         given += given_to(project, module, call, depth) if callee.name == "builtins.dict" else Given()
         return given
     if callee.name in _LOADERS and call.args:
@@ -120,8 +120,8 @@ def _variable(
             given += _variable(project, other or module, node.name, found, None, depth + 1)
         else:
             given.complete = False
-    for other_use in module.nodes(ast.Name) if given.slots or given.complete else ():
-        if other_use.id == name and other_use is not use and set(module.reaching(name, other_use)) & set(bindings):
+    for other_use in sorted(module.uses.get(name, ()), key=module.span):
+        if other_use is not use and set(module.reaching(name, other_use)) & set(bindings):
             is_later = use and other_use.lineno > use.lineno and module.scope(other_use) is module.scope(use)
             given = given if is_later else _changed(project, module, other_use, given, depth)
     return given
@@ -172,13 +172,6 @@ def _from_the_end(call: ast.Call, function: Function, position: int | None) -> a
     last = call.args[position - len(function.args.args) :] if position is not None else []
     is_exact = not (function.args.defaults or function.args.vararg or call.keywords)
     return last[0] if last and is_exact and not any(isinstance(item, ast.Starred) for item in last) else None
-
-
-def argument(call: ast.Call, name: str, position: int | None = None) -> ast.expr | None:
-    if position is not None and position < len(call.args):
-        is_plain = not any(isinstance(item, ast.Starred) for item in call.args[: position + 1])
-        return call.args[position] if is_plain else None
-    return next((keyword.value for keyword in call.keywords if keyword.arg == name), None)
 
 
 def loaded(project: Project, module: Module, source: ast.expr) -> Given:

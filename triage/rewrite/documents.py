@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import PurePath
 from typing import Literal
 
 from triage.rewrite import notebooks
@@ -20,10 +19,10 @@ _BOM = "\ufeff"
 
 
 def kind_of(path: str) -> Kind | None:
-    name = PurePath(path)
-    if name.name.startswith("requirements") and name.suffix == ".txt":
+    suffix = path[path.rfind(".") :]
+    if suffix == ".txt" and path.rpartition("/")[2].startswith("requirements"):
         return "requirements"
-    return "shell" if name.suffix in _SHELL else _SUFFIXES.get(name.suffix)
+    return "shell" if suffix in _SHELL else _SUFFIXES.get(suffix)
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,13 @@ import ast
 from collections.abc import Iterator
 
 from triage.rewrite import statements
-from triage.rewrite.arguments import Given, argument, configs_of, given_to, loaded, parser_of
+from triage.rewrite.arguments import Given, configs_of, given_to, loaded, parser_of
 from triage.rewrite.documents import Edit
 from triage.rewrite.modules import Module
-from triage.rewrite.names import assigned, dataclasses_of, names_of, resolve
+from triage.rewrite.names import argument, assigned, dataclasses_of, names_of, resolve
 from triage.rewrite.operations import Keyword
 from triage.rewrite.patterns import matches, short
-from triage.rewrite.places import calls_of, modules_for
+from triage.rewrite.places import calls_of, modules_for, paths_for
 from triage.rewrite.project import Project
 from triage.rewrite.shell import commands_of
 from triage.rewrite.slots import Slot, config_slots, literal
@@ -130,8 +130,8 @@ def _parsed(project: Project, rewrite: Keyword) -> Iterator[Given]:
         classes = filter(None, dataclasses_of(project, module, parser))
         return any(matches(rewrite.call, list(names_of(project, ref))) for ref in classes)
 
-    for document in filter(None, map(project.document, project.paths("shell", "notebook"))):
-        for command in commands_of(document):
+    for document in filter(None, map(project.document, paths_for(project, rewrite, "shell", "notebook"))):
+        for command in commands_of(document) if document.kind != "python" else ():
             if (parser := parser_of(project, command)) and fills(*parser):
                 yield Given(command.flags(command.script or 0))
                 for config in configs_of(project, command):

@@ -1,9 +1,11 @@
 """One Python file or notebook: its syntax tree, and which assignments a name can have come from."""
 
 import ast
+import bisect
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 from triage.rewrite import notebooks
@@ -34,6 +36,7 @@ class Module:
         self.parents: dict[ast.AST, ast.AST] = {}
         self._nodes: dict[type, list[Any]] = defaultdict(list)
         self.bindings: dict[tuple[ast.AST, str], list[Binding]] = defaultdict(list)
+        self._blocks: dict[ast.AST, list[ast.stmt]] = {}
         self.resolved: dict[ast.AST, Any] = {}
         self._walk()
         self._bind()
@@ -57,11 +60,23 @@ class Module:
             yield node
 
     def statement(self, node: ast.AST) -> ast.stmt:
-        return next(item for item in (node, *self.ancestors(node)) if isinstance(item, ast.stmt))
+        while not isinstance(node, ast.stmt):
+            node = self.parents[node]
+        return node
+
+    @cached_property
+    def call_lines(self) -> list[tuple[ast.Call, int, int]]:
+        """Each call with the first and last line of its simple statement, or its own in a compound one's header."""
+        pairs = ((call, self.statement(call)) for call in self.nodes(ast.Call))
+        wholes = ((call, call if hasattr(statement, "body") else statement) for call, statement in pairs)
+        return [(call, whole.lineno, whole.end_lineno or whole.lineno) for call, whole in wholes]
 
     def block(self, statement: ast.AST) -> list[ast.stmt]:
-        blocks = (getattr(self.parents[statement], name, None) for name in ("body", "orelse", "finalbody"))
-        return next((block for block in blocks if isinstance(block, list) and statement in block), [])
+        if statement not in self._blocks:
+            for name in ("body", "orelse", "finalbody"):
+                block = getattr(self.parents[statement], name, None)
+                self._blocks |= dict.fromkeys(block, block) if isinstance(block, list) else {}
+        return self._blocks.get(statement, [])
 
     def scope(self, node: ast.AST) -> ast.AST:
         while node in self.parents:
@@ -79,6 +94,8 @@ class Module:
         scope = own = self.scope(use)
         while True:
             found = self.bindings.get((scope, name), [])
+            if len(found) == 1 and not isinstance(scope, ast.ClassDef):
+                return found
             if found and scope is own and not isinstance(scope, _COMPREHENSIONS):
                 if (before := self._latest(found, use)) or not isinstance(scope, ast.ClassDef):
                     return before or found
@@ -93,8 +110,18 @@ class Module:
         while isinstance(self.parents[earlier], ast.With):
             earlier = self.parents[earlier]
         parent = self.parents[earlier]
-        beside = next((item for item in (later, *self.ancestors(later)) if self.parents.get(item) is parent), None)
-        return beside is not None and beside in self.block(earlier)
+        while later in self.parents and self.parents[later] is not parent:
+            later = self.parents[later]
+        return later in self.parents and self.block(later) is self.block(earlier)
+
+    @cached_property
+    def uses(self) -> dict[str, list[ast.Name]]:
+        """Where each name is read."""
+        found = defaultdict(list)
+        for name in self.nodes(ast.Name):
+            if type(name.ctx) is ast.Load:
+                found[name.id].append(name)
+        return dict(found)
 
     def repeats(self) -> int:
         """How many calls pass a keyword twice, which parses but does not compile."""
@@ -103,7 +130,7 @@ class Module:
 
     def _latest(self, bindings: list[Binding], use: Any) -> list[Binding]:
         found = []
-        for binding in reversed(bindings):
+        for binding in reversed(bindings[: bisect.bisect_right(bindings, use.lineno, key=_line)]):
             statement: Any = self.statement(binding.node)
             done: Any = binding.node if hasattr(statement, "body") else statement
             if (done.end_lineno, done.end_col_offset) <= (use.lineno, use.col_offset):
@@ -162,7 +189,7 @@ class Module:
             for definition in self._nodes[kind]:
                 self.bindings[self.scope(definition), definition.name].append(Binding(definition))
         for bindings in self.bindings.values():
-            bindings.sort(key=lambda binding: getattr(binding.node, "lineno", 0))
+            bindings.sort(key=_line)
 
     def _assigned(self, target: ast.expr) -> Binding:
         parent = self.parents[target]
@@ -174,6 +201,10 @@ class Module:
                 return Binding(target, value.elts[position])
             return Binding(target, value, position)
         return Binding(target)
+
+
+def _line(binding: Binding) -> int:
+    return getattr(binding.node, "lineno", 0)
 
 
 def _is_header(child: ast.AST) -> bool:

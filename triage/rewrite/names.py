@@ -2,15 +2,18 @@
 
 import ast
 import builtins
+import functools
 import re
+import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+from triage.packages import providing
 from triage.rewrite.modules import Binding, Function, Module
 from triage.rewrite.patterns import matches, short
 from triage.rewrite.project import Project
 
-_DEEPEST = 12
+_DEEPEST = 20
 _PARSES = re.compile(r"\(\)\.parse(?:_args_into_dataclasses|_json_file|_yaml_file|_dict|_args_and_config)$")
 
 
@@ -24,7 +27,7 @@ class Ref:
     """The user's class or function. None for the module itself."""
 
     def then(self, suffix: str) -> "Ref":
-        return replace(self, name=self.name + suffix)
+        return Ref(self.name + suffix, self.module, self.node)
 
 
 def resolve(project: Project, module: Module, node: ast.AST, depth: int = 0) -> Ref | None:
@@ -75,6 +78,8 @@ def _bound(project: Project, module: Module, name: str, bindings: list[Binding],
             return Ref(f"builtins.{name}")
         source = resolve(project, module, stars[0].node, depth) if len(stars) == 1 else None
         return member(project, source, name, depth) if source else None
+    if len(bindings) == 1:
+        return _meaning(project, module, bindings[0], depth)
     meaningful = (item for item in bindings if not (isinstance(item.value, ast.Constant) and item.value.value is None))
     found = {_meaning(project, module, binding, depth) for binding in meaningful}
     return found.pop() if len(found) == 1 else None
@@ -88,7 +93,9 @@ def _meaning(project: Project, module: Module, binding: Binding, depth: int) -> 
         owner = module.parents[module.parents[module.parents[node]]]
         if node.arg == "self" and isinstance(owner, ast.ClassDef):
             return Ref("()", module, owner)
-        annotated = resolve(project, module, node.annotation, depth) if node.annotation else None
+        if node.annotation is None:
+            return _passed(project, module, node, depth)
+        annotated = resolve(project, module, node.annotation, depth)
         return annotated.then("()") if annotated and not annotated.name.startswith("typing.") else None
     if value is None:
         return resolve(project, module, node, depth) if isinstance(node, ast.alias) else None
@@ -97,6 +104,26 @@ def _meaning(project: Project, module: Module, binding: Binding, depth: int) -> 
     if binding.position is not None:
         return _unpacked(project, module, value, binding.position, depth)
     return resolve(project, module, value, depth)
+
+
+def _passed(project: Project, module: Module, parameter: ast.arg, depth: int) -> Ref | None:
+    """What the file's own calls all pass for a parameter of one of its top-level functions."""
+    function = module.parents[module.parents[parameter]]
+    is_plain = isinstance(function, Function) and module.parents[function] is module.tree
+    if not isinstance(function, Function) or not is_plain or parameter not in function.args.args:
+        return None
+    calls = (module.parents[use] for use in module.uses.get(function.name, ()))
+    position = function.args.args.index(parameter)
+    values = [argument(call, parameter.arg, position) if isinstance(call, ast.Call) else None for call in calls]
+    found = {resolve(project, module, value, depth) if value else None for value in values}
+    return found.pop() if len(found) == 1 else None
+
+
+def argument(call: ast.Call, name: str, position: int | None = None) -> ast.expr | None:
+    if position is not None and position < len(call.args):
+        is_plain = not any(isinstance(item, ast.Starred) for item in call.args[: position + 1])
+        return call.args[position] if is_plain else None
+    return next((keyword.value for keyword in call.keywords if keyword.arg == name), None)
 
 
 def _unpacked(project: Project, module: Module, value: ast.expr, position: int, depth: int) -> Ref | None:
@@ -137,8 +164,15 @@ def _imported(project: Project, module: Module, alias: ast.alias, depth: int) ->
 
 def is_own(project: Project, module: Module, dotted: str) -> bool:
     """Whether an absolute import finds a file of the project."""
-    paths = (project.imported(name, module.path) for name in {dotted, dotted.partition(".")[0]})
-    return any(path and path != module.path for path in paths)
+    root = dotted.partition(".")[0]
+    # A folder without `__init__.py` does not hide an installed package of its name.
+    names = () if root in sys.stdlib_module_names else (root,) if _is_library(root) else (root, dotted)
+    return any(project.imported(name, module.path) not in (None, module.path) for name in names)
+
+
+@functools.lru_cache(1024)
+def _is_library(root: str) -> bool:
+    return providing(root) is not None
 
 
 def _own_module(project: Project, path: str) -> Ref | None:

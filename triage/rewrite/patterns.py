@@ -1,9 +1,12 @@
 """Call patterns: globs for dotted names."""
 
+import functools
+import re
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
+from fnmatch import translate
 
 
+@functools.lru_cache(4096)
 def short(name: str) -> str:
     """`trl.SFTTrainer.train` for `trl.trainer.sft_trainer.SFTTrainer.train`."""
     root, *rest = name.split(".")
@@ -12,4 +15,9 @@ def short(name: str) -> str:
 
 
 def matches(pattern: str, names: Sequence[str]) -> bool:
-    return any(fnmatchcase(name, glob) for glob in pattern.split("|") for name in names)
+    return any(map(_compiled(pattern).match, names))
+
+
+@functools.lru_cache(512)
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, pattern.split("|"))))

@@ -1,8 +1,10 @@
 """Where a rewrite is allowed to act."""
 
 import ast
+import bisect
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from typing import Any
 
 from triage.rewrite.documents import Document, Kind
 from triage.rewrite.modules import Module
@@ -34,22 +36,34 @@ def covers(rewrite: Operation, document: Document, start: int, end: int) -> bool
     return first <= rewrite.line <= last and rewrite.cell in (None, cell)
 
 
-def is_at(rewrite: Operation, module: Module, node: ast.AST) -> bool:
+def is_at(rewrite: Operation, module: Module, node: Any) -> bool:
+    """Whether the line is the node's, or that of the simple statement which holds it."""
     if rewrite.line is None:
         return True
     statement = module.statement(node)
-    start, end = module.span(node if hasattr(statement, "body") else statement)
-    if node is statement and (body := getattr(node, "body", None)):
-        end = max(start, module.document.line_at(module.span(body[0])[0])[0] - 1)
-    return covers(rewrite, module.document, start, end)
+    body = getattr(statement, "body", None)
+    whole = node if body else statement
+    last = max(node.lineno, body[0].lineno - 1) if body and node is statement else whole.end_lineno
+    return any(whole.lineno <= line <= last for line in _lines(rewrite, module))
+
+
+def _lines(rewrite: Operation, module: Module) -> list[int]:
+    """The rewrite's line as the syntax tree counts it. With no cell named, that line of every cell."""
+    document = module.document
+    cells = [cell.number for cell in document.cells] if rewrite.cell is None and document.cells else [rewrite.cell]
+    offsets = ((cell, document.offset_of(cell, rewrite.line or 0)) for cell in cells)
+    inside = (
+        offset
+        for cell, offset in offsets
+        if offset is not None and (not document.cells or document.place(offset)[0] == cell)
+    )
+    return [bisect.bisect_right(document.line_starts, offset) for offset in inside]
 
 
 def calls_of(project: Project, module: Module, pattern: str, rewrite: Operation | None = None) -> list[ast.Call]:
     """In the order of the source."""
     calls = module.nodes(ast.Call)
     if rewrite and rewrite.line is not None:
-        offset = module.document.offset_of(rewrite.cell, rewrite.line)
-        near = module.document.line_starts.index(offset) + 1 if offset is not None else None
-        # The cheap test first: a statement is never this long.
-        calls = [c for c in calls if (near is None or abs(c.lineno - near) < 200) and is_at(rewrite, module, c)]
+        lines = _lines(rewrite, module)
+        calls = [call for call, first, last in module.call_lines if any(first <= line <= last for line in lines)]
     return sorted((call for call in calls if matches(pattern, spellings(project, module, call.func))), key=module.span)

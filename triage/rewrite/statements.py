@@ -119,5 +119,6 @@ def without_alias(module: Module, alias: ast.alias) -> Edit:
 
 def uses_of(module: Module, alias: ast.alias) -> list[ast.Name]:
     name = alias.asname or alias.name.partition(".")[0]
-    named = (node for node in module.nodes(ast.Name) if node.id == name and isinstance(node.ctx, ast.Load))
-    return [node for node in named if alias in (binding.node for binding in module.reaching(name, node))]
+    return [
+        node for node in module.uses.get(name, ()) if alias in (binding.node for binding in module.reaching(name, node))
+    ]

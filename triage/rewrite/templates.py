@@ -4,8 +4,8 @@ import ast
 from collections.abc import Mapping
 from string import Template
 
-from triage.rewrite.arguments import argument
 from triage.rewrite.modules import Module
+from triage.rewrite.names import argument
 from triage.rewrite.operations import Templated
 from triage.rewrite.places import calls_of
 from triage.rewrite.project import Project

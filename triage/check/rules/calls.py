@@ -8,9 +8,9 @@ from functools import cached_property
 from triage.check.problem import Problem, Severity
 from triage.check.scan import Advice, Fault, Scan, pinned
 from triage.rewrite import Rewrite
-from triage.rewrite.arguments import Given, argument, given_to
+from triage.rewrite.arguments import Given, given_to
 from triage.rewrite.modules import Module
-from triage.rewrite.names import assigned, spellings
+from triage.rewrite.names import argument, assigned, spellings
 from triage.rewrite.patterns import matches
 from triage.rewrite.slots import literal
 

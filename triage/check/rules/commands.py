@@ -14,10 +14,10 @@ from triage.check.scan import Advice, Fault, Scan, pinned
 from triage.check.signatures import Signature, of_library, signature_of
 from triage.releases.migrations import for_keyword
 from triage.rewrite import Insert, Keyword, Rewrite, Setting
-from triage.rewrite.arguments import Given, argument, configs_of, loaded, parser_of, script_of
+from triage.rewrite.arguments import Given, configs_of, loaded, parser_of, script_of
 from triage.rewrite.documents import Document
 from triage.rewrite.modules import Module
-from triage.rewrite.names import assigned, dataclasses_of
+from triage.rewrite.names import argument, assigned, dataclasses_of
 from triage.rewrite.shell import Command, commands_of
 from triage.rewrite.slots import Slot, config_slots, literal
 from triage.rewrite.templates import fill

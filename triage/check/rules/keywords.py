@@ -21,18 +21,34 @@ from triage.rewrite.slots import Slot, as_code, literal
 def check(scan: Scan, module: Module) -> Iterator[Problem]:
     for call in module.nodes(ast.Call):
         is_pipeline = call.args and getattr(call.func, "id", getattr(call.func, "attr", "")) == "pipeline"
-        ref = resolve(scan.project, module, call.func) if call.keywords or is_pipeline else None
-        signature = signature_of(scan.project, scan.libraries, ref) if ref else None
-        if (
-            signature is None
-            or "." not in signature.name
-            or not scan.libraries.find(signature.name.partition(".")[0]).items
-        ):
+        callees = _callees(scan, module, call.func) if call.keywords or is_pipeline else []
+        signature = next(filter(None, callees), None)
+        if signature is None:
             continue
         given = given_to(scan.project, module, call)
         for slot in (*given.slots, *(_task(module, call) if is_pipeline else ())):
-            yield from _keyword(scan, module, call, signature, given, slot)
-        yield from trl.own_config(scan, module, call, signature)
+            is_certain = len(callees) == 1 or all(item and fault_of(scan, item, given, slot) for item in callees)
+            yield from _keyword(scan, module, call, signature, given, slot, is_certain)
+        yield from trl.own_config(scan, module, call, signature) if len(callees) == 1 else ()
+
+
+def _callees(scan: Scan, module: Module, callee: ast.expr) -> list[Signature | None]:
+    """Several for a variable that holds one class or another. None for what is not a checked library's."""
+    refs = [resolve(scan.project, module, callee)]
+    if refs == [None] and isinstance(callee, ast.Name):
+        values = [item.value if item.position is None else None for item in module.reaching(callee.id, callee)]
+        parts = (
+            part for item in values for part in ((item.body, item.orelse) if isinstance(item, ast.IfExp) else [item])
+        )
+        refs = [
+            resolve(scan.project, module, part) if part and not guard_of(module, part, "call") else None
+            for part in parts
+        ]
+    found = (signature_of(scan.project, scan.libraries, ref) if ref else None for ref in refs)
+    return [
+        item if item and "." in item.name and scan.libraries.find(item.name.partition(".")[0]).items else None
+        for item in found
+    ]
 
 
 def _task(module: Module, call: ast.Call) -> list[Slot]:
@@ -41,7 +57,7 @@ def _task(module: Module, call: ast.Call) -> list[Slot]:
 
 
 def _keyword(
-    scan: Scan, module: Module, call: ast.Call, signature: Signature, given: Given, slot: Slot
+    scan: Scan, module: Module, call: ast.Call, signature: Signature, given: Given, slot: Slot, is_certain: bool
 ) -> list[Problem]:
     fault = fault_of(scan, signature, given, slot)
     guards = {guard_of(module, call, "call")} if fault else set()
@@ -66,7 +82,8 @@ def _keyword(
     ref = resolve(scan.project, module, call.func)
     # The user's own model class may take what its loader no longer does.
     is_unsure = "caught" in guards or (signature.open and ref is not None and ref.module is not None)
-    fault = replace(fault, advice=advice, severity="warning" if is_unsure else fault.severity)
+    advice = advice and (advice if is_certain else advice.for_review("The call may be to another class."))
+    fault = replace(fault, advice=advice, severity="warning" if is_unsure or not is_certain else fault.severity)
     return [scan.at(slot.document, slot.value_span if fault.name != slot.name else slot.name_span, fault)]
 
 

@@ -1,6 +1,7 @@
 """Known mistakes in loading, extending and calling a model that the source alone shows."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from triage.check.problem import Problem, Severity
@@ -12,6 +13,9 @@ from triage.rewrite import Insert, Keyword, Replace
 from triage.rewrite.names import Ref, assigned, names_of, resolve
 from triage.rewrite.patterns import matches
 from triage.rewrite.slots import literal
+
+# Naming the end-of-text token, or padding with one that is there, adds nothing.
+_NEW_TOKENS = re.compile(r"add_tokens|(?:additional|extra)_special_tokens|'pad_token': '\W+pad", re.IGNORECASE)
 
 
 def check(calls: Calls) -> Iterator[Problem]:
@@ -133,10 +137,8 @@ def _added_tokens(calls: Calls, loaders: list[Call]) -> list[Problem]:
     if not adding or not loaders or "resize" in calls.module.code or "setup_chat_format" in calls.module.code:
         return []
     last = max(adding, key=lambda call: call.node.lineno)
-    if "_token" in ast.unparse(last.node.args[0] if last.node.args else last.node).replace("_token'", "").replace(
-        "_tokens'", ""
-    ):
-        return []  # Such as `{"pad_token": tokenizer.eos_token}`.
+    if not _NEW_TOKENS.search(ast.unparse(last.node)):
+        return []
     code = "$model.resize_token_embeddings(len($receiver))"
     rewrite = Insert(after=last.names[0], code=code, names={"model": MODELS})
     advice = Advice("Resize the embeddings", last.here(rewrite), "The new rows are untrained.")

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from triage.check.changes import Change, change_of
-from triage.check.libraries import Found
+from triage.check.libraries import Found, Libraries
 from triage.check.problem import Problem
 from triage.check.scan import Advice, Fault, Scan, nearest, pinned
 from triage.check.signatures import TOKENIZER, typed
 from triage.packages import BY_NAME, providing
-from triage.releases.migrations import Migration, for_name
+from triage.releases.migrations import Migration, for_keyword, for_name
 from triage.rewrite import Keyword, Name
+from triage.rewrite.apply import edits_of
 from triage.rewrite.modules import Module
 from triage.rewrite.names import Ref, bases_of, is_own, names_of, resolve
 from triage.rewrite.patterns import short
@@ -47,7 +48,27 @@ def _import(scan: Scan, module: Module, statement: ast.Import | ast.ImportFrom) 
             fault = _missing_module(scan, module, statement, written, found)
         else:
             fault, span = _missing(scan, name, found, module, alias), module.span(alias)
+        if fault and found.missing and not _is_fixed(scan, fault) and _is_unused(scan, module, alias):
+            removal = Name(old=name, new="", applicability="safe")
+            advice = Advice("Remove the import, which nothing uses", pinned([removal], module.document, start))
+            fault = replace(fault, advice=advice)
         yield from scan.in_code(module, alias, fault, "import", span) if fault else ()
+
+
+def _is_fixed(scan: Scan, fault: Fault) -> bool:
+    rewrites = fault.advice.rewrites if fault.advice and not fault.advice.requirements else ()
+    return bool(rewrites) and rewrites[0].applicability == "safe" and bool(edits_of(scan.project, rewrites[:1]))
+
+
+def _is_unused(scan: Scan, module: Module, alias: ast.alias) -> bool:
+    """Nor offered to other files, nor named in a string or in a cell that could not be read."""
+    name = alias.asname or alias.name
+    if not name.isidentifier() or name in module.uses or module.path.endswith("__init__.py"):
+        return False
+    texts = [str(node.value) for node in module.nodes(ast.Constant) if node.value == name]
+    texts += (cell.source for cell in module.document.cells if cell.number in module.bad_cells or "%" in cell.source)
+    texts += (scan.project.text(path) for path in scan.project.importers(module.path) if path != module.path)
+    return not any(name in text for text in texts)
 
 
 def _not_installed(scan: Scan, module: Module, name: str) -> Fault | None:
@@ -112,7 +133,7 @@ def _missing(scan: Scan, name: str, found: Found, module: Module, node: ast.AST)
 def _placed(advice: Advice, module: Module, node: ast.AST) -> Advice:
     """An import's fix reaches every use in the file."""
     start, is_import = module.span(node)[0], not isinstance(node, ast.Attribute)
-    offsets = (None if is_import and isinstance(rewrite, Keyword) else start for rewrite in advice.rewrites)
+    offsets = (None if is_import and not isinstance(rewrite, Name) else start for rewrite in advice.rewrites)
     rewrites = (
         pinned([item], module.document, offset)[0] for item, offset in zip(advice.rewrites, offsets, strict=True)
     )
@@ -160,7 +181,7 @@ def _from_row(scan: Scan, row: Migration, name: str) -> Advice:
 def _attribute(scan: Scan, module: Module, node: ast.Attribute, is_stored: bool) -> list[Problem]:
     ref, end = resolve(scan.project, module, node), module.span(node)[1]
     name, fault = _library_name(scan, ref, node.attr) if ref else "", None
-    if "()" in name or (ref is None and re.search(r"tok(?:enizer)?$", module.code[: end - len(node.attr) - 1][-9:])):
+    if "()" in name or (ref is None and module.code.endswith(("tok.", "tokenizer."), 0, end - len(node.attr))):
         fault = _of_instance(scan, module, node, typed(name), is_stored)
     elif name and not is_stored and (found := scan.libraries.find(name)).missing == name:
         is_class = any(item.definition.kind == "class" for item in scan.libraries.find(name.rpartition(".")[0]).items)
@@ -200,6 +221,7 @@ def _of_instance(scan: Scan, module: Module, node: ast.Attribute, name: str, is_
             return None
         bases = [short(item.definition.name) for item in libraries.lineage(classes[0])[0]]
         row = next(filter(None, (for_name(f"{base}.{member}") for base in bases)), None)
+        row = row or _renamed_option(libraries, owner, for_keyword(bases, member))
         change = change_of(libraries, f"{owner}.{member}")
         if not change.last_in or (member.startswith("_") and not row and not _is_method(change)):
             return None
@@ -214,6 +236,17 @@ def _of_instance(scan: Scan, module: Module, node: ast.Attribute, name: str, is_
         title, advice = f"Setting `{member}` does nothing", advice and advice.for_review()
     severity = "error" if name and not is_stored else "warning"
     return Fault((row and row.entry) or f"api:{owner}.{member}", member, title, cause, advice, severity)  # type: ignore[arg-type]
+
+
+def _renamed_option(libraries: Libraries, owner: str, row: Migration | None) -> Migration | None:
+    """An option that was only renamed is read back by its new name too."""
+    rename = row.rewrites[0] if row and row.rewrites else None
+    if not row or not isinstance(rename, Keyword) or not rename.rename or rename.value or rename.move_to:
+        return None
+    old, new = f"{owner}.{row.name}", f"{owner}.{rename.rename}"
+    return (
+        None if libraries.find(new).missing else replace(row, rewrites=(Name(old=old, new=new, applicability="safe"),))
+    )
 
 
 def _is_method(change: Change) -> bool:

@@ -34,8 +34,10 @@ _LOADER_OPTIONS = (
 def fault_of(scan: Scan, signature: Signature, given: Given, slot: Slot) -> Fault | None:
     """Its rewrites are `Keyword`s that have no place yet."""
     libraries, name = scan.libraries, slot.name
-    callee = ".".join(short(signature.name).split(".")[1:]) or signature.name
     row = for_keyword(signature.names, name, slot.value)
+    if name in signature.keywords and not (row and row.since):
+        return _wrong_choice(scan, signature, slot)
+    callee = ".".join(short(signature.name).split(".")[1:]) or signature.name
     identity = (row and row.entry) or f"api:{signature.name}({name}=)"
     if name not in signature.keywords and not signature.open and not (row and row.value_only):
         change = change_of(libraries, f"{signature.name}({name}=)") if name.isidentifier() else Change()
@@ -58,9 +60,7 @@ def fault_of(scan: Scan, signature: Signature, given: Given, slot: Slot) -> Faul
         what = f"`{name}={row.if_value}`" if row.value_only else f"option `{name}`"
         offender = str(slot.value) if row.value_only else name
         return Fault(identity, offender, f"`{callee}` has no {what}", f"It was removed in {row.since}. {have}", advice)
-    if name in signature.keywords:
-        return _wrong_choice(scan, signature, slot)
-    is_loader = matches(_LOADERS, signature.names) and name not in _LOADER_OPTIONS
+    is_loader = matches(_LOADERS, signature.names) and name not in (*_LOADER_OPTIONS, *signature.keywords)
     if is_loader and (similar := nearest(name, _LOADER_OPTIONS, 0.9)) and not name.startswith("_"):
         cause = "It takes any keyword, so a misspelt one is ignored or fails later."
         return Fault(identity, name, f"{quoted(name)} looks misspelt", cause, _spelling(name, similar), "warning")

@@ -81,6 +81,8 @@ def _override(scan: Scan, module: Module, owner: ast.ClassDef, method: ast.Funct
             pinned([rewrite], module.document, start),
             "Batches count equally whatever their number of tokens, as they did before 4.46." if is_mean else "",
         )
+        if name == "get_batch_samples" and own[:1] != [*base.keywords[:1]]:
+            advice = Advice(f"Rename your method and its calls: `{callee}` is now something else of that name")
         fault = Fault(
             "num-items-in-batch"
             if parameter == "num_items_in_batch"

@@ -1,5 +1,7 @@
 """Gathering a loader's bitsandbytes keywords into one `BitsAndBytesConfig`."""
 
+import ast
+
 from triage.check.scan import Advice
 from triage.check.signatures import Signature
 from triage.releases.migrations.arguments import BITSANDBYTES, MODELS
@@ -31,6 +33,7 @@ def advice(module: Module, signature: Signature, given: Given, slot: Slot) -> Ad
     code = f"BitsAndBytesConfig({', '.join(f'{item.name}={item.code}' for item in slots)})"
     if all(item.value is not True for item in switches):
         code += f" if {' or '.join(bracketed(item.code or '') for item in switches)} else None"
+    inner = bracketed(code).replace("$", "$$")
     code, imports = code.replace("$", "$$"), ("from transformers import BitsAndBytesConfig",)
     title = f"Build a `BitsAndBytesConfig` for `{_HOLDER}`"
     if holder is None:
@@ -41,6 +44,7 @@ def advice(module: Module, signature: Signature, given: Given, slot: Slot) -> Ad
         return Advice(
             title, (Keyword(call="", name=_HOLDER, value=code, imports=imports, applicability="safe"), *drops)
         )
-    kept = Advice(f"Remove `{slot.name}`, since `{_HOLDER}` is given", tuple(drops))
-    is_same = config and all(f"{item.name}=" in module.source(config) for item in switches)
-    return kept if is_same else kept.for_review(f"Only what `{_HOLDER}` says is applied.")
+    if isinstance(config, ast.Call):
+        return Advice(f"Remove `{slot.name}`, since `{_HOLDER}` is given and overrides it", tuple(drops))
+    either = Keyword(call="", name=_HOLDER, value=f"$value or {inner}", imports=imports, applicability="safe")
+    return Advice(f"{title}, for when that is `None`", (either, *drops))

@@ -10,9 +10,9 @@ from triage.check.signatures import Signature, of_library, signature_of
 from triage.releases.migrations import for_keyword
 from triage.releases.migrations.trl import OLD_DEFAULTS, OLD_DEFAULTS_OF
 from triage.rewrite import Keyword, Name, Rewrite
-from triage.rewrite.arguments import argument, given_to
+from triage.rewrite.arguments import given_to
 from triage.rewrite.modules import Module
-from triage.rewrite.names import assigned, resolve, spellings
+from triage.rewrite.names import argument, assigned, resolve, spellings
 from triage.rewrite.patterns import short
 from triage.rewrite.slots import Slot, literal
 from triage.rewrite.templates import bracketed

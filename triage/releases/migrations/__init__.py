@@ -24,8 +24,8 @@ def _by_name() -> dict[str, list[Migration]]:
 
 def for_keyword(callee: Sequence[str], keyword: str, value: object = ...) -> Migration | None:
     """`callee` is its dotted name, then its bases'. `value` is the keyword's, if that is a literal."""
-    spellings = [*callee, *map(short, callee)]
     for row in _by_name().get(keyword, ()):
+        spellings = [*callee, *map(short, callee)]
         if (
             row.owner
             and matches(row.owner, spellings)

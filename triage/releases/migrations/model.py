@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from triage.rewrite import Keyword, Name, Rewrite
+from triage.rewrite import Keyword, Name, Replace, Rewrite
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,22 @@ def moved(owner: str, name: str, to: str, build: str = "", new: str = "", **more
 def replaced(old: str, new: str, review: bool = False, **more: Any) -> Migration:
     advice = f"Use `{new}`" if new else f"Remove `{old.rpartition('.')[2]}`"
     return _row("", old, more.pop("advice", advice), Name(old=old, new=new), review, more)
+
+
+def rewritten(
+    name: str, advice: str, *pairs: tuple[str, str], imports: tuple[str, ...] = (), review: bool = False, **more: Any
+) -> Migration:
+    """A name whose uses are replaced by other code. Each pair is a pattern and its replacement."""
+    rewrites = (
+        Replace(
+            old=old,
+            new=new,
+            imports=tuple(line for line in imports if line.split()[-1] in new),
+            applicability="review" if review else "safe",
+        )
+        for old, new in pairs
+    )
+    return Migration("", name, advice, tuple(rewrites), **more)
 
 
 def gone(module: str, names: str, advice: str, **more: Any) -> list[Migration]:

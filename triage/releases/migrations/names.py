@@ -2,28 +2,23 @@
 
 from dataclasses import replace
 
-from triage.releases.migrations.model import Migration, gone, replaced
-from triage.rewrite import Keyword, Name, Replace
+from triage.releases.migrations.model import Migration, gone, replaced, rewritten
+from triage.rewrite import Keyword, Name
 
 _V5 = "transformers 5.0"
 _ADAMW = "transformers.AdamW|transformers.optimization.AdamW"
 _TOKENIZER = "transformers.PreTrainedTokenizerBase"
 
 
-def _code(name: str, advice: str, *pairs: tuple[str, str], review: bool = False) -> Migration:
-    rewrites = (Replace(old=old, new=new, applicability="review" if review else "safe") for old, new in pairs)
-    return Migration("", name, advice, tuple(rewrites))
-
-
 def _called(method: str) -> Migration:
-    row = _code(f"{_TOKENIZER}.{method}", "Call the tokenizer itself", (f"$x.{method}(...)", "$x(...)"))
+    row = rewritten(f"{_TOKENIZER}.{method}", "Call the tokenizer itself", (f"$x.{method}(...)", "$x(...)"))
     lost = "A list of strings is read as a batch. For one text split into words, add `is_split_into_words=True`."
     return replace(row, lost=lost if method == "encode_plus" else "", entry="encode-plus-removed", since=_V5)
 
 
 def _read(name: str, advice: str, new: str, lost: str = "") -> Migration:
     """A removed option that a script reads back."""
-    row = _code(f"transformers.TrainingArguments.{name}", advice, (f"$x.{name}", new), review=bool(lost))
+    row = rewritten(f"transformers.TrainingArguments.{name}", advice, (f"$x.{name}", new), review=bool(lost))
     return replace(row, lost=lost)
 
 
@@ -61,6 +56,14 @@ ROWS = [
     replaced("transformers.MistralCommonTokenizer", "transformers.MistralCommonBackend"),
     replaced("transformers.SpecialTokensMixin", _TOKENIZER, review=True, lost="That class has much more in it."),
     replaced("transformers.send_example_telemetry", "", lost="It only reported the example's name to Hugging Face."),
+    replaced("transformers.bytes_to_unicode", "transformers.convert_slow_tokenizer.bytes_to_unicode"),
+    rewritten("transformers.is_safetensors_available", "Take it as true", ("is_safetensors_available()", "True")),
+    rewritten("transformers.is_tf_available", "Take it as false", ("is_tf_available()", "False")),
+    rewritten("transformers.is_flax_available", "Take it as false", ("is_flax_available()", "False")),
+    *(
+        replaced(f"{_TOKENIZER}._{name}_token", f"{_TOKENIZER}.{name}_token", since="transformers 4.47")
+        for name in ("pad", "eos", "bos", "unk")
+    ),
     replaced("transformers.is_offline_mode", "huggingface_hub.is_offline_mode"),
     replaced("transformers.TRANSFORMERS_CACHE", "huggingface_hub.constants.HF_HUB_CACHE"),
     replaced("transformers.HfDeepSpeedConfig", "transformers.integrations.HfDeepSpeedConfig"),
@@ -94,7 +97,7 @@ ROWS = [
     _called("encode_plus"),
     _called("batch_encode_plus"),
     replace(
-        _code(
+        rewritten(
             f"{_TOKENIZER}.as_target_tokenizer",
             "Pass the targets as `text_target`",
             ("with $x.as_target_tokenizer():\n    $y = $x($text, ...)", "$y = $x(text_target=$text, ...)"),
@@ -137,7 +140,6 @@ ROWS = [
     *gone("transformers", "top_k_top_p_filtering", "Apply `TopKLogitsWarper` and then `TopPLogitsWarper`"),
     *gone("transformers", "cached_path", "Download the file with `huggingface_hub.hf_hub_download`"),
     *gone("transformers", "ModelCard", "Use `huggingface_hub.ModelCard`, which has other methods"),
-    *gone("transformers", "is_safetensors_available", "Delete the test: safetensors is always installed"),
     *gone("transformers", "OffloadedCache OffloadedStaticCache", "Pass `offloading=True` to the ordinary cache"),
     *gone("transformers", "HQQQuantizedCache QuantoQuantizedCache", "Use `QuantizedCache` with a `backend`"),
     *gone(

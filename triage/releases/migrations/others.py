@@ -1,6 +1,15 @@
 """What became of the names and keywords of peft, datasets, accelerate, huggingface-hub and torch."""
 
-from triage.releases.migrations.model import Migration, dropped, gone, moved, renamed, replaced, unless_default
+from triage.releases.migrations.model import (
+    Migration,
+    dropped,
+    gone,
+    moved,
+    renamed,
+    replaced,
+    rewritten,
+    unless_default,
+)
 
 _DATASETS = "datasets.load_dataset|datasets.load_dataset_builder"
 _LOADER = "accelerate.DataLoaderConfiguration"
@@ -22,7 +31,13 @@ ROWS = [
     replaced("datasets.list_metrics", "evaluate.list_evaluation_modules", needs="evaluate"),
     replaced("datasets.Metric", "evaluate.Metric", needs="evaluate"),
     replaced("datasets.list_datasets", "huggingface_hub.list_datasets", True, lost="It yields objects, not names."),
-    *gone("datasets", "set_caching_enabled", "Call `enable_caching()` or `disable_caching()`"),
+    rewritten(
+        "datasets.set_caching_enabled",
+        "Call `enable_caching()` or `disable_caching()`",
+        ("set_caching_enabled(False)", "disable_caching()"),
+        ("set_caching_enabled(True)", "enable_caching()"),
+        imports=("from datasets import disable_caching", "from datasets import enable_caching"),
+    ),
     renamed(_DATASETS, "use_auth_token", "token", entry="use-auth-token-removed", since="datasets 3.0"),
     renamed(
         _DATASETS,
@@ -56,7 +71,14 @@ ROWS = [
     *dropped("huggingface_hub.*", "local_dir_use_symlinks", "`local_dir` always gets real files."),
     *dropped("huggingface_hub.*login", "write_permission", "The token's own permissions decide."),
     renamed("huggingface_hub.*login", "new_session", "skip_if_logged_in", "False if $value else True"),
-    *gone("huggingface_hub", "HfFolder", "Use `get_token()` and `login(token)`"),
+    rewritten(
+        "huggingface_hub.HfFolder",
+        "Use `get_token()` and `login(token)`",
+        ("HfFolder.get_token()", "get_token()"),
+        ("HfFolder().get_token()", "get_token()"),
+        ("HfFolder.save_token($token)", "login($token)"),
+        imports=("from huggingface_hub import get_token", "from huggingface_hub import login"),
+    ),
     *gone("huggingface_hub", "Repository", "Use `create_repo`, `upload_folder` and `snapshot_download`"),
     *gone(
         "huggingface_hub",

@@ -1,6 +1,15 @@
 """What became of trl's names and keywords. The index shows the moves into `trl.experimental` by itself."""
 
-from triage.releases.migrations.model import Migration, dropped, gone, moved, renamed, replaced, unless_default
+from triage.releases.migrations.model import (
+    Migration,
+    dropped,
+    gone,
+    moved,
+    renamed,
+    replaced,
+    rewritten,
+    unless_default,
+)
 
 _SFT, _DPO = "trl.SFTTrainer|trl.SFTConfig", "trl.DPO*|trl.KTO*"
 _PREFERENCE = f"{_DPO}|trl.ORPO*|trl.CPO*"
@@ -86,10 +95,28 @@ ROWS = [
         "Give the data set `prompt` and `completion` columns, or set `assistant_only_loss=True` for conversations",
         entry="completion-only-collator-removed",
     ),
-    *gone("trl", "setup_chat_format", "Set `chat_template_path` in `SFTConfig`, or call `clone_chat_template`"),
+    rewritten(
+        "trl.setup_chat_format",
+        "Copy a ChatML template with `clone_chat_template`",
+        *(
+            (
+                f"setup_chat_format({given})",
+                'clone_chat_template($model, $tokenizer, "HuggingFaceTB/SmolLM2-135M-Instruct")[:2]',
+            )
+            for given in ("$model, $tokenizer", "model=$model, tokenizer=$tokenizer")
+        ),
+        imports=("from trl import clone_chat_template",),
+        review=True,
+        lost="That template adds a system message of its own, and its model's other special tokens come with it.",
+    ),
     *gone("trl", "ConstantLengthDataset", "Pass the plain data set, and set `packing=True` in `SFTConfig`"),
     *gone("trl", "pack_examples", "Use `pack_dataset`, which takes the whole data set"),
-    *gone("trl", "get_kbit_device_map", "Leave `device_map` out: the trainer places a quantized model"),
+    rewritten(
+        "trl.get_kbit_device_map",
+        "Name this process's GPU yourself",
+        ("get_kbit_device_map()", '{"": PartialState().local_process_index} if torch.cuda.is_available() else None'),
+        imports=("from accelerate import PartialState", "import torch"),
+    ),
     *gone("trl", "LengthSampler", "Draw the length with `random.randrange(low, high)`"),
     *gone(
         "trl",
