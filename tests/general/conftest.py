@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pytest
 
 from triage.pipeline import Pipeline
-from triage.report import read_text
+from triage.report import read_paths, read_text
 from triage.rewrite.apply import apply
 from triage.settings import load_settings
 from triage.workspace import Workspace
@@ -48,7 +48,8 @@ class Project:
 
     def explain(self, log, workspace=None):
         assert log, "the program did not fail"
-        answer = self.pipeline.diagnose(read_text(log), "log", workspace=workspace)
+        report = read_text(log) if isinstance(log, str) else read_paths([log])
+        answer = self.pipeline.diagnose(report, "log", workspace=workspace)
         assert not [note for note in answer.notes if "bug in triage" in note]
         if not answer.matches:
             return Said()

@@ -42,9 +42,13 @@ class Model:
         ("table = {}\nlang = 'en'\ntable[lang]", "lookup:key-missing", "`table` has no key `en`"),
         ("confidences = {}\nconfidences['a']", "lookup:key-missing", "Whatever built"),
         ("import os\nos.environ['NO_SUCH_NAME']", "lookup:variable-not-set", "export NO_SUCH_NAME="),
-        ("print({'loss', [1]})", "lookup:unhashable", "+ print({'loss': [1]})"),
-        ("loss = [1]\nf'{loss:.2f}'", "conversion:format-spec", "`loss` is a list"),
+        ("print({'loss', [1]})", "container:unhashable", "+ print({'loss': [1]})"),
+        ("loss = [1]\nf'{loss:.2f}'", "text:format-spec", "`loss` is a list"),
         ("import json\njson.loads('1\\n2')", "config:invalid-json", "JSON Lines"),
+        ("'%s' % (1, 2)", "text:placeholders", "fewer"),
+        ("import re\nre.compile('a(')", "text:invalid-pattern", "re.escape"),
+        ("float([1])", "conversion:argument-type", "`float` is given a list"),
+        ("class A:\n    def _init_(self, a): ...\nA(1)", "class:no-constructor"),
         ("a, b = 1, 2\nassert a == b", "own-code:assertion", "print(a, b)"),
         ("def f(kind):\n    raise ValueError(f'unknown {kind}')\nf('x')", "own-code:raised", "in `f`"),
         ("def f():\n    return f()\nf()", "own-code:recursion", "`f` calls itself"),
@@ -111,7 +115,8 @@ def test_a_notebook_names_the_cell_that_has_not_run(project):
     shell._showtraceback = lambda kind, error, lines: outputs.append({"output_type": "error", "traceback": lines})
     shell.run_cell("print(FOLDER)", store_history=True)
     cells = [{"source": "FOLDER = 'out'"}, {"source": "print(FOLDER)", "outputs": outputs}]
-    said = project.explain(json.dumps({"cells": [{"cell_type": "code", **cell} for cell in cells], "nbformat": 4}))
+    project.write({"a.ipynb": json.dumps({"cells": [{"cell_type": "code", **cell} for cell in cells]})})
+    said = project.explain(project.root / "a.ipynb")
     assert (said.id, "FOLDER = 'out'" in said.words) == ("name:cell-not-run", True)
 
 

@@ -66,3 +66,27 @@ def nothing_to_train(crash: Crash) -> Finding:
         "All are frozen or filtered out, the layers sit in a plain list, or the `parameters()` generator was used up.",
         "Check `requires_grad` and the filter, and keep layers in an `nn.ModuleList`",
     )
+
+
+@rules.on("No inf checks were recorded")
+def nothing_to_step(crash: Crash) -> Finding:
+    return crash.says(
+        "None of the optimizer's parameters got a gradient",
+        "They are frozen or belong to another copy of the model, or the scaled `backward()` did not run.",
+        "Build the optimizer from the parameters that train; load a peft adapter with `is_trainable=True`",
+        general=True,
+    )
+
+
+@rules.on(
+    "appears to not have been used in the graph",
+    "can't optimize a non-leaf Tensor",
+    "Inference tensors cannot be saved",
+)
+def outside_graph(crash: Crash) -> Finding:
+    return crash.says(
+        "The tensor to train or to differentiate is not the one in the graph",
+        "`.to(...)`, slicing and arithmetic make a new tensor, and autograd refuses those from `inference_mode`.",
+        "Create it on its device with `requires_grad=True`, outside `inference_mode`, and use that very tensor",
+        general=True,
+    )

@@ -1,6 +1,7 @@
 """A call that does not fit its definition."""
 
 import ast
+import re
 
 from triage.answer import Finding
 from triage.explainers.general import edits
@@ -60,7 +61,11 @@ def unexpected_keyword(crash: Crash) -> Finding | None:
     unpacked = crash.line.one(ast.keyword, lambda node: node.arg is None)
     spelled = crash.line.one(ast.keyword, lambda node: node.arg == found.keyword)
     origin = f"It comes from {quoted(crash.line.text(unpacked), 60)}." if unpacked and not spelled else ""
-    unsure = "" if function or "<locals>" in found.callee else "If it is a library's, the call is for another version."
+    unsure = (
+        ""
+        if function or "<locals>" in found.callee
+        else "If it is a library's, the call is for another class or version."
+    )
     return crash.says(
         f"{callee} has no parameter {keyword}",
         f"The call and the definition disagree. {origin} {_signature(crash, found.callee)} {unsure}",
@@ -143,7 +148,8 @@ def _called_by_library(crash: Crash, callee: str, fault: str) -> Finding | None:
             general=True,
         )
     is_hook = name.startswith("on_") or name.endswith(("_step", "_fn", "metrics")) or name == "<lambda>"
-    if not (is_hook or _definition(crash, callee) or crash.site.function == "apply_function"):
+    is_hook = is_hook or crash.site.function == "apply_function" or name in ("__getitem__", "eval_forward")
+    if not (is_hook or _definition(crash, callee)):
         return None
     return crash.says(
         f"Your {_shown(callee)} does not fit how {quoted(crash.site.package)} calls it",
@@ -153,34 +159,16 @@ def _called_by_library(crash: Crash, callee: str, fault: str) -> Finding | None:
     )
 
 
-@rules.on("Can't instantiate abstract class {owner} with{}abstract method{methods}")
-def abstract_method(crash: Crash, owner: str, methods: str) -> Finding:
-    names = listed(name.strip("' ") for name in methods.removeprefix("s").split(","))
-    return crash.says(
-        f"{quoted(owner)} does not implement {names}",
-        "Its base class requires that. A method that is misspelt or wrongly indented does not count.",
-        f"Define {names} in the class",
-    )
-
-
-@rules.on('Module [{owner}] is missing the required "forward" function')
-def no_forward(crash: Crash, owner: str) -> Finding:
-    if owner in ("ModuleList", "ModuleDict"):
-        title, cause = f"An `nn.{owner}` was called", "It only holds layers, and has no `forward`."
-        return crash.says(title, cause, "Loop over its layers, or use `nn.Sequential`")
-    return crash.says(
-        f"{quoted(owner)} has no `forward` method",
-        "Calling a module runs its `forward`. It is missing, misspelt, or indented into another method.",
-        "Define `forward` at the class's own level",
-    )
-
-
-@rules.on("{owner}() takes no arguments", types="TypeError")
-def no_constructor(crash: Crash, owner: str) -> Finding | None:
-    if not crash.own or not owner[:1].isupper() or "." in owner:
+@rules.on(
+    "() takes no keyword arguments", "() takes exactly ", "() takes at most ", "is an invalid keyword argument for"
+)
+def builtin_signature(crash: Crash) -> Finding | None:
+    name = re.search(r"([\w.]{1,80})\(\)", crash.message)
+    if not crash.own or not name:
         return None
     return crash.says(
-        f"{quoted(owner)} has no `__init__`",
-        "It is missing or misspelt: the name has two underscores on each side.",
-        "Define `__init__` with those parameters",
+        f"The call does not fit the built-in {quoted(name[1])}",
+        "A bracket may be misplaced, so that it gets another call's arguments, or the object is of another type.",
+        f"Compare the call with {quoted(f'help({name[1]})')}",
+        general=True,
     )

@@ -5,29 +5,12 @@ import re
 from triage.answer import Finding
 from triage.explainers.general import edits
 from triage.explainers.general.crash import Crash
-from triage.explainers.general.nones import none_value
 from triage.explainers.general.rules import Rules
 from triage.explainers.general.words import either, kind_of
 from triage.quoting import quoted
 
 rules = Rules("conversion")
 explain = rules.explain
-
-
-@rules.on("unsupported format string passed to {kind}.__format__", "Unknown format code{}of type '{kind}'")
-def format_spec(crash: Crash, kind: str) -> Finding | None:
-    if not crash.own:
-        return None
-    fields = re.findall(r"\{([^{}:]{1,80}):[^{}]{1,12}\}", crash.code)
-    value = fields[0] if len(fields) == 1 else ""
-    if kind == "NoneType":
-        return none_value(crash, value, "cannot be formatted as a number")
-    return crash.says(
-        f"{either(value, 'A value')} is {kind_of(kind)}, and the f-string formats it as one number",
-        "A format such as `:.4f` takes a single number.",
-        "Take the number out first, by index, key, `.mean()` or `.item()`, or drop the format",
-        word=value,
-    )
 
 
 @rules.on("Object of type {kind} is not JSON serializable")
@@ -41,18 +24,6 @@ def not_json(crash: Crash, kind: str) -> Finding:
         "JSON takes only Python's own numbers, strings, lists and dicts, at every depth.",
         edits.with_keyword(crash, "Convert such values while writing", dumps, "default", default) if dumps else None,
         f"Convert it with {how} where it is put into the metrics, the config or the results",
-    )
-
-
-@rules.on("could not convert string to float: {text}", "invalid literal for int() with base 10: {text}")
-def not_a_number(crash: Crash, text: str) -> Finding | None:
-    if not (crash.own or (crash.site and crash.site.package in ("numpy", "pandas", "scikit-learn"))):
-        return None
-    return crash.says(
-        f"The text {quoted(text, 60)} is read as a number",
-        "The data has text where the code expects only numbers: a header, a label, an empty field or another format.",
-        "Leave out or encode that column, or check each value before converting it",
-        general=True,
     )
 
 
@@ -74,6 +45,8 @@ def none_as_path(crash: Crash, kind: str) -> Finding | None:
 def not_numeric(crash: Crash, kind: str) -> Finding:
     if "Image" in kind:
         fix = "Convert the image with `np.array(image)` or `transforms.ToTensor()` first"
+    elif "Output" in kind:
+        fix = "Take the tensor that the output holds, such as `.logits` or `.last_hidden_state`"
     elif kind == "NoneType":
         fix = "Find the value that is missing, and fill it in or drop its row"
     else:
@@ -116,3 +89,27 @@ def image_layout(crash: Crash, shape: str) -> Finding:
         "It takes one image, as height by width with the channels last. torch puts the channels first.",
         "Pick one image of the batch, and call `.permute(1, 2, 0)` or `.squeeze()` on it",
     )
+
+
+@rules.on(
+    "{function}() argument must be{}, not {kind}",
+    "sequence item {}: expected str instance, {kind} found",
+    "expected string or bytes-like object, got {kind}",
+    "must be real number, not {kind}",
+    "a bytes-like object is required, not {kind}",
+    "the JSON object must be str, bytes or bytearray, not {kind}",
+    types="TypeError",
+)
+def argument_type(crash: Crash, kind: str, function: str = "") -> Finding | None:
+    if not crash.own and not (crash.site and crash.site.package == "python" and crash.frames[-2:-1] == (crash.frame,)):
+        return None
+    kind = kind.strip("'")
+    if kind == "NoneType":
+        cause, fix = "A value is missing: a setting, a field or a function's result.", "Set it, or handle `None` first"
+    elif kind == "float" and "str" in crash.message:
+        cause, fix = "pandas reads an empty cell as NaN, a float.", "Drop or fill empty values, or use `str(...)`"
+    elif "JSON" in crash.message:
+        cause, fix = "`json.loads` takes text.", "Use `json.load` for a file, and nothing for what is already parsed"
+    else:
+        cause, fix = "Python does not convert it by itself.", "Pick the one value that you mean, or convert it first"
+    return crash.says(f"{either(function, 'This line')} is given {kind_of(kind)}, which it cannot take", cause, fix)

@@ -5,10 +5,10 @@ import ast
 from triage.answer import Finding
 from triage.explainers.general import edits
 from triage.explainers.general.crash import Crash
-from triage.explainers.general.lookups import holder_of, key_of
+from triage.explainers.general.lookups import key_of
 from triage.explainers.general.rules import Rules
 from triage.explainers.general.tables import columns_in_files
-from triage.explainers.general.words import either, listed, names_in, nearest
+from triage.explainers.general.words import listed, names_in, nearest
 from triage.quoting import quoted
 
 rules = Rules("data")
@@ -88,32 +88,6 @@ def missing_key(crash: Crash) -> Finding | None:
     return None
 
 
-@rules.on(types="KeyError")
-def dataframe_column(crash: Crash) -> Finding | None:
-    if not crash.through("pandas/core/"):
-        return None
-    key = key_of(crash)
-    if key.isdigit() or (key and crash.through("indexing.py:_get_label")):
-        return crash.says(
-            f"pandas has no row or column labelled {quoted(key)}",
-            "Brackets look up a label, and not a position. After a split or a filter the row labels have gaps.",
-            "Use `.iloc[...]` for a position, or call `.reset_index(drop=True)` first",
-        )
-    names = [key] if key else [name for name in names_in(crash.message.strip('"')) if name != "object"]
-    if not names:
-        return None
-    holder, real = holder_of(crash, names[0]), columns_in_files(crash, names[0])
-    near = nearest(names[0], real)
-    return crash.says(
-        f"{either(holder, 'The DataFrame')} has no column {listed(names)}",
-        f"Its file has {listed(real, 10)}."
-        if real
-        else "The name differs, in case or spaces too, or an earlier step dropped it, or the table is empty.",
-        edits.renamed(crash, names[0], near) if near else "Print its `.columns`, and use one of those",
-        word=names[0],
-    )
-
-
 @rules.on(
     "Index {index#} out of range for dataset of size {size#}", "Invalid key: {index#} is out of bounds for size {size#}"
 )
@@ -143,13 +117,4 @@ def mixed_json_types(crash: Crash, column: str, before: str, after: str, row: in
         f"The JSON field {quoted(column.strip('/'))} mixes two types",
         f"It is {quoted(before)} in earlier rows and {quoted(after)} in row {row}. A column can have only one type.",
         "Write that field with the same type in every row, such as always a string",
-    )
-
-
-@rules.on("Error tokenizing data{}Expected {expected#} fields in line {line#}, saw {found#}")
-def ragged_csv(crash: Crash, expected: int, line: int, found: int) -> Finding:
-    return crash.says(
-        f"Line {line} of the CSV file has {found} fields, and the lines before it have {expected}",
-        "A value has the separator in it without quotes, or the file uses another separator or is not CSV.",
-        "Correct that line, or pass the right `sep=`",
     )

@@ -83,6 +83,7 @@ def empty_input(crash: Crash) -> Finding | None:
         return crash.says("No element meets the condition", cause, "Handle the case with no match")
     call = crash.line.one(ast.Call, lambda node: node.args) if "with size 0" not in crash.message else None
     value = crash.line.text(call.args[0]) if call and crash.own else ""
+    value = value if value in crash.code else ""
     return crash.says(
         f"{either(value, 'The data that this line passes')} is empty",
         "Nothing was collected: the loop that fills it had no items, a filter removed them all, or no file matched.",

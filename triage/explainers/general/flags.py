@@ -4,6 +4,7 @@ import ast
 import re
 
 from triage.answer import Finding, Fix
+from triage.explainers.general import edits
 from triage.explainers.general.code import Code, last_name, literal
 from triage.explainers.general.crash import Crash
 from triage.explainers.general.rules import Rules
@@ -123,4 +124,26 @@ def hydra_override(crash: Crash, key: str) -> Finding:
         f"The Hydra config has no {quoted(key)} to override",
         "The key is misspelt, lies at another level, or is from another version of the config.",
         f"Find its name with `--cfg job`, or add it as a new key with {quoted(f'+{key}=...')}",
+    )
+
+
+@rules.on(
+    "{value} is not supported, only {choices} are supported",
+    "{value} is not a valid {}, please select one of {choices}",
+    "must be a str among {choices}. Got {value} instead",
+    "Expected one of {choices} device type at start of device string: {value}",
+)
+def not_an_option(crash: Crash, value: str, choices: str) -> Finding | None:
+    value, allowed = value.strip("' "), re.findall(r"[\w:-]+", choices)
+    if len(value) == 1 and (whole := [choice for choice in allowed if choice.startswith(value)]):
+        cause = "The setting takes a list, and a string in its place is read one letter at a time."
+        return crash.says(
+            f"{quoted(value)} is only a first letter", cause, f"Pass a list, such as {quoted(str(whole[:1]))}"
+        )
+    near = "cuda" if value == "gpu" else nearest(value, allowed, 0.7)
+    if not near:
+        return None
+    cause = "The name must be spelled exactly."
+    return crash.says(
+        f"{quoted(value)} is not an option, but {quoted(near)} is", cause, edits.renamed(crash, value, near)
     )

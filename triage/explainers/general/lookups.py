@@ -77,14 +77,14 @@ def key_missing(crash: Crash) -> Finding | None:
     holder = holder_of(crash, key)
     dicts = [value for value in crash.source.assigned(holder) if isinstance(value, ast.Dict)] if holder else []
     keys = [str(literal(item)) for value in dicts for item in value.keys if item] or _config_keys(crash, holder, key)
-    near = nearest(key, keys)
-    if key in crash.code and re.search(r"checkpoint|ckpt|state_dict", holder, re.IGNORECASE):
+    near, spelled = nearest(key, keys), f"'{key}'" in crash.code.replace('"', "'")
+    if spelled and re.search(r"checkpoint|ckpt|state_dict", holder, re.IGNORECASE):
         cause = "The checkpoint was saved with other keys, or is a bare `state_dict` with no outer dict."
-    elif key in crash.code and re.search(_CONFIG, holder, re.IGNORECASE):
+    elif spelled and re.search(_CONFIG, holder, re.IGNORECASE):
         cause = "The config that this run loaded does not define it, or has it at another level."
     elif via_mapping and last and "utils/generic" in last.path:
         cause = "A model's output has only what was computed: `loss` needs `labels`, and others an `output_...` flag."
-    elif key in crash.code:
+    elif spelled:
         cause = "Whatever built this dict never added that key, or names it differently."
     else:
         cause = f"The key is computed, and this time it was {quoted(key)}, which the dict has no entry for."
@@ -153,50 +153,4 @@ def index_past_end(crash: Crash) -> Finding | None:
         f"Compare {quoted(f'len({value})') if value else 'its length'} with {position} before this line",
         word=value,
         general=not item,
-    )
-
-
-@rules.on("{item} is not in list", "list.remove(x): {item} not in list", types="ValueError")
-def not_in_list(crash: Crash, item: str) -> Finding | None:
-    values = crash.line.receiver("index") or crash.line.receiver("remove")
-    if not crash.own or not values:
-        return None
-    return crash.says(
-        f"{quoted(values)} does not contain {'the item' if item == 'x' else quoted(item, 80)}",
-        "`.index` and `.remove` raise an error for a missing item.",
-        "Test with `in` first and handle the missing case, or correct what fills the list",
-        word=values,
-    )
-
-
-@rules.on("changed size during iteration", "mutated during iteration", "keys changed during iteration")
-def changed_in_loop(crash: Crash) -> Finding | None:
-    if not crash.own:
-        return None
-    loop = next(iter(crash.line.loops()), None)
-    items = crash.line.text(loop.iter) if loop else ""
-    return crash.says(
-        f"The loop adds to or removes from {either(items, 'the collection')} while it goes through it",
-        "Python does not allow that for a dict or a set.",
-        edits.replaced(crash, "Loop over a copy", items, f"list({items})"),
-    )
-
-
-@rules.on("unhashable type: '{kind}'")
-def unhashable(crash: Crash, kind: str) -> Finding | None:
-    if not crash.own:
-        return None
-    pair = crash.line.one(ast.Set, lambda node: len(node.elts) == 2 and isinstance(literal(node.elts[0]), str))
-    if pair:
-        written = "{" + ": ".join(map(crash.line.text, pair.elts)) + "}"
-        fix = edits.replaced(crash, "Put a colon in place of the comma", crash.line.text(pair), written)
-        return crash.says(
-            "These braces make a set, and not a dict", "A comma stands between the key and the value.", fix
-        )
-    if kind == "slice":
-        return crash.says("A dict is sliced like a list", "It has keys, and no positions.", "Slice its values instead")
-    return crash.says(
-        f"A {quoted(kind)} is used as a dict's key or a set's member",
-        "Often a whole batch or row stands where one of its values was meant.",
-        "Use one element of it, or convert it to a tuple",
     )

@@ -3,6 +3,7 @@
 import re
 import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from triage.answer import Finding, Fix
@@ -49,23 +50,42 @@ def not_installed(crash: Crash) -> Finding | None:
     )
     if not found or not name:
         return None
+    alias = f"It is imported as {quoted(found.module)}." if name != found.module.replace("_", "-").lower() else ""
+    return _install(crash, f"{quoted(name)} is not installed in", alias, name)
+
+
+@rules.on(
+    "pip install {words}",
+    "requires the {words} library but it was not found",
+    "requires {words} to be installed",
+    types="ImportError ModuleNotFoundError RuntimeError ValueError",
+)
+def optional_dependency(crash: Crash, words: str) -> Finding | None:
+    """The library says what to install, but not where, nor that it has to be imported anew."""
+    wanted = re.match(r"(?:-U |--upgrade )?['\"]?([A-Za-z][\w-]*)(?:['\"`.]|$)", words)
+    name = distribution_of(crash, wanted[1].lower().replace("-", "_")) if wanted else ""
+    if not name or crash.own or not re.search(r"[Nn]eed|require|not installed|[Pp]lease install", crash.message):
+        return None
+    why = "The library looks for it once, when it is imported, so restart Python after installing."
+    return replace(_install(crash, f"{quoted(name)} is missing or too old in", why, name, "--upgrade"), general=True)
+
+
+def _install(crash: Crash, title: str, remark: str, name: str, *flags: str) -> Finding:
     paths = (frame.path for frame in crash.frames)
     home = next((match[1] for path in paths if (match := re.match(r"(/.*)/lib/python[\d.]+/site-packages/", path))), "")
     python = str(crash.workspace.python or "") if crash.workspace else ""
     python = python or (f"{home}/bin/python" if home and not home.endswith("/.local") else "python")
-    alias = f"It is imported as {quoted(found.module)}." if name != found.module.replace("_", "-").lower() else ""
     if crash.in_notebook:
-        where, steps = "the notebook's kernel", f"%pip install {name}"
+        where, steps = "the notebook's kernel", " ".join(["%pip install", *flags, name])
         other = "If you installed it elsewhere, select that environment as the kernel"
     else:
-        where, steps = "the Python that ran this job", shlex.join([python, "-m", "pip", "install", name])
+        where, steps = "the Python that ran this job", shlex.join([python, "-m", "pip", "install", *flags, name])
         other = "If you installed it elsewhere, activate that environment first, in the job script too"
     return crash.says(
-        f"{quoted(name)} is not installed in {where}",
-        f"{alias} Each environment has its own packages, and a bare `pip` may belong to another one.",
+        f"{title} {where}",
+        f"{remark} Each environment has its own packages, and a bare `pip` may belong to another one.",
         Fix(f"Install {quoted(name)} there", steps=steps),
         other,
-        word=found.module,
     )
 
 

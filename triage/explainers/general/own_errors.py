@@ -37,6 +37,11 @@ def syntax(crash: Crash) -> Finding | None:
     cause, fix = next((cause, fix) for words, cause, fix in _SYNTAX if words in crash.message)
     if last.code.startswith(("<<<<<<<", "=======", ">>>>>>>")):
         cause, fix = "The file still has the markers of a Git merge conflict", "Resolve the conflict"
+    elif re.match(r"(?:from|import) \S*[/-]", last.code):
+        cause, fix = (
+            "An import takes dotted names, and no `/` or `-`",
+            "Add the folder to `sys.path`, and import by name",
+        )
     elif re.match(r"(?:pip|conda|python|git|cd|wget) [\w.-]", last.code):
         cause, fix = "This is a shell command", "Run it in a terminal, or with `!` in front in a notebook"
     return crash.says(f"There is a syntax error at {place(last)}", f"{cause}. None of that code has run.", fix)

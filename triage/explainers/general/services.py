@@ -11,7 +11,7 @@ rules = Rules("service")
 explain = rules.explain
 
 _STATUS = re.compile(
-    r"\b([45]\d\d) (?:Client Error|Server Error|Forbidden)"
+    r"\b([45]\d\d) (?:Client Error|Server Error|Forbidden|POST |GET )"
     r"|(?:HTTP Error|Error code:|[Ee]rror '|status[_ ]code[:=]?|Error) ?([45]\d\d)\b"
 )
 

@@ -27,7 +27,7 @@ def elementwise(crash: Crash, left: int, right: int, axis: int) -> Finding | Non
     elif axis == 0 and "loss" in crash.site.code and max(left, right) <= 8:
         guess = "If a loss is not a single number, `DataParallel` returned one for each GPU: take its `.mean()`."
     elif axis == 0:
-        guess = "That is usually the batch: a smaller last batch, or a size that was fixed in advance."
+        guess = "That dimension counts the items, so they come from different batches or were sliced differently."
     elif crash.through("attention", "rotary", "embed") or "mask" in crash.site.code or "pos" in crash.site.code:
         guess = "That is probably the sequence length: the inputs and their mask or positions differ in length."
     else:
@@ -115,6 +115,10 @@ def no_such_dimension(crash: Crash, low: int, high: int, axis: int) -> Finding:
     "Wrong shape: expected {} dims",
     "must be a 3D tensor",
     "must be a matrix",
+    "or fewer dimensions",
+    "input must have {} dimensions, got",
+    "must be 1-dimensional",
+    "should be a 1d array",
     "is out of bounds for array of dimension",
     "repeat dims can not be smaller",
     "Found array with dim ",

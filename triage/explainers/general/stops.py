@@ -5,7 +5,6 @@ import re
 from triage.answer import Finding, Fix
 from triage.explainers.general.crash import Crash, place
 from triage.explainers.general.rules import Rules
-from triage.quoting import quoted
 
 rules = Rules("stopped")
 explain = rules.explain
@@ -78,7 +77,7 @@ def debugger(crash: Crash) -> Finding:
 _QUIT = "Someone quit it, or it had no terminal to read from."
 
 
-@rules.on(types="KeyboardInterrupt SIGINT")
+@rules.on(types="KeyboardInterrupt SIGINT", anywhere=True)
 def interrupted(crash: Crash) -> Finding:
     how = "the notebook's stop button" if crash.in_notebook else "Ctrl-C"
     doing, advice = next(((doing, tip) for marks, doing, tip in _ACTIVITIES if crash.through(*marks)), ("", ""))
@@ -90,6 +89,7 @@ def interrupted(crash: Crash) -> Finding:
         f"The job was interrupted with {how}",
         f"Nothing crashed: it was stopped from outside, by {how} or another SIGINT. {state}",
         advice or ("Run the cell again and let it finish" if crash.in_notebook else _RESUME),
+        general=crash.error is not crash.case.failure,
     )
 
 
@@ -154,53 +154,4 @@ def sweep(crash: Crash) -> Finding | None:
         f"""Nothing crashed. The sweep agent ends a run by raising an empty `Exception` in its thread: after Ctrl-C,
         when the run or the sweep is stopped on the website, or by early termination (Hyperband).{where}""",
         "If runs should not end early, remove `early_terminate` from the sweep's config",
-    )
-
-
-@rules.on(types="KernelDied DeadKernelError")
-def kernel_died(crash: Crash) -> Finding:
-    return crash.says(
-        "The notebook's kernel died without a Python error",
-        """Most often the machine ran out of RAM and the system killed it. Otherwise native code crashed, such as a
-        CUDA or OpenMP library. Every variable is lost.""",
-        Fix("Watch the memory while the cell runs. If it fills, load less data at once", steps="free -h -s 2"),
-        "If it does not, read the Jupyter log, or run the code as a script with `python -X faulthandler`",
-        general=True,
-    )
-
-
-@rules.on(types="SIGSEGV SIGILL SIGFPE")
-def native_crash(crash: Crash) -> Finding:
-    last = crash.frames[-1] if crash.frames else None
-    where = f"It was in {quoted(last.function, 60)} at {place(last)}." if last else "Python had no chance to say where."
-    return crash.says(
-        f"Native code crashed with {crash.type}",
-        f"""The fault is in a compiled library or a driver, often one that was built for another version of torch,
-        CUDA or the CPU. {where}""",
-        "Reinstall that library for this environment"
-        if last
-        else Fix("Run it again with this set, to see the Python line", steps="export PYTHONFAULTHANDLER=1"),
-        general=True,
-    )
-
-
-@rules.on("EOF when reading a line", types="EOFError")
-def no_terminal(crash: Crash) -> Finding:
-    return crash.says(
-        "The job asked a question, and had no terminal to read the answer from",
-        "`input()` cannot be answered under `nohup`, Slurm or a launcher.",
-        "Pass the answer as an argument, or remove the prompt",
-        word="input",
-    )
-
-
-@rules.on("Broken pipe", types="BrokenPipeError")
-def output_closed(crash: Crash) -> Finding | None:
-    is_printing = crash.site and re.match(r"print\(|.*(?:stream|stdout|stderr|fp)\.(?:flush|write)\(", crash.site.code)
-    if not is_printing:
-        return None
-    return crash.says(
-        "The job's output was closed while it ran",
-        "Printing failed, because the terminal, or the `tee` or `head` that read the output, had gone.",
-        "Start the job inside `tmux`, or redirect its output to a file",
     )

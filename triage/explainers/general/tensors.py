@@ -17,6 +17,7 @@ explain = rules.explain
     "grad can be implicitly created only for scalar outputs",
     "a Tensor with {count#} elements cannot be converted to Scalar",
     "only one element tensors can be converted to Python scalars",
+    "only integer tensors of a single element can be converted",
 )
 def not_a_scalar(crash: Crash, count: int = 0) -> Finding:
     method = "backward" if "grad" in crash.message else "item"
@@ -166,6 +167,9 @@ def argument_types(crash: Crash, function: str, given: str) -> Finding:
     odd = next((kind for kind in ("NoneType", "numpy.ndarray", "list", "str", "float") if kind in given), "")
     if "axis=" in given or "out=NoneType" in given:
         return crash.says("A NumPy function is called on a tensor", "It passes on NumPy's keywords.", "Use torch's")
+    if function in ("cat", "stack") and not given.startswith(("list", "tuple")):
+        cause = "Its second argument is the dimension."
+        return crash.says(f"`torch.{function}` takes its tensors as one list", cause, "Put them in brackets: `[a, b]`")
     return crash.says(
         f"{quoted(function)} is given arguments of the wrong types",
         f"It got {quoted(given, 100)}. " + f"The likely one is {kind_of(odd)}." * bool(odd),

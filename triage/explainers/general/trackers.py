@@ -33,6 +33,16 @@ def no_key(crash: Crash) -> Finding | None:
     )
 
 
+@rules.on("The wandb backend process has shutdown")
+def process_gone(crash: Crash) -> Finding:
+    return crash.says(
+        "The Weights & Biases background process has gone",
+        "It was killed, failed or had already shut down, often because the job itself was being stopped.",
+        "Look for an earlier error here and in `wandb/debug-internal.log`, or log offline with `WANDB_MODE=offline`",
+        general=True,
+    )
+
+
 @rules.on(types="CommError AuthenticationError BrokenPipeError ConnectionResetError UsageError")
 def failed(crash: Crash) -> Finding | None:
     if not crash.through("wandb/"):
@@ -46,14 +56,7 @@ def failed(crash: Crash) -> Finding | None:
     if re.search(r"timed? ?out|[Ee]rror communicating|[Ff]ailed to communicate", crash.message, re.IGNORECASE):
         cause = "It got no answer in time. Compute nodes often have no route to the internet."
         return crash.says("Weights & Biases could not be reached", cause, offline)
-    if crash.type in ("BrokenPipeError", "ConnectionResetError"):
-        return crash.says(
-            "The Weights & Biases background process has gone",
-            "It was killed or had already shut down, usually because the job itself was being stopped.",
-            "Look for an earlier error or a stop, and call `wandb.finish()` before the script ends",
-            general=True,
-        )
-    return None
+    return process_gone(crash) if crash.type in ("BrokenPipeError", "ConnectionResetError") else None
 
 
 @rules.on('Attempted to change value of key "{key}"')

@@ -145,7 +145,7 @@ def unpacking(crash: Crash) -> Finding | None:
     got = "more" if found.got is None else str(found.got)
     if shape := re.search(r"= *([\w.]+)\.(?:shape|size\(\))(?!\[)|= *(input_shape)", crash.site.code):
         return crash.says(
-            f"{quoted(shape[1] or 'The input')} should have {found.expected} dimensions, and has {got}",
+            f"{either(shape[1], 'The input')} should have {found.expected} dimensions, and has {got}",
             f"{quoted(crash.site.code, 120)} names one value for each dimension.",
             "Remove the extra dimension, such as the one that `return_tensors` gives each example, with `.squeeze`"
             if found.got is None or found.got > found.expected

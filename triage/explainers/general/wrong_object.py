@@ -15,7 +15,7 @@ rules = Rules("wrong-object")
 explain = rules.explain
 
 _OF_TENSORS = """to cuda cpu detach item numpy size shape dim view reshape float long half unsqueeze squeeze permute
-    device dtype backward mean sum argmax clone contiguous transpose flatten tolist ndim requires_grad numel"""
+    device dtype backward mean sum argmax clone contiguous transpose flatten tolist ndim requires_grad numel type"""
 _OF_OUTPUTS = ("logits", "loss", "last_hidden_state", "hidden_states", "pooler_output", "attentions")
 _OF_PEFT = """print_trainable_parameters get_nb_trainable_parameters merge_and_unload merge_adapter get_base_model
     peft_config disable_adapter"""
@@ -135,7 +135,7 @@ def dict_as_object(crash: Crash) -> Finding | None:
         fix = edits.replaced(crash, "Move each value", crash.line.text(call), moved)
         return crash.says(title, "A plain dict cannot move the tensors that it holds.", fix, word=name)
     key = f'{mapping}["{name}"]'
-    if name == "type" or name in _OF_TENSORS.split() or f"{old}(" in crash.code:
+    if name in _OF_TENSORS.split() or f"{old}(" in crash.code:
         pick = f"Pick the value that you mean by its key; {quoted(f'{mapping}.keys()')} lists them"
         typed = edits.replaced(crash, "Ask for its type this way", old, f"type({mapping})") if name == "type" else None
         return crash.says(title, "The line was written for one of its values, or another type.", typed, pick, word=name)
