@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from tests.github.standin import REPOSITORY, TOKEN, StandIn
+from triage.explainers.versions.upstream import explain
 from triage.github.inputs import Inputs
 from triage.issues.client import Client
 from triage.pipeline import Pipeline
@@ -91,6 +92,18 @@ def test_a_changed_condition_is_context(world, github):
     assert "In acme 1.0, `seal` raises this when `shard['rows'] == 0` is true." in context.cause
     assert "first changes in 1.2 (2025-03-01): there it raises when `shard['rows'] < 0` is true" in context.cause
     assert github.calls == []
+
+
+def test_a_line_that_was_put_under_try(world, registry):
+    old = {"acme/__init__.py": "", "acme/shards.py": "import absent_helper\n"}
+    registry.publish("acme", "1.0", old)
+    registry.publish(
+        "acme", "1.1", old | {"acme/shards.py": "try:\n    import absent_helper\nexcept OSError:\n    pass"}
+    )
+    registry.index("acme")
+    case = Pipeline(world.settings()).case(replace(registry.crash(old, SCRIPT), stated={"acme": "1.0"}))
+    [context] = explain(case)
+    assert "first changes in 1.1 (2024-01-01): there it lies in a `try` block" in context.cause
 
 
 def test_an_unchanged_condition_and_an_unstated_version(world):

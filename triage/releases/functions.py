@@ -9,6 +9,8 @@ from triage.errors import TriageError
 from triage.releases.lines import SCOPES, children, own_lines
 
 MODULE = "<module>"
+TRY = "try"
+_WORDING_LENGTH = 40
 
 
 @dataclass(frozen=True)
@@ -19,8 +21,10 @@ class Statement:
     code: str
     """On one line. A `raise` or `assert` is given without its message, so a rewording is no change."""
     conditions: tuple[str, ...]
-    """The `if` tests and `except` clauses around it in its function, outermost first."""
+    """The `if` tests, `try` blocks and `except` clauses around it in its function, outermost first."""
     raises: bool
+    wording: str = ""
+    """How its message begins, if it raises one. It finds the same check again after an edit."""
 
 
 @dataclass(frozen=True)
@@ -80,15 +84,24 @@ def _statements(parent: ast.AST, conditions: tuple[str, ...]) -> Iterator[Statem
     for node in children(parent):
         first, last = own_lines(node)
         if first <= last:
-            yield Statement(first, last, _code(node), conditions, isinstance(node, ast.Raise | ast.Assert))
+            raises = isinstance(node, ast.Raise | ast.Assert)
+            yield Statement(first, last, _code(node), conditions, raises, _wording(node) if raises else "")
         if isinstance(node, ast.If):
             test = ast.unparse(node.test)
             yield from _statements(ast.Module(node.body, []), (*conditions, f"if {test}"))
             yield from _statements(ast.Module(node.orelse, []), (*conditions, f"unless {test}"))
+        elif isinstance(node, ast.Try) and node.handlers:
+            yield from _statements(ast.Module(node.body, []), (*conditions, TRY))
+            yield from _statements(ast.Try([], node.handlers, node.orelse, node.finalbody), conditions)
         elif isinstance(node, ast.ExceptHandler):
             yield from _statements(node, (*conditions, _code(node)))
         elif not isinstance(node, SCOPES):
             yield from _statements(node, conditions)
+
+
+def _wording(node: ast.AST) -> str:
+    texts = (part.value for part in ast.walk(node) if isinstance(part, ast.Constant) and isinstance(part.value, str))
+    return max(texts, key=len, default="")[:_WORDING_LENGTH]
 
 
 def _code(node: ast.AST) -> str:

@@ -2,16 +2,17 @@
 
 import contextlib
 import difflib
+import re
 from collections.abc import Iterator
 
 from triage.answer import Finding
 from triage.errors import TriageError
 from triage.explainers.case import Case
 from triage.explainers.versions import upstream_fix
-from triage.explainers.versions.upstream_site import Site, raising_frame, site_of
+from triage.explainers.versions.upstream_site import Site, is_innermost, raising_frame, site_of
 from triage.quoting import quoted
 from triage.releases.changes import Change, first_change
-from triage.releases.functions import MODULE, Statement
+from triage.releases.functions import MODULE, TRY, Statement
 from triage.releases.source import Library
 from triage.report import Frame
 
@@ -35,6 +36,10 @@ def explain(case: Case) -> Iterator[Finding]:
             change = first_change(library, package.name, site.version, frame.module, frame.line or 0)
             newest = index.newest.version
     yield from upstream_fix.findings(case, library, package.name, frame, hits, change)
+    if site and change and not is_innermost(case, frame):
+        # A call that moved, or came under another condition, says nothing about what failed beneath it.
+        after = _successor(change, site.statement)
+        change = change if after and after.code != site.statement.code else None
     if site and (change or (site.statement.raises and _when(site.statement))):
         yield _context(package.name, frame, site, change, newest)
 
@@ -62,7 +67,7 @@ def _context(package: str, frame: Frame, site: Site, change: Change | None, newe
 
 def _when(statement: Statement) -> str:
     """Of an `elif` chain, the branches that were passed over count only for its `else`."""
-    conditions = list(statement.conditions)
+    conditions = [item for item in statement.conditions if item != TRY]
     if conditions and not conditions[-1].startswith("unless "):
         conditions = [item for item in conditions if not item.startswith("unless ")]
     if statement.code.startswith("assert "):
@@ -74,23 +79,39 @@ def _when(statement: Statement) -> str:
 def _clause(kind: str, code: str) -> str:
     if kind == "except":
         return f"it has caught {quoted(code, _LONGEST_CODE) if code else 'an exception'}"
-    return f"{quoted(code, _LONGEST_CODE)} is {'true' if kind == 'if' else 'false'}"
+    negated = re.fullmatch(r"not ([\w.]+(?:\([^()]*\))?)", code)
+    holds = (kind == "if") != bool(negated)
+    return f"{quoted(negated[1] if negated else code, _LONGEST_CODE)} is {'true' if holds else 'false'}"
+
+
+def _successor(change: Change, before: Statement) -> Statement | None:
+    """The new statement that has the same message, or else the same code, or else much the same."""
+    old = {_text(item) for item in change.before.statements if item != before}
+    later = change.after.statements if change.after else []
+    new = {_text(item): item for item in later if item.raises == before.raises and _text(item) not in old}
+    same = [text for text, item in new.items() if (item.wording or item.code) == (before.wording or before.code)]
+    close = difflib.get_close_matches(_text(before), same or list(new), n=1, cutoff=0 if same else 0.7)
+    return new[close[0]] if close else None
 
 
 def _afterwards(change: Change, before: Statement) -> str:
-    if change.after is None:
-        return "the function is no longer in that file"
-    old = {_text(item) for item in change.before.statements}
-    new = {_text(item): item for item in change.after.statements if item.raises == before.raises}
-    fresh = [text for text in new if text not in old]
-    same_code = [text for text in fresh if new[text].code == before.code and not before.raises]
-    nearest = same_code or difflib.get_close_matches(_text(before), fresh, n=1, cutoff=0.7)
-    if not nearest:
-        return "the function no longer has that " + ("check" if before.raises else "line")
-    after = new[nearest[0]]
-    does = "raises" if after.raises else "runs" if same_code else f"runs {quoted(after.code, _LONGEST_CODE)}"
-    return f"there it {does}{_when(after) or (' without that condition' if before.conditions else '')}"
+    after = _successor(change, before)
+    if after is None:
+        gone = "the function is no longer in that file" if change.after is None else "it is no longer in that function"
+        return f"{gone}, though it may only have moved"
+    if after.conditions.count(TRY) > before.conditions.count(TRY):
+        return "there it lies in a `try` block"
+    does = (
+        "raises"
+        if after.raises
+        else "runs"
+        if after.code == before.code
+        else f"runs {quoted(after.code, _LONGEST_CODE)}"
+    )
+    if _when(after) == _when(before) and (after.raises or after.code == before.code):
+        return "there the blocks around it differ" if after.code == before.code else f"there it is {quoted(after.code)}"
+    return f"there it {does}{_when(after) or (' without that condition' if _when(before) else '')}"
 
 
 def _text(statement: Statement) -> str:
-    return " ".join([*statement.conditions[-1:], statement.code])
+    return " ".join([*statement.conditions[-_MOST_CONDITIONS:], statement.code])

@@ -40,6 +40,12 @@ def raising_frame(case: Case) -> tuple[packages.Package, Frame] | None:
     return None
 
 
+def is_innermost(case: Case, frame: Frame) -> bool:
+    """Otherwise its line only called the code that failed."""
+    deeper = case.failure.frames[::-1][: case.failure.frames[::-1].index(frame)]
+    return all(item.function in _GO_BETWEENS or item.path.startswith("<frozen ") for item in deeper)
+
+
 def site_of(case: Case, library: Library, package: str, frame: Frame) -> Site | None:
     """None if the published line is not the one that the traceback shows."""
     index, known = library.index(package), case.versions.get(package)
