@@ -27,3 +27,7 @@ def team(tmp_path):
     folder = tmp_path / "team"
     folder.mkdir()
     return folder
+
+
+def pytest_addoption(parser):
+    parser.addoption("--update-snapshots", action="store_true", help="write the answers in tests/snapshots again")

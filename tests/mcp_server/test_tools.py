@@ -78,9 +78,9 @@ def test_source_is_fetched_on_request_and_explain_downloads_nothing(project, reg
     log = registry.crash(files, "from acme.writer import seal\nseal()\n").text + "\nacme==1.0\n"
     settings = {"TRIAGE_PACKAGES": "acme", "TRIAGE_FETCH_SECONDS": "60", "TRIAGE_CACHE_DIR": str(registry.cache)}
     registry.requests.clear()
-    session(project, [("explain", {"text": log})], **settings)
+    _, [answer] = session(project, [("explain", {"text": log})], HF_HOME=str(project / "hub"), **settings)
     assert registry.requests == []
-    assert not (registry.cache / "model").exists()
+    assert any("words alone" in note for note in answer.structured_content["notes"])
     file = {"package": "acme", "version": "1.0", "path": "acme/writer.py"}
     _, (outline, function) = session(project, [("source", file), ("source", file | {"name": "seal"})], **settings)
     assert outline.structured_content == {"definitions": {"seal": 1}}
