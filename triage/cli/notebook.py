@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-LINE = 'import subprocess; exec(subprocess.check_output(["triage", "notebook"]))'
+LINE = 'exec(__import__("subprocess").check_output(["triage", "notebook"]))'
 
 
 def notebook(answer: Annotated[bool, typer.Option("--answer", hidden=True)] = False) -> None:
