@@ -125,3 +125,9 @@ def test_the_filled_repro_is_the_one_that_runs():
     result = run_plan(plan, KB, load_settings(python=sys.executable))
     assert "torch.Size([9, 16])" in result.output
     assert {fix.status for fix in result.fixes.values()} == {"verified"}
+
+
+def test_a_class_in_a_checkpoint_is_not_called_a_function():
+    match = finding(GLOBAL.format("utils.Settings") + " by default. Please use it")
+    assert "function" not in match.cause
+    assert "add_safe_globals" in match.fixes[0].diff

@@ -59,3 +59,9 @@ def test_the_suggested_frame_is_the_deepest_that_is_more_than_a_relay():
     lines = [f'  File "/v/site-packages/{path}", line 3, in {name}\n    work()' for path, name in frames]
     output = "\n".join(["Traceback (most recent call last):", *lines, "AttributeError: gone"])
     assert raising_frame(output) == r"config\.py in _*init_*:"
+
+
+@pytest.mark.parametrize(("code", "differs"), [("chr(39), chr(34)", False), ("chr(39), chr(32)", True)])
+def test_rewrites_must_give_the_program_that_was_verified(team, code, differs):
+    rewrite = f'rewrites = [{{ op = "replace", old = "json.loads($x)", new = "json.loads($x.replace({code}))" }}]\n'
+    assert ("differ from the edits" in problems(team, changes=GOOD_FIX + rewrite)) == differs

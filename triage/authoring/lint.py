@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from triage.answer import Answer
 from triage.authoring.agreement import disagreements
 from triage.authoring.ranges import range_problems
+from triage.authoring.rewrites import rewrite_problems
 from triage.errors import TriageError
 from triage.explainers.entries.index import SHIPPED, card_of, read_index
 from triage.kb import edits, history
@@ -35,6 +36,7 @@ def lint_entry(entry_id: str, pipeline: Pipeline) -> list[str]:
         return [str(error)]
     problems = [*_prose(entry), *_patterns(entry), *_repros(entry), *_examples(entry, pipeline)]
     problems += disagreements(entry, pipeline)
+    problems += rewrite_problems(entry)
     problems += range_problems(entry, pipeline.settings.cache_dir)
     return [f"{folder / ENTRY_FILE}: {problem}" for problem in problems]
 

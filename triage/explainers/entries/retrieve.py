@@ -31,7 +31,7 @@ class Dense:
     def __init__(self, indexed: Indexed, embed: Embed) -> None:
         self._embed = embed
         self._index = flat_index(indexed)
-        self._rows = [
+        self._rows: list[tuple[str, str, bool]] = [
             (card.id, text, number < len(card.texts) - card.look_alikes)
             for card, _ in indexed.values()
             for number, text in enumerate(card.texts)
@@ -40,7 +40,7 @@ class Dense:
     def neighbors(self, query: str) -> list[Neighbor]:
         """The closest texts by cosine similarity, best first."""
         scores, rows = self._index.search(self._embed([query]), min(_NEIGHBORS, len(self._rows)))
-        return [Neighbor(*self._rows[row], float(score)) for score, row in zip(scores[0], rows[0], strict=True)]
+        return [Neighbor(*self._rows[int(row)], float(score)) for score, row in zip(scores[0], rows[0], strict=True)]
 
     def nearest(self, query: str, count: int) -> dict[str, float]:
         return nearest_entries(self.neighbors(query), count)
