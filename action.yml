@@ -98,6 +98,8 @@ runs:
       shell: bash
       env:
         STAGE: ${{ inputs.stage }}
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
       run: bash "$GITHUB_ACTION_PATH/action/setup.sh"
 
     - name: Restore Python, the embedding model and the trackers' index

@@ -18,6 +18,10 @@ tool=$(mktemp -d "$RUNNER_TEMP/triage.XXXXXX")
 {
   printf 'export TRIAGE_CACHE_DIR=%q\n' "$cache"
   printf 'export TRIAGE_GITHUB_URL=%q\n' "$GITHUB_SERVER_URL"
+  if [[ -n ${ACTION_REPOSITORY:-} && $GITHUB_SERVER_URL == https://* ]]; then
+    docs=$GITHUB_SERVER_URL/$ACTION_REPOSITORY/blob/$ACTION_REF/docs
+    printf 'export TRIAGE_DOCS_URL=%q\n' "${TRIAGE_DOCS_URL:-$docs}"
+  fi
   printf 'export UV_PYTHON_INSTALL_DIR=%q\n' "$cache/python"
 } > "$tool/variables"
 
