@@ -128,7 +128,7 @@ CASES = {
             (f"{SITE}/acme/a.py", "<module>", "from other import b"),
         ),
         "incompatible:acme:other",
-        "pip install --upgrade acme other",
+        "Upgrade `acme` and `other` in one command",
     ),
     "swallowed import": (
         crash(
@@ -171,6 +171,7 @@ QUIET = {
     "a Python that has the feature": "Python 3.11.4\n"
     + own("x = int | None", "TypeError: unsupported operand type(s) for |: 'type' and 'NoneType'"),
     "a check that the stated version passes": "peft==0.15.0\nImportError: This requires peft>=0.11.0.",
+    "an attribute that is set only in one mode": "AttributeError: 'GRPOTrainer' object has no attribute 'vllm_client'",
     "a key that is merely missing": own("row['pixel_values']", "KeyError: 'pixel_values'"),
     "an argument left out by mistake": own(
         "AutoTokenizer.from_pretrained()",
@@ -208,4 +209,5 @@ def test_a_librarys_own_line_is_never_called_a_typo():
     error = "ModuleNotFoundError: No module named 'transformers.models.acme_text'"
     found = answer(crash(error, (f"{SITE}/acme/a.py", "<module>", "import transformers.models.acme_text")))
     assert "bug in `acme`" in found.matches[0].cause
+    assert found.matches[0].fixes[0].steps is None
     assert not any("typo" in finding.cause for finding in (*found.matches, *found.context))

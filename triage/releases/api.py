@@ -20,6 +20,8 @@ from triage.releases.resolve import defined, releases_of
 from triage.releases.versions import Versions, parse_version
 from triage.report.model import Error, Frame, Report
 
+_SET_AT_ONCE = re.compile(r"(?:Attention\d?|Layer|Embedding|Model|Config|Cache|For[A-Z]\w+)$")
+
 
 @dataclass(frozen=True)
 class Api:
@@ -133,8 +135,8 @@ def _may_be_unset(history: History) -> bool:
     """An instance's attribute, or a submodule that nobody imported, can be missing in a release that has it."""
     if history.kind == "module":
         return not history.removed
-    # A tokenizer's base class reads its attributes before they are set. Elsewhere, one that was removed is just that.
-    is_gone = history.removed and "Tokenizer" not in history.name
+    # Layers and configs set all their attributes at once, where trainers and tokenizers set some only in some modes.
+    is_gone = history.removed and bool(_SET_AT_ONCE.search(history.name.rpartition(".")[0]))
     return history.kind == "attribute" and not is_gone and any(item.kind == "value" for item in history.definitions)
 
 

@@ -16,7 +16,7 @@ _MODULES = {
 _NAME = rf"(?<![\w/.-])({'|'.join(_MODULES)})"
 # bash and sh, zsh, cmd and PowerShell in English and Chinese, and `subprocess`.
 _NOT_FOUND = re.compile(
-    rf"{_NAME}: (?:command not found|not found|未找到命令)|command not found: {_NAME}(?![\w-])"
+    rf"{_NAME}(?:: |\uff1a)(?:command not found|not found|未找到命令)|command not found: {_NAME}(?![\w-])"
     rf"|{_NAME}['”\"]? ?(?:is not recognized as|不是内部或外部命令|项识别为)|No such file or directory: '{_NAME}'"
 )
 

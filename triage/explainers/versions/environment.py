@@ -103,7 +103,9 @@ def _not_the_stated_release(case: Case) -> Finding | None:
     ran = index.bits_of(known.inferred)
     if not index.bit(known.stated) & history.present or not history.absent & (ran or -1):
         return None
-    if not ran and history.kind not in ("model-type", "keyword") and not _is_new(history, known.stated):
+    # With no line numbers to go by, a release from before a removal may be one that the reporter says used to work.
+    is_plain = history.kind in ("model-type", "keyword") or _is_new(history, known.stated)
+    if not ran and (history.removed or not is_plain):
         return None
     lines = f" The line numbers fit {package} {wording.one_of(known.inferred)}." if ran else ""
     stated = index.versions(index.bit(known.stated))[0]
@@ -140,4 +142,4 @@ def _is_new(history: History, stated: str) -> bool:
     """An old name is more likely missing because its module failed to load than because of a very old release."""
     index = history.index
     first, theirs = index.listed(history.present)[0].date, index.listed(index.bit(stated))[0].date
-    return bool(first and theirs and (theirs - first).days < 365 and not history.removed)
+    return bool(first and theirs and (theirs - first).days < 365)

@@ -94,12 +94,12 @@ def pin_fix(pin: Pin, arm: int | None = None, why: str = "") -> Fix:
 
 
 def upgrade_fix(*packages: str, cost: str = "") -> Fix:
-    """For when the index cannot name the release that is enough."""
+    """For when the index cannot name the release that is enough. A name from a report never gets into a command."""
     names = list(dict.fromkeys(name for package in packages for name in _PAIRED.get(package, (package,))))
     shown = [name if named(name) else quoted(name, 40) for name in names]
     return Fix(
         f"Upgrade {listed(shown)}" + (" in one command" if len(names) > 1 else ""),
-        steps=shlex.join(["pip", "install", "--upgrade", *names]),
+        steps=shlex.join(["pip", "install", "--upgrade", *names]) if all(map(named, names)) else None,
         cost=cost or "pip may move other packages too. For a git checkout, pull and install it again instead.",
     )
 
