@@ -143,6 +143,13 @@ CASES = {
         "unsloth:patching",
         "unsloth unsloth-zoo",
     ),
+    "import that transformers skipped": (
+        crash(
+            "NameError: name 'Image' is not defined", (f"{SITE}/transformers/pipelines/image_to_text.py", "f", "Image")
+        ),
+        "guarded:pillow",
+        "pip install --upgrade pillow",
+    ),
     "pickled class": (
         own("torch.load(path)", "AttributeError: Can't get attribute 'Meta' on <module 'acme.meta' from '/a/meta.py'>"),
         "pickle:class",

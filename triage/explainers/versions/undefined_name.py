@@ -42,8 +42,9 @@ def _guarded(name: str, frame: Frame, case: Case) -> Iterator[Finding]:
     among = installed.around(index) or index.everything
     facts = [words for words, releases in file.about(name) if releases & among]
     source = next((words[1:] for words in facts if words[0] == "import"), None)
-    guard = next((words[1] for words in facts if words[0] == "guarded"), None)
-    if not (source and guard):
+    # If the file imports the name and it is undefined all the same, the import was skipped, recorded guard or not.
+    guard = next((words[1] for words in facts if words[0] == "guarded"), "")
+    if not source:
         return
     available = _AVAILABLE.search(guard)
     row = providing(source[0]) or (named(available[1]) if available else None)
