@@ -7,9 +7,10 @@ from triage.render import facts, related
 from triage.render.blocks import BLANK, Block, Code, Excerpt, heading, paragraph
 from triage.render.fixes import checked, context_blocks, fix_blocks, fix_label, offered_fixes, sentence, trap_label
 from triage.render.model import model_blocks
-from triage.render.view import view_of
+from triage.render.view import ambiguity, view_of
 
 _MOST_ALTERNATIVES = 2
+_MOST_CONTEXT = 3
 
 
 def brief_of(answer: Answer) -> list[Block | Excerpt]:
@@ -24,6 +25,7 @@ def _known(answer: Answer) -> Iterator[Block | Excerpt]:
     yield heading(match.title, match.id)
     yield from _where(answer)
     yield from finding_blocks(match)
+    yield from _context(answer)
     if answer.same_crash:
         yield from related.history_blocks(answer)
     yield from model_blocks(answer)
@@ -52,7 +54,7 @@ def finding_blocks(finding: Finding) -> Iterator[Block]:
 
 def _ambiguous(answer: Answer) -> Iterator[Block | Excerpt]:
     questions = [match.question for match in answer.matches if match.question]
-    yield heading(f"This error has {len(answer.matches)} possible causes")
+    yield heading(ambiguity(answer))
     yield from _where(answer)
     if questions:
         yield paragraph("", questions[0].ask)
@@ -64,6 +66,7 @@ def _ambiguous(answer: Answer) -> Iterator[Block | Excerpt]:
         yield paragraph("", match.question.means if match.question else match.cause)
         yield from (block for fix in best for block in fix_blocks(fix, "Fix"))
         yield from checked(match, best[0] if best else None)
+    yield from _context(answer)
     yield from model_blocks(answer)
     yield from facts.warnings(answer)
 
@@ -80,6 +83,10 @@ def _unknown(answer: Answer) -> Iterator[Block | Excerpt]:
     yield from model_blocks(answer)
     yield from facts.context(answer)
     yield from facts.requests(answer)
+
+
+def _context(answer: Answer) -> Iterator[Block]:
+    return (next(context_blocks(finding)) for finding in answer.context[:_MOST_CONTEXT])
 
 
 def _where(answer: Answer) -> Iterator[Block | Excerpt]:

@@ -35,7 +35,7 @@ def view_of(answer: Answer, verified_only: bool = False) -> View:
     if answer.verdict == "known":
         lead, folded = _known(answer.matches[0], verified_only)
     else:
-        lead, folded = _ambiguous(answer.matches, verified_only)
+        lead, folded = _ambiguous(answer, verified_only)
     # A question is followed at once by its choices.
     after = 1 if answer.verdict == "known" else len(lead)
     lead[after:after] = facts.place(answer)
@@ -54,6 +54,10 @@ def view_of(answer: Answer, verified_only: bool = False) -> View:
 
 def headline(match: Finding) -> str:
     return sentence(match.title)
+
+
+def ambiguity(answer: Answer) -> str:
+    return f"This {'error' if answer.failure else 'problem'} has {len(answer.matches)} possible causes."
 
 
 def why_blocks(answer: Answer) -> Iterator[Block]:
@@ -79,10 +83,11 @@ def _known(match: Finding, verified_only: bool) -> tuple[list[Block], list[Block
     return lead, [*folded, *traps[1:], *proof(match)]
 
 
-def _ambiguous(matches: tuple[Finding, ...], verified_only: bool) -> tuple[list[Block], list[Block]]:
+def _ambiguous(answer: Answer, verified_only: bool) -> tuple[list[Block], list[Block]]:
+    matches = answer.matches
     questions = [(match, match.question) for match in matches]
     asked = next((question.ask for match, question in questions if question), "")
-    lead: list[Block] = [paragraph(f"This error has {len(matches)} possible causes.", asked)]
+    lead: list[Block] = [paragraph(ambiguity(answer), asked)]
     folded: list[Block] = []
     for number, (match, question) in enumerate(questions, 1):
         lead.append(paragraph(f"{number}. {headline(match)}", question.means if question else ""))
