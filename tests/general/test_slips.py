@@ -77,6 +77,7 @@ def test_a_traceback_that_is_cut_short_blames_no_line(project):
     *frames, error = project.run("import os\nos.getcwd()()").splitlines()
     assert project.explain("\n".join([*frames, error])).id == "value:unsupported"
     assert project.explain("\n".join([error, "", *frames])).id == ""
+    assert project.explain("\n".join([error.partition(": ")[2], "", *frames])).id == ""
 
 
 @pytest.mark.parametrize(

@@ -148,6 +148,8 @@ def not_on_object(crash: Crash) -> Finding | None:
         cause = f"{quoted(found.name)} comes from `PreTrainedModel`, which this class does not inherit from."
         fix = "Use `torch.save(model.state_dict(), path)`, or call it on the transformers model inside"
         return crash.says(f"{cls} is a plain `nn.Module`", cause, fix, word=found.name)
+    if not (near or crash.workspace or crash.in_notebook or crash.through("module.py:__getattr__")):
+        return None
     return crash.says(
         f"{either(receiver, 'The object')} is a {cls}, which does not define {quoted(found.name)}",
         f"{cls} never sets it in `__init__` and has no such method. The line may be written for another class.",

@@ -77,7 +77,7 @@ class Crash:
     def _is_cut_short(self) -> bool:
         """The error was named before its traceback, as in an issue's title, and the paste lacks its last frame."""
         text = self.case.report.text
-        return bool(self.code) and 0 <= text.rfind(self.type) < text.find(self.code)
+        return bool(self.code) and 0 <= text.rfind(self.type or self.message[:30]) < text.find(self.code)
 
     @property
     def code(self) -> str:

@@ -1,19 +1,21 @@
 """A library fails on something that the reporter's code passed to it."""
 
+import re
+
 from triage.answer import Finding
 from triage.explainers.general.crash import Crash
 from triage.explainers.general.rules import Rules
 from triage.explainers.general.words import kind_of
 from triage.quoting import quoted
 from triage.releases.history import in_full
-from triage.report.parse.python_errors import no_attribute, unsupported
+from triage.report.parse.python_errors import no_attribute
 
 rules = Rules("passed")
 explain = rules.explain
 
 _OF_PRETRAINED = """save_pretrained config generate generation_config device dtype gradient_checkpointing_enable
     prepare_inputs_for_generation base_model_prefix get_input_embeddings resize_token_embeddings warnings_issued"""
-_PLAIN = ("NoneType", "str", "list", "tuple", "dict", "int", "float", "numpy.ndarray", "Tensor", "function", "method")
+_PLAIN = ("str", "list", "tuple", "dict", "int", "float", "numpy.ndarray", "Tensor", "function", "method")
 _MOST_CALLS = 3
 
 
@@ -64,16 +66,18 @@ def no_dataset(crash: Crash) -> Finding | None:
 @rules.on()
 def wrong_type(crash: Crash) -> Finding | None:
     """Only a few calls below the reporter's line. Deeper down, the value may be the library's own."""
-    missing, misused = no_attribute(crash.message), unsupported(crash.message)
-    kind = missing.owner if missing else misused.type if misused else ""
-    if kind not in _PLAIN or crash.own or not crash.site or crash.frame not in crash.frames[-1 - _MOST_CALLS :]:
+    found, site = no_attribute(crash.message), crash.site
+    if not (found and site and site.package) or found.owner not in _PLAIN:
         return None
-    if "(" not in crash.code or "()" in crash.code[-2:] or "from_pretrained" in crash.code:
+    is_parameter = re.search(rf"(?<![\w.])\w++\.{found.name}\b", site.code)
+    if not is_parameter or crash.frame not in crash.frames[-1 - _MOST_CALLS :]:
         return None
-    needs = f"something with {quoted('.' + missing.name)}" if missing else "another kind of value"
+    if "(" not in crash.code or crash.code.endswith("()") or re.search(r"from_pretrained|load", crash.code):
+        return None
+    kind = kind_of(found.owner)
     return crash.says(
-        f"This call gives {quoted(crash.site.package or 'a library')} {kind_of(kind)}, where it needs {needs}",
-        f"It fails at {quoted(crash.site.code, 100)}, in {quoted(crash.site.function, 60)}.",
-        f"Find which argument is {kind_of(kind)}, and check the order of the arguments",
+        f"This call gives {quoted(site.package)} {kind}, where it needs something with {quoted('.' + found.name)}",
+        f"It fails at {quoted(site.code, 100)}, in {quoted(site.function, 60)}.",
+        f"Find which argument is {kind}, and check the order of the arguments",
         general=True,
     )

@@ -162,14 +162,17 @@ def gathered_number(crash: Crash, kind: str) -> Finding:
     )
 
 
+@rules.on("must be tuple of Tensors, not Tensor", "cat() received an invalid combination of arguments - got (Tensor")
+def not_a_list(crash: Crash) -> Finding:
+    cause = "Its second argument is the dimension. What is already one tensor needs no joining."
+    return crash.says("This torch function takes its tensors as one list", cause, "Put them in brackets: `[a, b]`")
+
+
 @rules.on("{function}() received an invalid combination of arguments - got ({given}), but expected")
 def argument_types(crash: Crash, function: str, given: str) -> Finding:
     odd = next((kind for kind in ("NoneType", "numpy.ndarray", "list", "str", "float") if kind in given), "")
     if "axis=" in given or "out=NoneType" in given:
         return crash.says("A NumPy function is called on a tensor", "It passes on NumPy's keywords.", "Use torch's")
-    if function in ("cat", "stack") and not given.startswith(("list", "tuple")):
-        cause = "Its second argument is the dimension."
-        return crash.says(f"`torch.{function}` takes its tensors as one list", cause, "Put them in brackets: `[a, b]`")
     return crash.says(
         f"{quoted(function)} is given arguments of the wrong types",
         f"It got {quoted(given, 100)}. " + f"The likely one is {kind_of(odd)}." * bool(odd),
