@@ -4,7 +4,7 @@ import functools
 import itertools
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -16,70 +16,14 @@ from triage.errors import TriageError
 from triage.files import SHIPPED_INDEX
 from triage.packages import INDEXED, providing
 from triage.releases import increments, store
-from triage.releases.increments import HexFacts, Increment
+from triage.releases.increments import Increment
 from triage.releases.store import SUFFIX, IndexedRelease
+from triage.releases.variants import SourceFile as SourceFile
+from triage.releases.variants import bits as bits
 
 SHIPPED = SHIPPED_INDEX / "releases"
 _FILES_KEPT = 128
 _PAGES_KEPT = 24
-
-
-class SourceFile:
-    """Every variant of one file. Its parts are unpacked on first use."""
-
-    def __init__(self, path: str, record: Callable[[str], bytes] | None) -> None:
-        """`record` reads the base file, and is None for a file that only increments have."""
-        self.path = path
-        self._record = record
-        self._converted: dict[str, int] = {}
-        self._changes: list[tuple[Increment, int, int]] = []
-        variants = store.parse_variants(record("variants")) if record else []
-        self.contents = [(variant.crc, variant.size) for variant in variants]
-        self.variants = [variant.releases for variant in variants]
-        self.releases = sum(self.variants)
-
-    def extend(self, increment: Increment, first: int) -> None:
-        """Add an increment whose first release has this position."""
-        row = increment.row(self.path)
-        if row is None:
-            content, everything = self.content_in(1 << increment.baseline), (1 << len(increment.releases)) - 1
-            row = [store.Variant(*content, everything)] if content else [], None
-        if row[1] is not None:
-            self._changes.append((increment, row[1], len(self.contents)))
-        for crc, size, releases in row[0]:
-            if (crc, size) not in self.contents:
-                self.contents.append((crc, size))
-                self.variants.append(0)
-            self.variants[self.contents.index((crc, size))] |= releases << first
-        self.releases = sum(self.variants)
-
-    def content_in(self, release: int) -> tuple[int, int] | None:
-        """The file's CRC and size in one release."""
-        return next((item for item, among in zip(self.contents, self.variants, strict=True) if among & release), None)
-
-    @functools.cached_property
-    def layouts(self) -> list[str]:
-        layouts = list(store.parse(self._record("layouts"))) if self._record else []
-        for increment, change, _ in self._changes:
-            increment.extend_layouts(layouts, change)
-        return layouts
-
-    @functools.cached_property
-    def facts(self) -> HexFacts:
-        """With each set of variants left in hexadecimal, since a query reads few of them."""
-        facts = dict(store.parse(self._record("facts"))) if self._record else {}
-        for increment, change, position in self._changes:
-            increment.extend_facts(facts, change, position)
-        return facts
-
-    def about(self, symbol: str) -> list[tuple[list[str], int]]:
-        """The words of each description of a symbol, with the releases in which it holds."""
-        return [(text.split(), self._releases(variants)) for text, variants in self.facts.get(symbol, {}).items()]
-
-    def _releases(self, variants: str) -> int:
-        if variants not in self._converted:
-            self._converted[variants] = sum(self.variants[position] for position in bits(int(variants, 16)))
-        return self._converted[variants]
 
 
 class PackageIndex:
@@ -194,14 +138,6 @@ def _homes_in(database: sqlite3.Connection, name: str) -> list[str]:
     page = store.split(rows[0][0])[0] if rows else b""
     # Most look-ups are for a name that another package defines, and those need no parsing.
     return list(store.parse(page).get(name, ())) if f'"{name}":'.encode() in page else []
-
-
-def bits(number: int) -> Iterator[int]:
-    """The positions of a number's set bits."""
-    while number:
-        lowest = number & -number
-        yield lowest.bit_length() - 1
-        number ^= lowest
 
 
 def own_folder(cache_dir: Path) -> Path:
