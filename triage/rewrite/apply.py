@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from triage.rewrite import code, keywords, renames, settings
+from triage.rewrite import code, keywords, renames, replacements, settings
 from triage.rewrite.documents import Edit, kind_of
 from triage.rewrite.operations import Rewrite
 from triage.rewrite.places import paths_for
@@ -15,7 +15,7 @@ _OPERATIONS: dict[str, Callable[[Project, Any], Iterable[Edit]]] = {
     "keyword": keywords.edits,
     "name": renames.edits,
     "insert": code.inserted,
-    "replace": code.replaced,
+    "replace": replacements.edits,
     "parameter": code.with_parameter,
     "setting": settings.edits,
     "pin": settings.pinned,

@@ -20,4 +20,10 @@ def matches(pattern: str, names: Sequence[str]) -> bool:
 
 @functools.lru_cache(512)
 def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile("|".join(map(translate, pattern.split("|"))))
+    """A `*` that ends a word stops at the next dot, so `torch.optim.Adam*` is not also `AdamW.step`."""
+    globs = [(glob[:-1], r"\w*\Z") if re.search(r"\w\*$", glob) else (glob, r"\Z") for glob in pattern.split("|")]
+    return re.compile("|".join(f"(?s:{'.*'.join(map(_part, glob.split('*')))}){end}" for glob, end in globs))
+
+
+def _part(glob: str) -> str:
+    return translate(glob)[: -len(r"\Z")]

@@ -58,6 +58,16 @@ def _replaced(project: Project, module: Module, alias: ast.alias, uses: list[ast
     statement = module.statement(alias)
     assert isinstance(statement, ast.ImportFrom)
     source, _, name = new.rpartition(".")
+    # A plain word such as `load` says too little by itself, so `evaluate.load` is written in full.
+    if name.isalpha() and name.islower() and source.isidentifier() and name != alias.name and not alias.asname:
+        yield from (module.replace(use, new) for use in uses)
+        is_imported = not statements.imports(module, f"import {source}", min(uses, key=module.span) if uses else alias)
+        yield from (
+            [statements.without_alias(module, alias)]
+            if is_imported or not uses
+            else _split(module, alias, f"import {source}")
+        )
+        return
     bound = alias.asname or name
     others = [item.node for item in module.bindings.get((module.scope(alias), bound), []) if item.node is not alias]
     known = [getattr(resolve(project, module, node), "name", None) for node in others if isinstance(node, ast.alias)]
