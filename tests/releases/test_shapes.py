@@ -203,6 +203,11 @@ def test_an_edit_of_the_reporters_line_comes_before_a_downgrade():
     assert pin.workaround
 
 
+def test_a_yanked_release_is_not_the_one_that_is_run():
+    [plan] = answer("TypeError: GRPOTrainer._get_train_sampler() takes 1 positional argument but 2 were given").plans
+    assert plan.probe.partner.fails == "4.52.1"
+
+
 def test_each_rejected_key_has_its_own_history():
     keys = "['evaluation_strategy', 'use_liger_kernel', 'lerning_rate']"
     [match] = answer(f"transformers==4.52.4\ntrl==0.18.0\n{KEYS}{keys}").matches

@@ -95,7 +95,7 @@ def _partner(api: Api, installed: Installed) -> Partner | None:
     if not (asker and index and asker.function == "<module>" and wording.can_run(index.package, installed)):
         return None
     asking = importing(index, asker.module, api.name)
-    failing = index.versions(asking & (installed.releases(index) or index.everything))
+    failing = wording.installable(index, asking & (installed.releases(index) or index.everything))
     if not failing or index.package == "torch":
         return None
     upgrade = api.asker_pin.version if api.asker_pin else None

@@ -69,9 +69,9 @@ def _override(call: Call, callee: History | None, owners: Owners, case: Case) ->
     if not fails or (installed.releases(callee.index) and not installed.releases(callee.index) & fails):
         return None
     cause += f" It fails in {wording.spans(callee.index, fails)}."
-    failing = index.versions(newer & installed.releases(index)) or index.versions(newer)[:1]
+    failing = wording.installable(index, newer & installed.releases(index)) or wording.installable(index, newer)[:1]
     probe = None
-    if pin and call.given and not pin.together and wording.can_run(pin.package, installed):
+    if pin and failing and call.given and not pin.together and wording.can_run(pin.package, installed):
         name = _public(base)
         probe = Probe(
             pin=pin.version, partner=Partner(name=name, fails=failing[-1], pin=back.version if back else None)

@@ -110,6 +110,10 @@ def has_later_release(package: str | None, installed: Installed) -> bool:
     return not index or installed.around(index) != index.bit(index.newest.version)
 
 
+def installable(index: PackageIndex, releases: int) -> list[str]:
+    return [release.version for release in index.listed(releases) if not release.yanked]
+
+
 def can_run(package: str, installed: Installed) -> bool:
     """A runner has one torch and may have no GPU."""
     known, index = named(package), installed.index(package)
