@@ -36,6 +36,7 @@ class Model:
         ("def load(): ...\na, b = load()", "value:unsupported", "`load()` returned nothing"),
         ("batch = {'text': []}\n[x['text'] for x in batch]", "value:indexed-by-name", "`batch` is probably one dict"),
         ("def f(): return 1, 2, 3\na, b = f()", "value:unpacking", "`f` returns"),
+        ("a, b = 'x', None\na.upper() + b.upper()[:0]", "attribute:of-none", "`b` is `None`"),
         ("files = []\nfiles[0]", "lookup:index-past-end", "`files` is empty"),
         ("rows = []\n1 / len(rows)", "empty:zero-divisor", "`rows` is empty"),
         ("scores = []\nmax(scores)", "empty:empty-input", "`scores` is empty"),
@@ -91,6 +92,7 @@ def test_a_traceback_that_is_cut_short_blames_no_line(project):
         "config = {'batch_size': 1}\nprint(config.batch_size)",
         "scores = {'accuracy': 1}\nprint(scores['acuracy'])",
         "import json\nprint(json.dumps(\n    {1j},\n))",
+        "import numpy as np\nnp.ones((2, 2)).argmax(dim=1)",
         "d = {1: 2}\nfor key in d:\n    d[key + 1] = 0",
     ],
 )

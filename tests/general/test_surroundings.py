@@ -65,6 +65,8 @@ def test_what_a_scheduler_or_a_notebook_prints(project, log, phrase):
         ("import subprocess\nsubprocess.run(['no-such-program'])", "path:program-missing", "which no-such-program"),
         ("with open('/dev/full', 'w') as file:\n    file.write('x')", "storage:disk-full", "df -h"),
         ("import skimage", "module:not-installed", "pip install scikit-image"),
+        ("import Ipython", "module:not-on-path", "imported as `IPython`"),
+        ("open('x' * 300)", "storage:long-name"),
         ("import networks", "module:not-on-path", "PYTHONPATH"),
     ],
     ids=lambda case: case[1],

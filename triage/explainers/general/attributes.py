@@ -30,7 +30,9 @@ def of_none(crash: Crash) -> Finding | None:
     found = wanted(crash, "NoneType")
     if not found:
         return None
-    return none_value(crash, crash.line.receiver(found.name), f"has no {quoted('.' + found.name)}")
+    asking = (node.value for node in crash.line.all(ast.Attribute) if node.attr == found.name)
+    suspects = [crash.line.receiver(found.name)] if crash.line.receiver(found.name) else map(crash.line.text, asking)
+    return none_value(crash, " or ".join(dict.fromkeys(suspects)), f"has no {quoted('.' + found.name)}")
 
 
 @rules.on("before Module.__init__() call", types="AttributeError")
@@ -60,7 +62,11 @@ def flag_not_declared(crash: Crash) -> Finding | None:
 
 
 @rules.on(
-    "Missing key {key}", "Key '{key}' is not in struct", "Key '{key}' not in '", "object has no attribute '{key}'"
+    "Missing key {key}",
+    'Missing attribute "{key}"',
+    "Key '{key}' is not in struct",
+    "Key '{key}' not in '",
+    "object has no attribute '{key}'",
 )
 def setting_missing(crash: Crash, key: str) -> Finding | None:
     holder = crash.line.receiver(key)
@@ -70,7 +76,11 @@ def setting_missing(crash: Crash, key: str) -> Finding | None:
         key = full[1]
     elif "wandb.sdk.wandb_config" in crash.message:
         holder = "wandb.config"
-    elif not crash.type.startswith("Config") and not (_is_own_settings(crash) and _SETTINGS.search(holder)):
+    elif (
+        not crash.type.startswith("Config")
+        and "Missing attribute" not in crash.message
+        and not (_is_own_settings(crash) and _SETTINGS.search(holder))
+    ):
         return None
     return crash.says(
         f"The config has no {quoted(key)}",

@@ -15,6 +15,9 @@ from triage.report.parse import python_errors as errors
 rules = Rules("call")
 explain = rules.explain
 
+_NUMPY_NAMES = {"dim": "axis", "keepdim": "keepdims"}
+_REDUCTIONS = ("argmax", "argmin", "mean", "_mean", "sum", "_sum", "amax", "_amax", "concatenate", "argsort")
+
 
 def _shown(callee: str) -> str:
     return quoted(callee.rpartition("<locals>.")[2].removesuffix(".__init__").removesuffix(".__new__"))
@@ -66,11 +69,15 @@ def unexpected_keyword(crash: Crash) -> Finding | None:
         if function or "<locals>" in found.callee
         else "If it is a library's, the call is for another class or version."
     )
+    if found.keyword in _NUMPY_NAMES and found.callee in _REDUCTIONS and spelled:
+        cause = "That is torch's name for it, and this is a NumPy array or function."
+        fix = edits.keyword_renamed(crash, found.keyword, _NUMPY_NAMES[found.keyword])
+        return crash.says(f"{callee} has no parameter {keyword}", cause, fix, word=found.keyword)
     return crash.says(
         f"{callee} has no parameter {keyword}",
         f"The call and the definition disagree. {origin} {_signature(crash, found.callee)} {unsure}",
         edits.keyword_renamed(crash, found.keyword, near) if near else None,
-        f"Remove the argument {keyword} from the call, or add it (or `**kwargs`) to the definition",
+        f"Rename or remove the argument {keyword} to fit the signature, or add it (or `**kwargs`) to the definition",
         word=found.keyword,
         general=bool(unsure) and not near,
     )

@@ -43,7 +43,7 @@ def channels(crash: Crash, weight: str, shape: str, wanted: int, given: int) -> 
         cause = "Grayscale images have 1 channel, RGB images 3 and RGBA images 4."
         fix = f"Convert the images to {wanted} channels, or build the layer with `in_channels={given}`"
     else:
-        cause = "Dimension 1 is read as the channels." + " The batch dimension may be missing." * (sizes[:1] == [1])
+        cause = "Dimension 1 is read as the channels."
         fix = f"Build the layer with `in_channels={given}`, or correct the input's shape"
     title = f"A convolution expects {wanted} channels, and its input has {given}"
     return crash.says(title, f"The input is {sizes} and the weight is {numbers_in(weight)}. {cause}", fix)

@@ -80,3 +80,15 @@ def diverged(crash: Crash) -> Finding:
         "Lower the learning rate, clip the gradients, check the inputs, and use bf16 or float32 in place of fp16",
         general=True,
     )
+
+
+@rules.on("failed to converge", "did not converge", "not positive-definite", "Singular matrix")
+def ill_conditioned(crash: Crash) -> Finding | None:
+    if "LinAlg" not in crash.type and "linalg" not in crash.message:
+        return None
+    return crash.says(
+        "The matrix is singular, or holds NaN or infinity",
+        "A covariance from fewer samples than dimensions is singular, and low precision makes it worse.",
+        "Check it with `isfinite`, compute in float64, and add a small multiple of the identity",
+        general=True,
+    )

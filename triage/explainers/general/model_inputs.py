@@ -54,6 +54,14 @@ def no_input_ids(crash: Crash) -> Finding:
     )
 
 
+@rules.on("'list' object has no attribute 'keys'")
+def rows_without_names(crash: Crash) -> Finding | None:
+    if not crash.through("tokenization_utils_base.py:pad"):
+        return None
+    cause = "The collator pads dicts with `input_ids`, and got plain lists, strings or no items at all."
+    return crash.says("The dataset's items are not tokenized dicts", cause, "Return the tokenizer's dict for each item")
+
+
 @rules.on("Could not find response key")
 def no_response_template(crash: Crash) -> Finding:
     return crash.says(

@@ -10,7 +10,7 @@ from triage.answer import Finding, Fix
 from triage.explainers.general.crash import Crash, is_own
 from triage.explainers.general.rules import Rules
 from triage.explainers.general.words import nearest
-from triage.packages import COMMON_IMPORTS, providing
+from triage.packages import COMMON_IMPORTS, DISTRIBUTIONS, providing
 from triage.quoting import quoted
 from triage.report.parse.python_errors import no_attribute, no_import, no_module, suggestion
 
@@ -18,7 +18,7 @@ rules = Rules("module")
 explain = rules.explain
 
 _PROJECT_NAMES = """src utils util models model config configs data dataset lib libs core common scripts train training
-    trainer modules helpers tools app main networks losses metrics"""
+    trainer modules helpers tools app main networks losses metrics logs"""
 INSTALLED = re.compile(r"(?:site|dist)-packages|[/\\][Ll]ib[/\\]python|[/\\]Lib[/\\]")
 
 
@@ -55,19 +55,28 @@ def not_installed(crash: Crash) -> Finding | None:
 
 
 @rules.on(
+    "The '{words}' distribution was not found",
     "pip install {words}",
     "requires the {words} library but it was not found",
     "requires {words} to be installed",
-    types="ImportError ModuleNotFoundError RuntimeError ValueError",
+    types="ImportError ModuleNotFoundError RuntimeError ValueError PackageNotFoundError DependencyNotInstalled",
 )
 def optional_dependency(crash: Crash, words: str) -> Finding | None:
     """The library says what to install, but not where, nor that it has to be imported anew."""
-    wanted = re.match(r"(?:-U |--upgrade )?['\"]?([A-Za-z][\w-]*)(?:['\"`.]|$)", words)
+    wanted = re.match(r"(?:-U |--upgrade )?['\"]?([A-Za-z][\w-]*)(\[[\w,-]+\])?(?:['\"`.>=]|$)", words)
     name = distribution_of(crash, wanted[1].lower().replace("-", "_")) if wanted else ""
-    if not name or crash.own or not re.search(r"[Nn]eed|require|not installed|[Pp]lease install", crash.message):
+    if (
+        not wanted
+        or not name
+        or crash.own
+        or not re.search(r"[Nn]eed|require|not installed|[Pp]lease install", crash.message)
+    ):
         return None
     why = "The library looks for it once, when it is imported, so restart Python after installing."
-    return replace(_install(crash, f"{quoted(name)} is missing or too old in", why, name, "--upgrade"), general=True)
+    return replace(
+        _install(crash, f"{quoted(name)} is missing or too old in", why, name + (wanted[2] or ""), "--upgrade"),
+        general=True,
+    )
 
 
 def _install(crash: Crash, title: str, remark: str, name: str, *flags: str) -> Finding:
@@ -76,7 +85,7 @@ def _install(crash: Crash, title: str, remark: str, name: str, *flags: str) -> F
     python = str(crash.workspace.python or "") if crash.workspace else ""
     python = python or (f"{home}/bin/python" if home and not home.endswith("/.local") else "python")
     if crash.in_notebook:
-        where, steps = "the notebook's kernel", " ".join(["%pip install", *flags, name])
+        where, steps = "the notebook's kernel", shlex.join(["%pip", "install", *flags, name])
         other = "If you installed it elsewhere, select that environment as the kernel"
     else:
         where, steps = "the Python that ran this job", shlex.join([python, "-m", "pip", "install", *flags, name])
@@ -107,6 +116,10 @@ def not_on_path(crash: Crash) -> Finding | None:
             general=True,
         )
     folder = _folder_with(crash, top)
+    known = (*COMMON_IMPORTS, *DISTRIBUTIONS)
+    if not folder and len(top) > 5 and (near := nearest(top, known, 0.92)):
+        cause = "An import name must be spelled exactly, capitals included."
+        return crash.says(f"The library is imported as {quoted(near)}, and not as {shown}", cause, "Correct the import")
     in_project = any(f"/{top}/" in frame.path.replace("\\", "/") for frame in crash.frames if is_own(frame))
     fix = Fix("Put the folder that holds it on the path", steps=f'export PYTHONPATH={folder or "."}:"$PYTHONPATH"')
     if folder or in_project or top in _PROJECT_NAMES.split():
@@ -120,7 +133,7 @@ def not_on_path(crash: Crash) -> Finding | None:
     return crash.says(
         f"{shown} is not installed in this environment, and is not on the import path",
         "If it is a library, its distribution may have another name. If it is a project's code, Python cannot see it.",
-        f"Install {shown} as the project's requirements or README say, with `python -m pip` in this environment",
+        f"Install {shown} here as its own page or the project's requirements say, with `python -m pip`",
         fix,
         word=top,
         general=True,

@@ -23,12 +23,17 @@ _USUAL = (
         "Pass `labels` to the model, or return the loss",
     ),
     (
+        r"(?:^| )labels$",
+        "The batch has no `labels`: the column has another name or was dropped, or an earlier line popped it.",
+        "Name the column `labels`, and check that it reaches this line",
+    ),
+    (
         r"hidden_states$|attentions$",
         "A model returns these only when it is asked to, and attention weights only from eager attention.",
         "Call the model with `output_hidden_states=True` or `output_attentions=True`",
     ),
     (
-        r"wandb\.run$",
+        r"wandb[._]run$",
         "There is no run before `wandb.init()`, after `wandb.finish()`, or on a rank that never started one.",
         "Call `wandb.init()` first, or guard the line with `if wandb.run`",
     ),
@@ -54,7 +59,7 @@ _USUAL = (
 
 def none_value(crash: Crash, expression: str, consequence: str) -> Finding:
     """`consequence` ends the sentence "It is `None`, so it ..."."""
-    shown = either(expression, "A value on this line")
+    shown = " or ".join(either(suspect, "A value on this line") for suspect in expression.split(" or "))
     title = f"{shown} is `None`, so it {consequence}"
     values = crash.source.assigned(expression) if expression else []
     origin = crash.source.text(values[0]) if len(values) == 1 else ""
@@ -71,7 +76,7 @@ def none_value(crash: Crash, expression: str, consequence: str) -> Finding:
         title,
         """It was never given a value: it is an optional argument or attribute left at its default, or the result of a
         function that returns nothing on this path.""",
-        f"Set {either(expression, 'it')} before this line, or check for `None` here if it is optional",
+        f"Set {shown if expression else 'it'} before this line, or check for `None` here if it is optional",
         word=expression,
         general=not expression,
     )

@@ -31,6 +31,12 @@ def misplaced(crash: Crash, first: str, other: str) -> Finding:
     )
 
 
+@rules.on("All tensors must be on devices[0]")
+def spread_out(crash: Crash) -> Finding:
+    cause = f"It needs the whole model on the first GPU, and a `device_map` or `.to` put it elsewhere. {_why(crash)}"
+    return crash.says("`DataParallel` is given a model that is on another GPU", cause, *_FIXES)
+
+
 @rules.on("chunk expects at least a 1-dimensional tensor")
 def scalar_input(crash: Crash) -> Finding | None:
     if not crash.through("nn/parallel/"):

@@ -75,6 +75,9 @@ def wrong_type(crash: Crash) -> Finding | None:
     if "(" not in crash.code or crash.code.endswith("()") or re.search(r"from_pretrained|load", crash.code):
         return None
     kind = kind_of(found.owner)
+    if (found.owner, site.package) == ("list", "transformers") and found.name in ("size", "shape"):
+        cause = "A tokenizer returns lists unless it is asked for tensors."
+        return crash.says("The model is given lists, and not tensors", cause, 'Tokenize with `return_tensors="pt"`')
     return crash.says(
         f"This call gives {quoted(site.package)} {kind}, where it needs something with {quoted('.' + found.name)}",
         f"It fails at {quoted(site.code, 100)}, in {quoted(site.function, 60)}.",

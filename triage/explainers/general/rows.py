@@ -104,3 +104,13 @@ def worker_died(crash: Crash) -> Finding:
         "Set `num_workers=0` to see the real error, and use fewer workers if it then runs",
         general=True,
     )
+
+
+@rules.on("can only test a child process", anywhere=True)
+def worker_cleanup(crash: Crash) -> Finding:
+    return crash.says(
+        "A `DataLoader` worker printed an error while cleaning up, and the job carried on",
+        "A new worker inherited an old loader's iterator, as happens in notebooks. Python ignores errors in `__del__`.",
+        "Ignore it, or silence it with `persistent_workers=True` or `num_workers=0`",
+        general=True,
+    )

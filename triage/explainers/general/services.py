@@ -18,7 +18,8 @@ _STATUS = re.compile(
 
 def status_of(crash: Crash) -> int:
     found = (_STATUS.search(error.message[:2000]) for error in (crash.error, *crash.case.failure.errors))
-    return next((int(match[1] or match[2]) for match in found if match), 0)
+    named = 402 if "Payment Required" in crash.message[:200] else 429 if crash.type == "RateLimitError" else 0
+    return next((int(match[1] or match[2]) for match in found if match), named)
 
 
 def all_messages(crash: Crash) -> str:
@@ -39,7 +40,7 @@ def refused(crash: Crash) -> Finding | None:
     if status >= 500:
         title, cause = f"{server} failed with status {status}", "That is a fault on the server, and usually passes."
         return crash.says(title, cause, "Try again later, and retry such calls with a growing delay")
-    if status == 429 and re.search(r"quota|billing|credit", crash.message, re.IGNORECASE):
+    if status == 402 or (status == 429 and re.search(r"quota|credit", crash.message, re.IGNORECASE)):
         return crash.says(
             "The account's quota is used up", "Retrying at once does not help.", "Check its plan and usage"
         )

@@ -115,6 +115,8 @@ def no_such_dimension(crash: Crash, low: int, high: int, axis: int) -> Finding:
     "Wrong shape: expected {} dims",
     "must be a 3D tensor",
     "must be a matrix",
+    "-dimensional input for {}-dimensional weight",
+    "hx and cx should also be",
     "or fewer dimensions",
     "input must have {} dimensions, got",
     "must be 1-dimensional",
@@ -146,7 +148,7 @@ def out_of_bounds(crash: Crash, index: int, axis: int, size: int) -> Finding | N
         "Indices start at 0, so it is one past the end." if index == size else "It was computed for a larger tensor."
     )
     return crash.says(
-        f"Dimension {axis} has {size} entries, and the code asks for index {index}",
+        f"Dimension {axis} has size {size}, and the code asks for index {index}",
         f"{cause} The loop's range, or the number of classes or tokens, does not match this tensor.",
         f"Take the range from the tensor's `.shape[{axis}]`, or build the tensor large enough",
         general=True,
@@ -156,6 +158,7 @@ def out_of_bounds(crash: Crash, index: int, axis: int, size: int) -> Finding | N
 @rules.on(
     "The shape of the mask [{left}] at index{}indexed tensor [{right}]",
     "value tensor of shape [{left}] cannot be broadcast to indexing result of shape [{right}]",
+    "value array of shape ({left}) could not be broadcast to indexing result of shape ({right})",
     "could not be broadcast together with shapes ({left}) ({right})",
     "could not broadcast input array from shape ({left}) into shape ({right})",
     "Target sizes: [{right}].  Tensor sizes: [{left}]",

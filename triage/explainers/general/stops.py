@@ -77,7 +77,7 @@ def debugger(crash: Crash) -> Finding:
 _QUIT = "Someone quit it, or it had no terminal to read from."
 
 
-@rules.on(types="KeyboardInterrupt SIGINT", anywhere=True)
+@rules.on(types="KeyboardInterrupt InterruptedException SIGINT", anywhere=True)
 def interrupted(crash: Crash) -> Finding:
     how = "the notebook's stop button" if crash.in_notebook else "Ctrl-C"
     doing, advice = next(((doing, tip) for marks, doing, tip in _ACTIVITIES if crash.through(*marks)), ("", ""))

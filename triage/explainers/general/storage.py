@@ -60,6 +60,12 @@ def cannot_write(crash: Crash, path: str) -> Finding:
     )
 
 
+@rules.on("File name too long")
+def long_name(crash: Crash) -> Finding:
+    cause = "A name may have 255 bytes. Usually an object or a text was formatted into it, in place of its name."
+    return crash.says("The file's name is too long", cause, "Print the path, and correct the part that builds it")
+
+
 @rules.on("Too many open files", "received 0 items of ancdata")
 def open_files(crash: Crash) -> Finding:
     return crash.says(

@@ -169,7 +169,9 @@ def not_a_list(crash: Crash) -> Finding:
 
 
 @rules.on("{function}() received an invalid combination of arguments - got ({given}), but expected")
-def argument_types(crash: Crash, function: str, given: str) -> Finding:
+def argument_types(crash: Crash, function: str, given: str) -> Finding | None:
+    if not crash.own and not (crash.site and crash.site.package in ("torch", "numpy")):
+        return None
     odd = next((kind for kind in ("NoneType", "numpy.ndarray", "list", "str", "float") if kind in given), "")
     if "axis=" in given or "out=NoneType" in given:
         return crash.says("A NumPy function is called on a tensor", "It passes on NumPy's keywords.", "Use torch's")

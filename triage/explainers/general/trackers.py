@@ -50,6 +50,11 @@ def failed(crash: Crash) -> Finding | None:
     offline = Fix("Log offline, and upload later with `wandb sync`", steps="export WANDB_MODE=offline")
     if status_of(crash) == 401 or crash.type == "AuthenticationError":
         return no_key(crash)
+    if re.search(r"artifact.{0,200}not found", crash.message):
+        cause = "The project has no artifact with that name and alias. A file inside an artifact is not one itself."
+        return crash.says(
+            "That Weights & Biases artifact does not exist", cause, "Copy its name from the Artifacts page"
+        )
     if status_of(crash) in (403, 404) or re.search(r"permission denied|not found", crash.message, re.IGNORECASE):
         cause = "The `entity` or `project` is someone else's or does not exist, as in a config copied from its author."
         return crash.says("This Weights & Biases account cannot reach that project", cause, "Set your own `entity`")

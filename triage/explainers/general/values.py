@@ -79,8 +79,8 @@ def unsupported(crash: Crash) -> Finding | None:
         f"Check what {either(value, 'it')} is set to",
     )
     if found.use == "call" and found.type == "module":
-        cause = "The import gives the module, and the function or class of that name is inside it."
-        fix = f"Call {quoted(f'{value}.{value}')}, or import that name from the module" if value else "Import the name"
+        cause = "The import gives the module, and what you mean to call is inside it, often under the same name."
+        fix = "Call the function or class inside the module, or import that name from it"
     elif found.use == "call":
         cause = "It is a value and not a function, or a variable of the same name has replaced the function."
         cause += " Looping over a dict gives its keys, which are strings." * (found.type == "str")

@@ -187,6 +187,9 @@ def other_type(crash: Crash) -> Finding | None:
     if owner == "Tensor" and name in ("astype", "copy"):
         new = {"astype": "to", "copy": "clone"}[name]
         return crash.says(title, "That is NumPy's name.", f"Use {quoted('.' + new + '()')}", word=name)
+    if crash.in_notebook and value and crash.code.startswith(f"{value} ="):
+        cause = f"This line replaces {shown} with its own result, so it works only the first time that the cell runs."
+        return crash.says(title, cause, "Give the result another name, and run the earlier cells again", word=name)
     homes = [kind_of(kind.__name__) for kind in (dict, list, str) if hasattr(kind, name)]
     is_call = crash.line.one(ast.Call, lambda node: crash.line.text(node.func) == f"{value}.{name}")
     expected = f"The line was written for {' or '.join(homes) if homes else 'another kind of object'}."
