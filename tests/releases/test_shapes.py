@@ -150,6 +150,23 @@ CASES = {
         "guarded:pillow",
         "pip install --upgrade pillow",
     ),
+    "remote code that unpacks the cache": (
+        crash(
+            "ValueError: too many values to unpack (expected 2)",
+            ("/c/modules/transformers_modules/acme/modeling_acme.py", "forward", "keys, values = kv_cache"),
+        ),
+        "model:remote-code",
+        "`Cache` object",
+    ),
+    "remote config that lacks a newer attribute": (
+        crash(
+            "AttributeError: 'AcmeConfig' object has no attribute 'num_hidden_layers'",
+            ("/c/modules/transformers_modules/acme/modeling_acme.py", "chat", "self.generate(**inputs)"),
+            (f"{SITE}/transformers/cache_utils.py", "__init__", "count = config.num_hidden_layers"),
+        ),
+        "model:remote-code",
+        "`num_hidden_layers`",
+    ),
     "pickled class": (
         own("torch.load(path)", "AttributeError: Can't get attribute 'Meta' on <module 'acme.meta' from '/a/meta.py'>"),
         "pickle:class",

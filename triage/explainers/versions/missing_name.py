@@ -60,9 +60,9 @@ def _fixes(api: Api, installed: Installed, arms: dict[str, int]) -> list[Fix]:
     if not api.asked_by:
         other = forward_fix(api, installed, arms.get("moved")) if api.moved_to or not too_old else None
     elif api.asked_by == REMOTE_CODE:
-        fallback = None if too_old else _without_remote_code()
+        fallback = None if too_old else wording.WITHOUT_REMOTE_CODE
     elif api.asker_pin:
-        other = wording.pin_fix(api.asker_pin, arms.get("partner"), f"That release does without `{api.word}`.")
+        other = wording.pin_fix(api.asker_pin, arms.get("partner"), f"Its source no longer asks for `{api.word}`.")
     elif too_old:
         earlier = earlier_asker(api.asked_by, api.history, installed) if api.package == "torch" else None
         fallback = wording.pin_fix(earlier, why=f"It is from before torch had `{api.word}`.") if earlier else None
@@ -72,11 +72,6 @@ def _fixes(api: Api, installed: Installed, arms: dict[str, int]) -> list[Fix]:
         title = f"Install {api.package} {api.pin.version}, the last release that has it"
         pin, too_old = replace(pin, title=title, workaround=False), True
     return [fix for fix in ((pin, other, fallback) if too_old else (other, pin, fallback)) if fix]
-
-
-def _without_remote_code() -> Fix:
-    title = "Load a newer revision of the model, or drop `trust_remote_code=True` if transformers now has the model"
-    return Fix(title, cost="The built-in class may need a converted checkpoint, often named `-hf`.")
 
 
 def _probe(api: Api, installed: Installed) -> Probe | None:

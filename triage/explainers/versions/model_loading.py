@@ -1,4 +1,4 @@
-"""Loading a model with a transformers that does not fit: an option that it does not know, or a type that it now has."""
+"""A transformers that does not fit the model: an unknown option, a type that it now has, or older remote code."""
 
 import re
 from collections.abc import Iterator
@@ -7,17 +7,19 @@ from triage.answer import Finding, Fix
 from triage.explainers.case import Case
 from triage.explainers.versions import wording
 from triage.quoting import quoted
-from triage.releases.askers import asker_of
+from triage.releases.askers import REMOTE_CODE, asker_of, callers_of
 from triage.releases.history import MODEL_TYPE_PREFIX, history_of
 from triage.releases.pin import pin_for
 from triage.report.parse import python_errors
 
 _MODEL_CLASS = re.compile(r"(?:For[A-Z]\w+|Model)\.\W*_*init")
+_CACHE = re.compile(r"past_key_value|kv_cache|layer_past")
 _TAKEN = re.compile(r"'([\w-]{1,60})' is already used by a Transformers config")
 
 
 def explain(case: Case) -> Iterator[Finding]:
     yield from _unknown_option(case)
+    yield from _older_remote_code(case)
     for error in case.failure.errors:
         if taken := _TAKEN.search(error.message[:1000]):
             caller = asker_of(error, "register", "transformers")
@@ -73,3 +75,26 @@ def _type_taken(name: str, caller: str | None, case: Case) -> Iterator[Finding]:
     fixes = (forward, *([wording.pin_fix(pin)] if pin else []))
     title = f"{wording.opening(installed.label('transformers'))} is too new for {who}"
     yield Finding(f"model:taken:{name}", title, cause, fixes=fixes, verification=wording.SOURCE_CHECKED)
+
+
+def _older_remote_code(case: Case) -> Iterator[Finding]:
+    failure = case.failure
+    if not any(frame.package == REMOTE_CODE for frame in failure.frames) or (case.api and case.api.spans):
+        return
+    last = next(iter(callers_of(failure)), failure.frames[-1])
+    missing = python_errors.no_attribute(failure.message)
+    is_shape = failure.type in ("AttributeError", "TypeError", "IndexError") or "to unpack" in failure.message
+    if last.package == REMOTE_CODE and is_shape and _CACHE.search(last.code):
+        cause = "It reads the cache of keys and values as tuples, and `generate` now passes a `Cache` object."
+    elif last.package == "transformers" and missing and missing.name in last.code and _is_remote(missing.owner, case):
+        cause = f"transformers now reads {quoted(missing.name)} from {quoted(missing.owner)}, which does not define it."
+    else:
+        return
+    pin = Fix("Pin transformers to the `transformers_version` in the model's `config.json`", workaround=True)
+    title = "The model's remote code was written for an older transformers"
+    yield Finding("model:remote-code", title, cause, fixes=(wording.WITHOUT_REMOTE_CODE, pin))
+
+
+def _is_remote(owner: str, case: Case) -> bool:
+    index = case.installed.index("transformers")
+    return bool(index and re.search(r"(?:Config|Model|For[A-Z]\w+)$", owner) and not index.homes(owner))

@@ -15,6 +15,10 @@ from triage.releases.installed import Installed
 from triage.releases.pin import Pin
 
 SOURCE_CHECKED = Verification(None, no_repro="The source of the releases was checked. Nothing was run.")
+WITHOUT_REMOTE_CODE = Fix(
+    "Load a newer revision of the model, or drop `trust_remote_code=True` if transformers now has the model",
+    cost="The built-in class may need a converted checkpoint, often named `-hf`.",
+)
 _MOST_SPANS = 3
 # Released as a pair, and each calls the other.
 _PAIRED = {"unsloth": ("unsloth", "unsloth-zoo"), "unsloth-zoo": ("unsloth", "unsloth-zoo")}
