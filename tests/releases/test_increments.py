@@ -35,7 +35,8 @@ def contents(index):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_increments_add_up_to_the_whole(registry, tmp_path, seed):
+def test_increments_add_up_to_the_whole(registry, tmp_path, monkeypatch, seed):
+    monkeypatch.setattr("triage.releases.increments._CHANGES_PER_PAGE", 2)
     chance, files = random.Random(seed), {"acme/__init__.py": ""}
     for minor in chance.sample(range(12), 12):
         for name in chance.sample("abcd", 2):

@@ -91,7 +91,7 @@ def parse(record: bytes | str) -> Any:
         raise Damaged("A release index") from error
 
 
-def _pack(*records: object) -> bytes:
+def pack(*records: object) -> bytes:
     lines = (json.dumps(record, separators=(",", ":"), ensure_ascii=False, default=str) for record in records)
     return lzma.compress("\n".join(lines).encode(), lzma.FORMAT_RAW, filters=_FILTERS)
 
@@ -158,7 +158,8 @@ def check(path: Path) -> None:
         if rows(database, "PRAGMA quick_check") != [("ok",)]:
             raise Damaged(path)
         read_releases(database)
-        for parts in rows(database, "SELECT variants, layouts, facts FROM pages") if path.suffix == SUFFIX else ():
+        query = "SELECT variants, layouts, facts FROM pages" if path.suffix == SUFFIX else "SELECT facts FROM changes"
+        for parts in rows(database, query):
             if len({len(split(part)) for part in parts}) != 1:
                 raise Damaged(path)
 
@@ -172,7 +173,7 @@ def write(
             slots = [(name, page, slot) for slot, name in enumerate(paths)]
             database.executemany("INSERT INTO files VALUES (?, ?, ?)", slots)
             parts = zip(*(_records(files[name]) for name in paths), strict=True)
-            database.execute("INSERT INTO pages VALUES (?, ?, ?, ?)", [page, *(_pack(*part) for part in parts)])
+            database.execute("INSERT INTO pages VALUES (?, ?, ?, ?)", [page, *(pack(*part) for part in parts)])
 
 
 @contextmanager
@@ -184,11 +185,11 @@ def creating(
         scratch = Path(folder) / path.name
         with closing(sqlite3.connect(scratch)) as database:
             database.executescript(_SHARED_SCHEMA + schema)
-            database.execute("INSERT INTO releases VALUES (?)", [_pack(*map(astuple, releases))])
+            database.execute("INSERT INTO releases VALUES (?)", [pack(*map(astuple, releases))])
             yield database
             names = sorted(homes)
             for start in range(0, len(names), _NAMES_PER_PAGE):
-                data = _pack({name: homes[name] for name in names[start : start + _NAMES_PER_PAGE]})
+                data = pack({name: homes[name] for name in names[start : start + _NAMES_PER_PAGE]})
                 database.execute("INSERT INTO homes VALUES (?, ?)", [names[start], data])
             database.commit()
             database.execute("VACUUM")
