@@ -52,6 +52,11 @@ import tiny, torch, transformers
 model = tiny.model(transformers.LlamaForSequenceClassification)
 model(input_ids=torch.tensor([[4, 5]]), labels=torch.tensor([4]))
 """,
+    "truncated by trl": """
+import datasets, tiny, trl
+rows = datasets.Dataset.from_list([{"prompt": "the cat " * 9, "completion": " sat"}] * 8)
+trl.SFTTrainer(tiny.checkpoint(), trl.SFTConfig(**tiny.quick(bf16=False, max_length=6)), train_dataset=rows).train()
+""",
     "values": """
 import datasets, pandas, tiny, torch
 
@@ -97,6 +102,7 @@ def jobs(tmp_path_factory):
         ("foreign token", "special-token-id-none", "`eos_token` is set to a string that is not in the vocabulary"),
         ("dtype", "dtype-mismatch", "`features` is float64, and `net` is float32"),
         ("token id", "embeddings-not-resized", "77"),
+        ("truncated by trl", "training-log:all-rows-masked", "`max_length`"),
         ("position", "sequence-exceeds-positions", "128"),
         ("label", "label-out-of-range", "label 4. The model has 2 classes"),
     ],

@@ -100,6 +100,14 @@ for step in range(20):
 """,
     "optimizing the input": LOOP
     + "model.eval().requires_grad_(False)\noptimizer = torch.optim.Adam([x.requires_grad_()])\ntrain()",
+    "a lazy layer": LOOP + "model[0] = nn.LazyLinear(8)\noptimizer = torch.optim.Adam(model.parameters())\ntrain()",
+    "GRPO while the rewards tie": """
+import datasets, tiny, trl
+rows = datasets.Dataset.from_list([{"prompt": "the cat"}] * 8)
+args = trl.GRPOConfig(**tiny.quick(bf16=False, num_generations=2, max_completion_length=2))
+reward = lambda completions, **_: [0.0] * len(completions)
+trl.GRPOTrainer(tiny.checkpoint(), reward, args, train_dataset=rows).train()
+""",
     "some masked rows": TRAINER + "train([row([4, 6, 8, 2])] * 6 + [row([4, 6, 8], [-100] * 3)] * 2)",
     "text with no ends, padded with EOS": TRAINER
     + """

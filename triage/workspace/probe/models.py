@@ -35,7 +35,7 @@ class Weight:
         self.key = id(parameter)
         self.tensor = weakref.ref(parameter)
         self.owner = id(owner)
-        self.size: int = parameter.numel()
+        self.size: int = 0 if type(parameter).__name__ == "UninitializedParameter" else parameter.numel()
         self.trainable: bool = parameter.requires_grad
         self.had_gradient = False
         self.first: Any = None

@@ -34,6 +34,8 @@ class Updates:
 
     def see_batch(self, model: Model) -> None:
         """A loop that updates the weights by hand, or whose loss scaler skips each step, has no missing step."""
+        if model.batches == 1:
+            self.rewards_may_tie |= any(_is_reinforcement(frame.f_code.co_filename) for frame in stack())
         if self.steps or model.batches not in (1, _BATCHES_WITHOUT_A_STEP) or model.is_sharded:
             return
         tensor = next((weight.tensor() for weight in reversed(model.weights) if weight.trainable), None)
@@ -111,7 +113,6 @@ class Updates:
             self._look_for_nan()
         self.norms.append(norm)
         self.alerts.last_nan = {}
-        self.rewards_may_tie |= norm == 0 and any(_is_reinforcement(frame.f_code.co_filename) for frame in stack())
 
     def _look_for_nan(self) -> None:
         """A loop that calls a functional loss shows its targets to no hook, but they are among its variables."""
@@ -194,4 +195,4 @@ def _described(weights: list[Weight], trainable: list[Weight]) -> dict[str, obje
 
 def _is_reinforcement(path: str) -> bool:
     """When every completion gets the same reward, a step's gradient is zero, which is common early on."""
-    return any(method in path.lower() for method in ("grpo", "rloo", "ppo_"))
+    return any(method in path.lower() for method in ("grpo", "rloo", "ppo_trainer"))
