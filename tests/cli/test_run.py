@@ -17,7 +17,7 @@ def test_output_and_status_pass_through(status):
     assert (done.stdout, done.stderr, done.returncode) == ("out\n", "err\n", status)
 
 
-@pytest.mark.parametrize(("flags", "expected"), [((), "Not yet checked"), (("--verify",), "Fix (verified)")])
+@pytest.mark.parametrize(("flags", "expected"), [((), "Not run"), (("--verify",), "Fix (verified)")])
 def test_a_crash_is_explained_with_the_true_versions(team, tmp_path, flags, expected):
     write_entry(team)
     (tmp_path / "train.py").write_text(f"print('transformers version: 4.0.0')\n{SCRIPT}")

@@ -33,6 +33,7 @@ FOR_A_CRASH: tuple[str, ...] = (
     "versions.mixed_files",
     "versions.libraries",
     "general.killed BrokenPipeError CalledProcessError DeadKernelError EOFError KernelDied SIG*",
+    "observed.dropped_rows ValueError",
     "general.flags UsageError ValueError RuntimeError InvalidParameterError ConfigCompositionException",
     "general.storage",
     "general.paths",
