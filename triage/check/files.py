@@ -69,7 +69,7 @@ class Files(Mapping[str, str]):
             if (self.root / name).stat().st_size > _LARGEST.get(kind_of(name) or "", _LARGEST_OTHER):
                 raise ValueError("too large")
             data = (self.root / name).read_bytes()
-            text = data.decode(_encoding(name, data))
+            text = data.decode(encoding_of(name, data))
         except OSError as error:
             raise ValueError(error.strerror) from None
         except (UnicodeError, SyntaxError):
@@ -82,7 +82,7 @@ class Files(Mapping[str, str]):
         data = (self.root / name).read_bytes()
         if self._digests.get(name) != _digest(data):
             raise TriageError(f"{name} changed while it was being checked, so nothing was written")
-        return text.encode(_encoding(name, data))
+        return text.encode(encoding_of(name, data))
 
     def _name(self, path: Path) -> str:
         return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
@@ -112,7 +112,7 @@ def _digest(data: bytes) -> str:
     return f"{len(data)} {zlib.crc32(data)}"
 
 
-def _encoding(name: str, data: bytes) -> str:
+def encoding_of(name: str, data: bytes) -> str:
     """One that keeps a byte order mark as a character."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16-le" if data.startswith(codecs.BOM_UTF16_LE) else "utf-16-be"

@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from triage.cli import cache, check, doctor, explain, github, index, kb, mcp, notebook, releases, run, slack
+from triage.cli import cache, check, doctor, explain, fix, github, index, kb, mcp, notebook, releases, run, slack
 from triage.cli.console import complain
 from triage.errors import TriageError, refusal
 
@@ -19,6 +19,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(explain.explain)
 app.command(context_settings={"allow_interspersed_args": False})(run.run)
 app.command()(check.check)
+app.command(context_settings={"allow_interspersed_args": False})(fix.fix)
 app.command()(releases.when)
 app.command()(notebook.notebook)
 app.command()(mcp.mcp)

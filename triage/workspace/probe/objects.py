@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 _OPTIMIZED = 1
-_NOT_OWN = (os.path.dirname(os.__file__) + os.sep, os.path.dirname(__file__) + os.sep, "<frozen ")
+_NOT_OWN: tuple[str, ...] = (os.path.dirname(os.__file__) + os.sep, os.path.dirname(__file__) + os.sep, "<frozen ")
+_NOT_OWN += (os.environ.get("TRIAGE_PROBE_EXTRA") or "<frozen ",)
 _BUILT_IN_DESCRIPTORS = ("getset_descriptor", "member_descriptor")
 
 

@@ -1,0 +1,67 @@
+"""Training arguments that contradict each other, or the trainer that they are given to."""
+
+import ast
+import math
+from collections.abc import Iterator
+
+from triage.fix.repairs.common import set_argument
+from triage.fix.repairs.scene import Remedy, Scene
+from triage.quoting import quoted
+
+_HAS_BF16 = "torch.cuda.is_available() and torch.cuda.is_bf16_supported()"
+
+
+def strategies(scene: Scene) -> Iterator[Remedy]:
+    found = scene.says(r"(?is)eval strategy to match.*?strategy: (?:\w+\.)?(\w+).*?strategy: (?:\w+\.)?(\w+)")
+    title = "`load_best_model_at_end` needs a checkpoint at every evaluation"
+    if found:
+        evaluating, saving = found[1].lower(), found[2].lower()
+        cause = f"The evaluation strategy is {quoted(evaluating)} and the save strategy {quoted(saving)}."
+        name, other = ("eval_strategy", "save_strategy") if evaluating == "no" else ("save_strategy", "eval_strategy")
+        value = saving if evaluating == "no" else evaluating
+        edits = set_argument(scene, name, value, "load_best_model_at_end")
+        steps, every = f"{name[:4]}_steps", scene.arguments.slot(f"{other[:4]}_steps") if scene.arguments else None
+        if value == "steps" and every and every.code and scene.arguments and not scene.arguments.slot(steps):
+            edits += scene.arguments.with_keyword(steps, every.code)
+        effect = (
+            "Evaluation now runs during training." if evaluating == "no" else "Checkpoints are saved at other times."
+        )
+        yield Remedy("best-model-strategy-mismatch", title, cause, f"Set `{name}` to {quoted(value)}", edits, effect)
+    if found := scene.says(r"but found (\d+), which is not a round multiple of (\d+)"):
+        saving, evaluating = int(found[1]), int(found[2])
+        rounded = math.ceil(saving / evaluating) * evaluating
+        cause = f"`save_steps` is {saving}, which is not a multiple of the {evaluating} steps between evaluations."
+        edits = set_argument(scene, "save_steps", rounded, "load_best_model_at_end")
+        yield Remedy("best-model-strategy-mismatch", title, cause, f"Save every {rounded} steps", edits)
+
+
+def default_bf16(scene: Scene) -> Iterator[Remedy]:
+    """A rehearsal leaves out a `bf16=True` of the user's, so this is trl's default."""
+    if scene.says(r"Your setup doesn't support bf16") and (site := scene.arguments):
+        yield Remedy(
+            "bf16-unsupported",
+            "trl switches bf16 on, and this machine does not have it",
+            "trl's configs default to `bf16=True` unless `fp16` is set.",
+            "Use bf16 only where the GPU has it",
+            [*site.with_keyword("bf16", _HAS_BF16), *site.importing("import torch")],
+            "Elsewhere it trains in float32. On a GPU that has bf16 nothing changes.",
+        )
+
+
+def no_checkpoint(scene: Scene) -> Iterator[Remedy]:
+    call = scene.running("train")
+    if call and scene.says("No valid checkpoint found in output directory"):
+        folder = f"{call.at(call.node.func.value).code}.args.output_dir"  # type: ignore[attr-defined]
+        name, imports = call.name_for("transformers.trainer_utils.get_last_checkpoint")
+        is_named = isinstance(call.node.func.value, ast.Name | ast.Attribute)  # type: ignore[attr-defined]
+        yield Remedy(
+            "no-checkpoint-to-resume",
+            "There is no checkpoint to resume from",
+            "`resume_from_checkpoint=True` fails on a first run, when the output folder is empty.",
+            "Resume only if there is a checkpoint",
+            [*call.with_keyword("resume_from_checkpoint", f"{name}({folder})", 0), *imports] if is_named else [],
+            "If the folder is wrong, training starts afresh without a word.",
+        )
+
+
+FOR_FAILURE = (strategies, default_bf16, no_checkpoint)

@@ -1,0 +1,81 @@
+"""A model that is loaded or adapted in a way that does not suit it."""
+
+from collections.abc import Iterator
+
+from triage.fix.repairs.scene import Remedy, Scene
+from triage.quoting import quoted
+from triage.rewrite.slots import literal
+
+# The names that architectures give to the layers of one role.
+_ROLES = (
+    ("q_proj", "query", "q_lin", "q", "query_proj", "wq"),
+    ("k_proj", "key", "k_lin", "k", "key_proj", "wk"),
+    ("v_proj", "value", "v_lin", "v", "value_proj", "wv"),
+    ("o_proj", "out_proj", "out_lin", "o", "c_proj", "dense"),
+    ("gate_proj", "wi_0", "gate_up_proj"),
+    ("up_proj", "c_fc", "fc1", "fc_in", "lin1", "dense_h_to_4h", "wi", "wi_1", "gate_up_proj"),
+    ("down_proj", "fc2", "fc_out", "lin2", "dense_4h_to_h", "wo", "c_proj"),
+)
+_FUSED = ("c_attn", "query_key_value", "qkv_proj", "Wqkv", "W_pack", "qkv")
+
+
+def target_modules(scene: Scene) -> Iterator[Remedy]:
+    found = scene.says(r"Target modules? (\{[^}]*\}|\S+) not found in the base model")
+    if not (found or scene.says("Please specify `target_modules`")):
+        return
+    present, named = scene.model.get("linear", []), literal(found[1]) if found else set()
+    wanted = sorted(named) if isinstance(named, set) else [found[1] if found else ""]
+    names = list(dict.fromkeys(name for old in wanted or ["q_proj", "v_proj"] for name in _same_role(old, present)))
+    edits = []
+    for site in scene.calls("peft.*Config"):
+        given, code = site.argument("target_modules"), site.literal(names or "all-linear")
+        is_named = given and isinstance(literal(given.origin().code), list | tuple | str)
+        edits += given.origin().replaced(code) if given and is_named else site.with_keyword("target_modules", code)
+    is_fused = any(name in _FUSED for name in names)
+    yield Remedy(
+        "lora-target-modules",
+        "The LoRA target modules are those of another architecture",
+        f"The linear layers of this model are {', '.join(map(quoted, present))}.",
+        f"Adapt {', '.join(map(quoted, names)) or 'every linear layer'}",
+        edits,
+        "Query, key and value are one layer in this model, so all three are adapted." if is_fused else "",
+    )
+
+
+def _same_role(old: str, present: list[str]) -> list[str]:
+    roles = _ROLES[:3] if old in _FUSED else [role for role in _ROLES if old in role]
+    found = [next((name for name in role if name in present), "") for role in roles]
+    is_attention = any(role in _ROLES[:3] for role in roles)
+    return list(filter(None, found)) or [name for name in _FUSED if name in present and is_attention]
+
+
+def head_size(scene: Scene) -> Iterator[Remedy]:
+    call = scene.running("from_pretrained")
+    if call and call.slot("num_labels") and scene.says(r"ignore_mismatched_sizes|size mismatch for (classifier|score)"):
+        yield Remedy(
+            "head-size-mismatch",
+            "The checkpoint's head has another number of classes",
+            "Its weights can't be loaded into a head of the size that `num_labels` asks for.",
+            "Start from a new head",
+            call.with_keyword("ignore_mismatched_sizes", "True"),
+            "The head starts from random weights, so the model is of no use until it has been trained.",
+        )
+
+
+def frozen_inputs(scene: Scene) -> Iterator[Remedy]:
+    if scene.says("does not require grad and does not have a grad_fn") and scene.mentions("gradient_checkpointing"):
+        yield Remedy(
+            "checkpointing-frozen-inputs",
+            "Gradient checkpointing has cut the adapter off from the loss",
+            "A checkpointed layer records gradients only if its input needs them, and frozen embeddings do not.",
+            "Have the embeddings' output require gradients",
+            [
+                e
+                for site in scene.models
+                if site.target
+                for e in site.after(f"{site.target}.enable_input_require_grads()")
+            ],
+        )
+
+
+FOR_FAILURE = (target_modules, head_size, frozen_inputs)
