@@ -84,7 +84,8 @@ def api_of(report: Report, versions: Mapping[str, Versions], cache_dir: Path, so
                 asker = asker_of(error, missing.word, history.index.package) if history.kind != "model-type" else None
                 asker = asker if history.kind == "keyword" or (asker and may_ask(asker, missing.word)) else None
                 api = replace(_judge(history, missing, asker, installed), heir=None if asked is history else asked.name)
-                return _with_cure(api, installed)
+                if api.explains or not missing.guessed:
+                    return _with_cure(api, installed)
     return None
 
 
