@@ -28,7 +28,7 @@ from triage.report import Report, read_text
 from triage.settings import load_settings
 
 GROWTH = 10
-OTHER_THRESHOLDS = ((0.6, 0.95), (0.9, 0.95), (0.75, 0.85), (0.75, 0.9), (0.75, float("inf")))
+OTHER_THRESHOLDS = ((0.75, 0.93), (0.85, 0.95), (0.85, 0.85), (0.85, 0.9), (0.85, float("inf")))
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,8 @@ class Settings(BaseModel):
     cache_dir: Path = Field(default_factory=lambda: platformdirs.user_cache_path("triage"))
     kb: tuple[Path, ...] = ()
     muted: tuple[str, ...] = ()
+    docs_url: str | None = Field(default=None, pattern=r"^(https://[^\s<>()|`#?]+)?$")
+    """Where this project's `docs` folder is published."""
     embedding_model: str = DEFAULT_MODEL
     verify: bool = True
     fresh: bool = False

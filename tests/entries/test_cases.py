@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from tests.support import LOG, ROOT, write_entry
 from triage import explain
 from triage.errors import TriageError
 from triage.kb.fill import confirmed, filled
@@ -131,3 +132,15 @@ def test_a_class_in_a_checkpoint_is_not_called_a_function():
     match = finding(GLOBAL.format("utils.Settings") + " by default. Please use it")
     assert "function" not in match.cause
     assert "add_safe_globals" in match.fixes[0].diff
+
+
+def test_a_shipped_entry_links_to_its_section_of_the_catalogue(team):
+    write_entry(team)
+    settings = {"kb": team, "verify": False, "docs_url": "https://example.org/docs/"}
+    assert (
+        explain(NO_PAD, **settings).matches[0].sources[0] == "https://example.org/docs/catalogue.md#pad-token-missing"
+    )
+    assert explain(LOG, **settings).matches[0].sources == ()
+    assert "\n### pad-token-missing\n" in (ROOT / "docs" / "catalogue.md").read_text()
+    with pytest.raises(TriageError, match="docs_url"):
+        load_settings(docs_url="http://example.org")

@@ -8,7 +8,8 @@ from triage.kb.evidence import Candidate
 from triage.kb.load import KnowledgeBase
 from triage.kb.passes import current_passes
 from triage.render.blocks import Block, Links, paragraph
-from triage.render.fixes import checked, fix_blocks, trap_blocks
+from triage.render.fixes import checked, fix_blocks, sentence, setting, trap_blocks
+from triage.render.markdown import render_blocks
 
 
 def status_of(kb: KnowledgeBase, entry_id: str) -> str:
@@ -24,6 +25,18 @@ def status_of(kb: KnowledgeBase, entry_id: str) -> str:
 
 
 def entry_blocks(kb: KnowledgeBase, entry_id: str) -> Iterator[Block]:
+    yield from _described(kb, entry_id)
+    yield paragraph("Folder:", f"`{kb.folders[entry_id]}`", "quiet")
+    yield Links("Sources:", kb.entry(entry_id).sources)
+
+
+def _section(kb: KnowledgeBase, entry_id: str) -> str:
+    sources = kb.entry(entry_id).sources
+    body = render_blocks([*_described(kb, entry_id), *([Links("Sources:", sources)] if sources else [])])
+    return f"\n### {entry_id}\n\n{body}\n\n[The entry's files](../kb/{entry_id})"
+
+
+def _described(kb: KnowledgeBase, entry_id: str) -> Iterator[Block]:
     entry = kb.entry(entry_id)
     candidate = Candidate(entry)
     yield paragraph(f"{entry.title}.", candidate.say(entry.cause))
@@ -34,16 +47,19 @@ def entry_blocks(kb: KnowledgeBase, entry_id: str) -> Iterator[Block]:
         for offered in match.fixes:
             yield from fix_blocks(offered, "Fix")
         yield from trap_blocks(match)
-        yield from checked(match, None)
-    yield paragraph("Folder:", f"`{kb.folders[entry_id]}`", "quiet")
-    yield Links("Sources:", entry.sources)
+        if repro and match.verification and (last := match.verification.last_pass):
+            subject = "a stand-in" if repro.stand_in else "a small script"
+            ran = f"It last passed in {subject} on {last.date} ({setting(last.versions, last.device)})."
+            yield paragraph("Checked:", f"{ran} With the fix, {sentence(repro.proves)}")
+        else:
+            yield from checked(match, None)
 
 
 def catalogue_page(kb: KnowledgeBase) -> str:
     statuses = {entry_id: status_of(kb, entry_id) for entry_id in kb.folders}
     counts = [f"| {status} | {list(statuses.values()).count(status)} |" for status in sorted(set(statuses.values()))]
     rows = [
-        f"| [`{entry_id}`](../kb/{entry_id}) | {kb.entry(entry_id).title.replace('|', '&#124;')} | {status} |"
+        f"| [`{entry_id}`](#{entry_id}) | {kb.entry(entry_id).title.replace('|', '&#124;')} | {status} |"
         for entry_id, status in statuses.items()
     ]
     lines = [
@@ -55,5 +71,8 @@ def catalogue_page(kb: KnowledgeBase) -> str:
         *["| Status | Entries |", "|---|---|", *counts, f"| all | {len(statuses)} |"],
         "",
         *["| Entry | Bug | Status |", "|---|---|---|", *rows],
+        "",
+        "## Entries",
+        *(_section(kb, entry_id) for entry_id in statuses),
     ]
     return "\n".join(lines) + "\n"

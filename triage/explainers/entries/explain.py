@@ -27,7 +27,11 @@ _NOTHING_TO_RUN = "The fixes for this case are steps on your machine."
 def explain(case: Case) -> Iterator[Finding]:
     best = leaders(case.candidates)
     for candidate in best:
-        yield _finding(candidate, case, "cause" if len(best) == 1 else "alternative")
+        finding = _finding(candidate, case, "cause" if len(best) == 1 else "alternative")
+        kb, docs = case.matcher.kb, case.settings.docs_url
+        if docs and kb.folders[finding.id].parent == kb.roots[0]:
+            finding = replace(finding, sources=(f"{docs.rstrip('/')}/catalogue.md#{finding.id}", *finding.sources))
+        yield finding
 
 
 def _finding(candidate: Candidate, case: Case, role: Role) -> Finding:

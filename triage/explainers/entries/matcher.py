@@ -6,7 +6,7 @@ from triage.embedding import Embed, ModelUnavailable, embedder
 from triage.explainers.entries.index import current_index
 from triage.explainers.entries.ranking import rank
 from triage.explainers.entries.retrieve import Dense, Exact, Lexical, nearest_entries
-from triage.explainers.entries.similarity import Thresholds, most_similar
+from triage.explainers.entries.similarity import Thresholds, differs_only_in_numbers, most_similar
 from triage.kb.conditions import Facts, gist, wording
 from triage.kb.evidence import Candidate, has_wording, weigh
 from triage.kb.load import KnowledgeBase
@@ -42,10 +42,10 @@ class Matcher:
         by_words = self.lexical.nearest(wording(failure), _PROPOSALS)
         proposed = dict.fromkeys([*self.exact.matching(facts), *similar, *by_words])
         weighed = {name: weigh(self.kb.entry(name), facts, similar.get(name, 0.0)) for name in proposed}
-        # Where a sign lists the wording, the entries have already had their say on it.
-        if not any(item.fits or has_wording(item.entry, facts) for item in weighed.values()) and (
-            alike := most_similar(query, neighbors, facts, self.kb, Thresholds())
-        ):
+        # Where a sign lists the wording, the signs decide.
+        listed = any(item.fits or has_wording(item.entry, facts) for item in weighed.values())
+        listed = listed or differs_only_in_numbers(query, neighbors)
+        if not listed and (alike := most_similar(query, neighbors, facts, self.kb, Thresholds())):
             weighed[alike.entry.id] = alike
         return rank(weighed.values())
 

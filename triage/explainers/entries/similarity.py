@@ -13,6 +13,7 @@ from triage.kb.load import KnowledgeBase
 _SUBJECT = re.compile(
     r"(?:import name|no attribute|keyword argument|module named|Tokenizer class|^KeyError:|: name) ['\"]?(\w[\w.]*\w)"
 )
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _MARGIN = 0.03
 _RUNTIME_ERRORS = {"RuntimeError", "NotImplementedError", "AcceleratorError", "OutOfMemoryError", "DistNetworkError"}
 
@@ -21,8 +22,8 @@ _RUNTIME_ERRORS = {"RuntimeError", "NotImplementedError", "AcceleratorError", "O
 class Thresholds:
     """`python -m benchmarks.matching` shows what each value lets through."""
 
-    with_frames: float = 0.75
-    alone: float = 0.95
+    with_frames: float = 0.85
+    alone: float = 0.93
 
 
 def most_similar(
@@ -58,6 +59,11 @@ def most_similar(
         if near.similarity > best.similarity + (allowance if own_look_alike else 2 * _MARGIN):
             return None
     return replace(best, points=ENOUGH)
+
+
+def differs_only_in_numbers(query: str, neighbors: Sequence[Neighbor]) -> bool:
+    """Such a message is a known wording, and its numbers are why no sign holds."""
+    return any(_NUMBER.sub("0", near.text) == _NUMBER.sub("0", query) for near in neighbors)
 
 
 def _standing(candidate: Candidate, frames_fit: bool) -> float:
