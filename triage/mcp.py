@@ -103,6 +103,17 @@ class Tools:
         last = function.line + len(lines) - 1
         return {"name": function.name, "first_line": function.line + skipped, "ends_at": last, "text": shown}
 
+    def fix(self, command: list[str], apply: bool = False) -> Json:
+        """Repair the project so that a command, such as ["python", "train.py"], trains, and prove it.
+
+        It rehearses the command in a sandboxed copy with a shrunken model, and returns one diff. The project's files
+        change only with `apply`.
+        """
+        from triage.fix import repair
+
+        result = repair(command, self._workspace.root, self._settings)
+        return _compact((result.apply() if apply and result.diff else result).as_json())
+
     def _inside(self, path: str) -> Path:
         inside = self._workspace.inside(Path(path))
         if inside is None:
@@ -116,11 +127,13 @@ class Tools:
         return file
 
 
-def serve(root: Path, settings: Settings) -> None:
+def serve(root: Path, settings: Settings, allow_fix: bool) -> None:
     server = MCPServer("triage", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING")
     tools = Tools(root, settings)
     for tool in (tools.explain, tools.check, tools.when, tools.source):
         server.tool(annotations=ToolAnnotations(read_only_hint=True))(_reporting_errors(tool))
+    if allow_fix:
+        server.tool(annotations=ToolAnnotations(read_only_hint=False))(_reporting_errors(tools.fix))
     server.run("stdio")
 
 

@@ -10,6 +10,7 @@ from mcp import Client, StdioServerParameters
 
 from tests.releases.conftest import registry, unconfigured  # noqa: F401
 from tests.support import LOG, ROOT, write_entry
+from triage.verify.sandbox.command import bubblewrap_problem
 
 SCRIPT = 'from transformers import TrainingArguments\n\nTrainingArguments("out", evaluation_strategy="epoch")\n'
 
@@ -85,3 +86,16 @@ def test_source_is_fetched_on_request_and_explain_downloads_nothing(project, reg
     _, (outline, function) = session(project, [("source", file), ("source", file | {"name": "seal"})], **settings)
     assert outline.structured_content == {"definitions": {"seal": 1}}
     assert function.structured_content["text"] == files["acme/writer.py"].rstrip()
+
+
+@pytest.mark.skipif(bool(bubblewrap_problem()), reason="an agent's command is rehearsed only under bubblewrap")
+def test_fix_is_offered_behind_its_flag_and_writes_only_when_asked(tmp_path):
+    script = tmp_path / "job.py"
+    script.write_text("print(json.dumps([1]))\n")
+    call = {"command": [sys.executable, "job.py"]}
+    _, [refused] = session(tmp_path, [("fix", call)])
+    _, [proposed] = session(tmp_path, [("fix", call)], "--allow-fix")
+    assert (refused.is_error, proposed.structured_content["outcome"]) == (True, "fixed")
+    assert "import json" not in script.read_text()
+    session(tmp_path, [("fix", call | {"apply": True})], "--allow-fix")
+    assert "import json" in script.read_text()

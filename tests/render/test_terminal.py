@@ -35,7 +35,7 @@ def test_two_causes_are_two_blocks_each_with_its_fix(team):
         write_entry(team, name)
     blocks = "\n".join(shown(terminal.show_answer, explain(LOG, kb=team, verify=False))).split("\n\n")
     assert [block[:2] for block in blocks] == ["Th", "1.", "2."]
-    assert all("Fix: Use double quotes." in block for block in blocks[1:])
+    assert all("Fix: Use double quotes. For example:" in block for block in blocks[1:])
 
 
 def test_a_rule_parts_the_answer_from_a_jobs_output():
@@ -59,3 +59,10 @@ def test_versions_are_asked_for_only_when_they_could_matter(library, asked):
 
 def test_the_published_schema_is_the_one_that_the_types_give():
     assert json.loads((ROOT / "docs" / "schemas" / "answer.json").read_text()) == json_answer.schema()
+
+
+def test_generated_code_is_not_shown_as_the_users_line():
+    frames = [("/srv/train.py", "model(batch)"), ("/tmp/torchinductor_root/52/c52n.py", "buf0 = empty(8)")]
+    log = "".join(f'  File "{path}", line 3, in call\n    {code}\n' for path, code in frames)
+    answer = explain(f"Traceback (most recent call last):\n{log}StallError: no luck\n", verify=False)
+    assert answer.location.code == "model(batch)"

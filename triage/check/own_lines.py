@@ -60,7 +60,7 @@ def _shown(fix: Fix, sources: Mapping[str, str], problems: list[Problem], answer
     if not diff or diff.count("\n") >= _LONGEST_DIFF:
         return fix
     cost = fix.cost or next((item.cost for item in same), "")
-    return replace(fix, diff=redact(diff), cost=cost, rewrites=fix.rewrites if is_pasted else rewrites)
+    return replace(fix, diff=redact(diff), edits=(), cost=cost, rewrites=fix.rewrites if is_pasted else rewrites)
 
 
 def _files(answer: Answer, workspace: Workspace) -> Files | None:

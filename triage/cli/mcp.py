@@ -15,6 +15,7 @@ def mcp(
         Path | None,
         typer.Option("--python", metavar="PATH", help="The project's interpreter. Default: the active one."),
     ] = None,
+    allow_fix: Annotated[bool, typer.Option("--allow-fix", help="Also offer `fix`, which runs commands.")] = False,
     offline: options.Offline = None,
     kb: options.Kb = None,
 ) -> None:
@@ -24,4 +25,4 @@ def mcp(
     from triage.mcp import serve
     from triage.settings import load_settings
 
-    serve(Path.cwd(), load_settings(python=python, offline=offline, kb=kb))
+    serve(Path.cwd(), load_settings(python=python, offline=offline, kb=kb), allow_fix)

@@ -42,7 +42,7 @@ def proposals(rehearsal: Rehearsal, sources: Mapping[str, str], used: set[str]) 
         rewrites = [_placed(project, item) for item in fix.rewrites if item.op != "pin" and not fix.workaround]
         texts = {path: text for path, text in apply(sources, rewrites).items() if path in used}
         if texts and not any(betrayal(path, sources[path], text) for path, text in texts.items()):
-            yield Proposal((_change(project, finding, replace(fix, diff=between(sources, texts))),), texts)
+            yield Proposal((_change(project, finding, replace(fix, diff=between(sources, texts), edits=())),), texts)
     for finding, fix in fixes:
         if (fix.requirements and not fix.rewrites) or (fix.requirements and all(i.op == "pin" for i in fix.rewrites)):
             yield Proposal((_change(project, finding, fix),), {}, fix.requirements)

@@ -23,7 +23,9 @@ def fix_label(fix: Fix, label: str) -> str:
 
 
 def fix_blocks(fix: Fix, label: str) -> Iterator[Block]:
-    yield paragraph(fix_label(fix, label), sentence(fix.title), "good" if fix.status == "verified" else "plain")
+    # The diff of a repro is not of the reporter's own lines.
+    title = sentence(fix.title) + (" For example:" if fix.diff and fix.edits and not fix.requirements else "")
+    yield paragraph(fix_label(fix, label), title, "good" if fix.status == "verified" else "plain")
     if fix.requirements:
         yield Code(shlex.join(["pip", "install", *fix.requirements]), "sh")
     if fix.diff:
@@ -107,7 +109,7 @@ def sentence(text: str) -> str:
 def _last_pass(verification: Verification, subject: str) -> str:
     last = verification.last_pass
     if last is None:
-        return "This repro has no recorded pass."
+        return "This fix has not been tested."
     return f"It last passed in {subject} on {last.date} ({setting(last.versions, last.device)})."
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+_GENERATED = ("<string>", "<eval_with_key>", "_compiled_cache", "torchinductor_")
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -51,7 +53,7 @@ class Failure(Error):
     def own_frame(self) -> Frame | None:
         """The deepest frame in the reporter's own code. Code that a library generated is not theirs."""
         own = [frame for error in self.errors for frame in reversed(error.frames) if frame.package is None]
-        written = (frame for frame in own if frame.path != "<string>" and "_compiled_cache" not in frame.path)
+        written = (frame for frame in own if not any(mark in frame.path for mark in _GENERATED))
         return next(written, None)
 
     @property
