@@ -19,6 +19,8 @@ class Change:
     history: History | None = None
     among: int = 0
     """The checked release, or the newest if that one is not indexed."""
+    is_unchecked: bool = False
+    """It is up to a package that is not being checked."""
 
     @property
     def known(self) -> bool:
@@ -49,7 +51,7 @@ def change_of(libraries: Libraries, name: str) -> Change:
     try:
         version = Version(libraries.versions.get(index.package, ""))
     except InvalidVersion:
-        return Change()
+        return Change(is_unchecked=bool(history.present))
     having, every = index.versions(history.present), index.versions(index.everything)
     earlier = [item for item in having if Version(item) < version]
     among = index.bit(str(version)) or index.bit(index.newest.version)

@@ -63,6 +63,8 @@ class Libraries:
     def __init__(self, versions: Mapping[str, str], cache_dir: Path, paths: Sequence[Path] = ()) -> None:
         """`paths` is an interpreter's import path, where packages that the index lacks are read."""
         self.versions, self.cache_dir, self.paths = versions, cache_dir, paths
+        self.bases = self
+        """Where a base class is looked up. With only trl as the target, that is the transformers of its day."""
         self.from_source: set[str] = set()
         self.find = functools.cache(self._find)
         self.lineage = functools.cache(self._lineage)
@@ -151,12 +153,28 @@ class Libraries:
             if base.kind == "class":
                 found.append(replace(item, definition=base))
             elif base.origin not in ("enum.Enum", "abc.ABC", "typing.Generic") and base.symbol != "str":
-                others = self.find(base.origin).items if base.origin and depth < _DEEPEST else ()
+                others = (
+                    (self.find(base.origin).items or self.bases.find(base.origin).items)
+                    if base.origin and depth < _DEEPEST
+                    else ()
+                )
                 is_class = len(others) == 1 and others[0].definition.kind == "class"
                 classes, is_known = self.lineage(others[0], depth + 1) if is_class else ((), False)
                 found += classes
                 is_whole &= is_known
         return tuple(found), is_whole
+
+
+def targeted(versions: Mapping[str, str], cache_dir: Path) -> Libraries:
+    libraries = Libraries(versions, cache_dir)
+    trl, transformers = (open_index(name, cache_dir) for name in ("trl", "transformers"))
+    if trl and transformers and "trl" in versions and "transformers" not in versions:
+        day = trl.listed(trl.bit(versions["trl"]))[0].date
+        earlier = [
+            item for item in transformers.listed(transformers.everything) if day and item.date and item.date <= day
+        ]
+        libraries.bases = Libraries({"transformers": earlier[-1].version} if earlier else {}, cache_dir)
+    return libraries
 
 
 def versions_for(targets: Sequence[str], cache_dir: Path) -> dict[str, str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from triage.answer import Finding
 from triage.check.config import config_for
 from triage.check.files import Files, write
-from triage.check.libraries import Libraries, versions_for
+from triage.check.libraries import Libraries, targeted, versions_for
 from triage.check.problem import Problem
 from triage.check.rules import commands, environment, keywords, models, names, overrides, training
 from triage.check.rules.calls import Calls
@@ -123,7 +123,7 @@ _NOTHING_INSTALLED = "This environment has none of the training libraries. Give 
 def _libraries(python: Path | None, targets: Sequence[str], cache_dir: Path) -> Libraries:
     versions = versions_for(targets, cache_dir)
     if targets and not python:
-        return Libraries(versions, cache_dir)
+        return targeted(versions, cache_dir)
     python = python or active_python()
     if python is None:
         raise TriageError("there is no python on PATH; give --python or --target")

@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from triage.rewrite.documents import Document, Edit, splice
+from triage.rewrite.documents import Document, Edit, in_order, splice
 from triage.rewrite.project import Project
 
 
@@ -15,7 +15,7 @@ def lines_changed(project: Project, edits: Sequence[Edit]) -> str:
     for document in filter(None, map(project.document, paths)):
         lines += [f"  # {document.path}"] if len(paths) > 1 else []
         runs: list[tuple[int, int, list[Edit]]] = []
-        for edit in sorted((e for e in edits if e.path == document.path), key=lambda e: (e.start, e.end)):
+        for edit in in_order(item for item in edits if item.path == document.path):
             start, end = document.line_at(edit.start)[0], document.line_at(max(edit.start, edit.end - 1))[1]
             first, last, earlier = runs.pop() if runs and start <= runs[-1][1] else (start, end, [])
             runs.append((first, max(last, end), [*earlier, edit]))

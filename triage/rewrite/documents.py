@@ -4,7 +4,7 @@ import bisect
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -15,6 +15,7 @@ Kind = Literal["python", "notebook", "yaml", "json", "shell", "requirements"]
 _SUFFIXES: dict[str, Kind] = {".py": "python", ".ipynb": "notebook", ".yaml": "yaml", ".yml": "yaml", ".json": "json"}
 _SHELL = (".sh", ".bash", ".zsh", ".slurm", ".sbatch", ".pbs", ".job")
 _LINE_END = re.compile(r"\r\n?|\n")
+FIRST_ITEM = "first item"
 _BOM = "\ufeff"
 
 
@@ -98,7 +99,7 @@ class Document:
 
     def spliced(self, edits: Iterable[Edit]) -> str:
         """The whole file after edits that do not overlap."""
-        ordered = sorted(edits, key=lambda edit: (edit.start, edit.end))
+        ordered = in_order(edits)
         if self.kind == "notebook":
             parts = notebooks.raw_edits(self._body, self.cells, [(e.start, e.end, e.text) for e in ordered])
         else:
@@ -113,6 +114,15 @@ class Document:
         text = str(value) if is_plain and self.kind == "yaml" else json.dumps(value)
         # YAML 1.1 reads `1e-06` as a string.
         return text.replace("e", ".0e") if isinstance(value, float) and "." not in text else text
+
+
+def in_order(edits: Iterable[Edit]) -> list[Edit]:
+    """One file's edits as they stand in it. Items that are put into the same empty brackets get commas."""
+    found: list[Edit] = []
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+        is_next = found and edit.claim == found[-1].claim == (FIRST_ITEM, edit.start)
+        found.append(replace(edit, text=f", {edit.text}") if is_next else edit)
+    return found
 
 
 def splice(text: str, parts: Iterable[tuple[int, int, str]]) -> str:

@@ -3,7 +3,7 @@
 import ast
 import sys
 
-from triage.rewrite.documents import Edit
+from triage.rewrite.documents import FIRST_ITEM, Edit
 from triage.rewrite.modules import Module
 from triage.rewrite.names import resolve
 from triage.rewrite.project import Project
@@ -37,7 +37,7 @@ def with_argument(module: Module, call: ast.Call, text: str) -> Edit:
     """A keyword goes last, on a line of its own if the last argument has one."""
     document, close = module.document, module.span(call)[1] - 1
     if not (items := [*call.args, *call.keywords]):
-        return document.edit(close, close, text, ("first argument", close))
+        return document.edit(close, close, text, (FIRST_ITEM, close))
     start, end = max(map(module.span, items))
     if end > close:  # `f(x for x in y)`
         return document.edit(start, end, f"({module.code[start:end]}, {text})")
@@ -113,6 +113,9 @@ def without_alias(module: Module, alias: ast.alias) -> Edit:
     statement = module.statement(alias)
     if len(getattr(statement, "names", ())) == 1:
         edit = without_statement(module, statement)
+        comments = [line[line.index("#") :] for line in module.source(statement).splitlines() if "#" in line]
+        if comments and module.document.starts_line(module.span(statement)[0]):
+            edit = module.replace(statement, "  ".join(filter(None, [edit.text, *comments])), edit.claim)
         return module.document.edit(edit.start, edit.end, edit.text, edit.claim or module.span(statement))
     return without_item(module.document, *module.span(alias), claim=module.span(statement))
 

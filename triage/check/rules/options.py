@@ -41,6 +41,8 @@ def fault_of(scan: Scan, signature: Signature, given: Given, slot: Slot) -> Faul
     identity = (row and row.entry) or f"api:{signature.name}({name}=)"
     if name not in signature.keywords and not signature.open and not (row and row.value_only):
         change = change_of(libraries, f"{signature.name}({name}=)") if name.isidentifier() else Change()
+        if change.is_unchecked and libraries.bases is not libraries:
+            return None
         if change.added_in or (row and not change.known and not row.since and signature.name.startswith("torch.")):
             row, identity = None, f"api:{signature.name}({name}=)"
         cause = change.sentence(libraries) or f"It is not one of its options in {libraries.release(signature.name)}."

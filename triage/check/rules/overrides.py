@@ -27,7 +27,7 @@ _MEAN_LOSS = "self.model_accepts_loss_kwargs = False"
 
 
 def check(scan: Scan, module: Module) -> Iterator[Problem]:
-    for method in module.nodes(ast.FunctionDef):
+    for method in module.nodes(ast.FunctionDef) if "transformers" in scan.libraries.versions else ():
         owner = module.parents[method]
         if (
             isinstance(owner, ast.ClassDef)

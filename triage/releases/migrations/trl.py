@@ -77,6 +77,8 @@ ROWS = [
     *dropped(_DPO, "model_adapter_name ref_adapter_name", "The trainer chooses the adapters' names.", review=True),
     *dropped("trl.DPOConfig", "tools", "Tools are read from the data set's `tools` column.", review=True),
     *dropped("trl.GRPOConfig", "vllm_device vllm_dtype vllm_enable_prefix_caching", "See `vllm_mode`.", review=True),
+    Migration(_DPO, "optimizer_cls_and_kwargs", "Build the optimizer yourself, and pass it in `optimizers`"),
+    *dropped(_DPO, "preprocess_logits_for_metrics", "`compute_metrics` gets what the trainer returns.", review=True),
     Migration("trl.*Trainer", "model_init", "Pass the model itself as `model`"),
     Migration("trl.ModelConfig", "trust_remote_code", "Pass it to the trainer's config, such as `SFTConfig`"),
     replaced("trl.set_seed", "transformers.set_seed"),
