@@ -66,7 +66,8 @@ def test_trls_own_config_takes_none_of_its_other_defaults(tmp_path, monkeypatch,
 
     monkeypatch.chdir(tmp_path)
     helper = "def make():\n    return TrainingArguments('o', max_steps=2)\n" if made == "make()" else ""
-    code = f"{HEAD}from trl import DPOTrainer\n{helper}args = {made}\nresult = DPOTrainer(args=args, beta=0.3, max_length=9)\n"
+    code = f"{HEAD}from trl import DPOTrainer\n{helper}args = {made}\n"
+    code += "result = DPOTrainer(args=args, beta=0.3, max_length=9)\n"
     config = run(fixed(tmp_path, code).replace("= DPOTrainer(", "= dict("))["result"]["args"]
     assert (type(config).__name__, config.beta, config.max_length) == ("DPOConfig", 0.3, 9)
     plain = TrainingArguments("o", max_steps=2).to_dict()

@@ -123,7 +123,11 @@ def _variable(
     for other_use in sorted(module.uses.get(name, ()), key=module.span):
         if other_use is not use and set(module.reaching(name, other_use)) & set(bindings):
             is_later = use and other_use.lineno > use.lineno and module.scope(other_use) is module.scope(use)
-            given = given if is_later else _changed(project, module, other_use, given, depth)
+            given = (
+                given
+                if is_later or (use and module.excludes(other_use, use))
+                else _changed(project, module, other_use, given, depth)
+            )
     return given
 
 

@@ -123,6 +123,18 @@ class Module:
                 found[name.id].append(name)
         return dict(found)
 
+    def excludes(self, one: ast.AST, other: ast.AST) -> bool:
+        """Whether two nodes lie in opposite branches of an `if`."""
+        mine = {self.parents[node]: node for node in (one, *self.ancestors(one)) if node in self.parents}
+        while other in self.parents and self.parents[other] not in mine:
+            other = self.parents[other]
+        parent = self.parents.get(other)
+        return (
+            isinstance(parent, ast.If)
+            and parent.test not in (other, mine[parent])
+            and self.block(other) is not self.block(mine[parent])
+        )
+
     def repeats(self) -> int:
         """How many calls pass a keyword twice, which parses but does not compile."""
         keywords = ([item.arg for item in call.keywords if item.arg] for call in self.nodes(ast.Call))
@@ -134,9 +146,9 @@ class Module:
             statement: Any = self.statement(binding.node)
             done: Any = binding.node if hasattr(statement, "body") else statement
             if (done.end_lineno, done.end_col_offset) <= (use.lineno, use.col_offset):
-                found.append(binding)
                 if not isinstance(statement, ast.For) and self.dominates(statement, use):
-                    break
+                    return [*found, binding]
+                found += [] if self.excludes(statement, use) else [binding]
         return found
 
     def _parse(self) -> tuple[str, ast.Module]:

@@ -12,6 +12,7 @@ from triage.check.rules import launchers
 from triage.check.rules.options import fault_of
 from triage.check.scan import Advice, Fault, Scan, pinned
 from triage.check.signatures import Signature, of_library, signature_of
+from triage.quoting import quoted
 from triage.releases.migrations import for_keyword
 from triage.rewrite import Insert, Keyword, Rewrite, Setting
 from triage.rewrite.arguments import Given, configs_of, loaded, parser_of, script_of
@@ -128,6 +129,11 @@ def _options(scan: Scan, parser: Parser, slots: list[Slot]) -> Iterator[Problem]
         fault = fault_of(scan, replace(owners[0], keywords=(*owners[0].keywords, *sorted(known))), Given(slots), slot)
         if fault is None or not (parser.whole or name in known or for_keyword(owners[0].names, name, slot.value)):
             continue
+        if name not in known and not for_keyword(owners[0].names, name, slot.value) and "not one of" in fault.cause:
+            cause = "It is not a field of any class that the script's parser fills."
+            fault = replace(
+                fault, id=f"unknown-option:{name}", title=f"The script has no option {quoted(name)}", cause=cause
+            )
         advice = fault.advice and _as_settings(fault.advice, slot, slots)
         if not parser.certain:
             fault, advice = replace(fault, severity="warning"), advice and advice.for_review()

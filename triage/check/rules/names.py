@@ -85,9 +85,7 @@ def _not_installed(scan: Scan, module: Module, name: str) -> Fault | None:
 
 
 def _missing_module(scan: Scan, module: Module, statement: ast.stmt, written: str, found: Found) -> Fault | None:
-    fault = _missing(
-        scan, found.missing, replace(found, open=found.open and _is_read(scan, written)), module, statement
-    )
+    fault = _missing(scan, found.missing, replace(found, open=_may_be_made(scan, found)), module, statement)
     if fault is None or not isinstance(statement, ast.ImportFrom):
         return fault
     names = [alias.name for alias in statement.names]
@@ -103,9 +101,14 @@ def _missing_module(scan: Scan, module: Module, statement: ast.stmt, written: st
     return replace(fault, name=written, advice=_placed(advice, module, statement))
 
 
-def _is_read(scan: Scan, name: str) -> bool:
-    """Whether the package is one that may put modules into `sys.modules` itself."""
-    return name.partition(".")[0] not in (*_PLAIN, "torch")
+def _may_be_made(scan: Scan, found: Found) -> bool:
+    """Whether a package may put the missing module into `sys.modules` itself. `__getattr__` can't supply one."""
+    root, parent = found.missing.partition(".")[0], found.missing.rpartition(".")[0]
+    if root in _PLAIN or for_name(found.missing):
+        return False
+    return (found.open and root != "torch") or any(
+        "sys" in item.members() for item in scan.libraries.find(parent).items
+    )
 
 
 def _missing(scan: Scan, name: str, found: Found, module: Module, node: ast.AST) -> Fault | None:
@@ -158,11 +161,9 @@ def _advice(scan: Scan, name: str, change: Change) -> Advice | None:
                 advice, title=f"Import it from `{new.rpartition('.')[0]}`" if "." in new else f"Import `{new}` itself"
             )
         is_copy = ".models." in new and new.split(".")[:3] != name.split(".")[:3]
-        is_private = name.rpartition(".")[2].startswith("_")
+        is_unsure = name.rpartition(".")[2].startswith("_") or name.partition(".")[0] not in _PLAIN
         return (
-            advice.for_review("It has the same name, but may not be the same code.")
-            if is_copy or is_private
-            else advice
+            advice.for_review("It has the same name, but may not be the same code.") if is_copy or is_unsure else advice
         )
     if row and not row.rewrites:
         return Advice(row.advice)
@@ -184,9 +185,13 @@ def _attribute(scan: Scan, module: Module, node: ast.Attribute, is_stored: bool)
     if "()" in name or (ref is None and module.code.endswith(("tok.", "tokenizer."), 0, end - len(node.attr))):
         fault = _of_instance(scan, module, node, typed(name), is_stored)
     elif name and not is_stored and (found := scan.libraries.find(name)).missing == name:
-        is_class = any(item.definition.kind == "class" for item in scan.libraries.find(name.rpartition(".")[0]).items)
+        classes = [
+            item for item in scan.libraries.find(name.rpartition(".")[0]).items if item.definition.kind == "class"
+        ]
+        bases = [word for item in classes for base in scan.libraries.lineage(item)[0] for word in base.definition.words]
+        is_removed = classes and name.partition(".")[0] in _PLAIN and change_of(scan.libraries, name).known
         # A class can gain attributes from a decorator or a metaclass. An enumeration's members are all written out.
-        if not is_class or node.attr.isupper() or change_of(scan.libraries, name).known:
+        if not classes or is_removed or (node.attr.isupper() and any(word.endswith("Enum") for word in bases)):
             fault = _missing(scan, name, found, module, node)
     return scan.in_code(module, node, fault, "attribute", (end - len(node.attr), end)) if fault else []
 

@@ -105,7 +105,11 @@ ROWS = [
                 f"setup_chat_format({given})",
                 'clone_chat_template($model, $tokenizer, "HuggingFaceTB/SmolLM2-135M-Instruct")[:2]',
             )
-            for given in ("$model, $tokenizer", "model=$model, tokenizer=$tokenizer")
+            for given in (
+                "$model, $tokenizer",
+                "model=$model, tokenizer=$tokenizer",
+                '$model, $tokenizer, format="chatml"',
+            )
         ),
         imports=("from trl import clone_chat_template",),
         review=True,
