@@ -78,7 +78,7 @@ class FactsFile:
 def _built(kind: type[_T], record: dict[str, Any], **parsed: Any) -> _T:
     """Keys that a later release has added are ignored."""
     given = {field.name: record[field.name] for field in fields(kind) if field.name in record}
-    plain = {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}
+    plain: dict[str, Any] = {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}
     return kind(**(plain | parsed))
 
 
