@@ -28,9 +28,10 @@ def explain(case: Case) -> Iterator[Finding]:
         return
     if _UNSUPPORTED.search(failure.message[:1000]):
         cause = (
-            "Each release knows a fixed list of architectures. If the newest lacks it too, load it with `FastModel`."
+            "Each release knows a fixed list of models. unsloth says the same when it cannot read a model's config, so "
+            "if the model is not new, check its name, your access to it, and the cached copy."
         )
-        title = f"{wording.opening(case.installed.label('unsloth'))} does not know this model"
+        title = f"{wording.opening(case.installed.label('unsloth'))} could not recognise this model"
         yield Finding("unsloth:model", title, cause, fixes=(wording.upgrade_fix("unsloth"),), general=True)
     elif where := _where(failure, case.report.text):
         cause = (
