@@ -14,7 +14,7 @@ LOAD = TORCH + "state = {}\nmodel.load_state_dict(state)"
         (DATA + "DatasetDict(train=rows)['validation']", "data:missing-key", "no split `validation`"),
         (DATA + "rows.map(lambda row: {'a': row['text']})", "data:missing-key", "no column `text`"),
         (DATA + "rows.map(lambda row: row['sentence'])", "rows:map-result", "Return a dict"),
-        (DATA + "Dataset.from_dict(rows)", "wrong-object:already-a-dataset", "+ rows"),
+        (DATA + "Dataset.from_dict(rows)", "wrapper:already-a-dataset", "+ rows"),
         ("import pandas as pd\ndf = pd.DataFrame({'a': [1]})\ndf['b']", "dataframe:no-column", "`df` has no column"),
         (TORCH + "model(x[:, :3])", "layer:linear-input", "in_features=3"),
         (TORCH + "nn.Conv2d(3, 1, 1)(torch.ones(1, 5, 5, 3))", "layer:channels", "permute"),
@@ -38,6 +38,7 @@ LOAD = TORCH + "state = {}\nmodel.load_state_dict(state)"
         (TORCH + "torch.device('gpu')", "flag:not-an-option", "+ torch.device('cuda')"),
         (TORCH + "torch.cat(x, x)", "tensor:not-a-list", "one list"),
         (TORCH + "nn.utils.weight_norm((1,))", "passed:wrong-type", "a tuple"),
+        (TORCH + "{k: v.to('cpu') for k, v in {'text': ['a']}.items()}", "wrong-object:not-a-tensor", "is_tensor(v)"),
         (TORCH + "torch.multinomial(x, 0)", ""),
         (TORCH + "nn.Dropout(2)", ""),
     ],
@@ -51,6 +52,11 @@ def test_it_is_explained_or_left_alone(project, case):
     ("source", "files"),
     [
         (DATA + "rows.rename_column('labels', 'y')", {}),
+        (
+            "from datasets import load_dataset\n"
+            "load_dataset('json', data_files={'dev': 'a.jsonl'}, split='validation', cache_dir='cache')",
+            {"a.jsonl": '{"a": 1}\n'},
+        ),
         (DATA + "rows.select(range(100))", {}),
         (DATA + "rows = rows.map(lambda batch: {'n': [n + 1 for n in batch['label']]})", {}),
         (DATA + "splits = DatasetDict(train=rows)\nsplits.select([0])", {}),
@@ -71,3 +77,14 @@ def test_it_is_explained_or_left_alone(project, case):
 )
 def test_the_rewrite_repairs_the_program(project, source, files):
     project.repair(source, files)
+
+
+def test_a_reward_function_that_trl_cannot_call(project):
+    source = """
+from unittest.mock import MagicMock
+from trl import GRPOTrainer
+def length_reward(completions): ...
+trainer = MagicMock(reward_funcs=[length_reward], reward_processing_classes=[None], reward_func_names=["length"])
+trainer.accelerator.device, trainer.environments, trainer.args.report_to = "cpu", None, []
+GRPOTrainer._calculate_rewards(trainer, [{"prompt": "a"}], ["a"], ["b"], [[1]])"""
+    project.check(source, "call:reward-signature", "def length_reward(completions, **kwargs)")

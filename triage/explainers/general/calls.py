@@ -160,8 +160,8 @@ def _called_by_library(crash: Crash, callee: str, fault: str) -> Finding | None:
         return None
     return crash.says(
         f"Your {_shown(callee)} does not fit how {quoted(crash.site.package)} calls it",
-        f"The library calls it as {quoted(crash.site.code, 140)}, which {fault}. {_signature(crash, callee)}",
-        "Change its signature to take those arguments, and bind any others with `functools.partial`",
+        f"The library's call {fault}. {_signature(crash, callee)}",
+        "Change its signature to fit that call, and bind any other parameters with `functools.partial`",
         general=True,
     )
 

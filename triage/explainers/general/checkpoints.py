@@ -160,7 +160,7 @@ def optimizer_state(crash: Crash) -> Finding:
     "invalid load key", "Ran out of input", "pickle data was truncated", "Unsupported operand", "Invalid magic number"
 )
 def not_a_pickle(crash: Crash) -> Finding | None:
-    if crash.through("multiprocessing/"):
+    if crash.through("multiprocessing/") or not (crash.through("torch/serialization.py") or "load(" in crash.code):
         return None
     if any(".safetensors" in str(node.value) for node in crash.line.all(ast.Constant)):
         cause = "`torch.load` reads only what `torch.save` wrote."

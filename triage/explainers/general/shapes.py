@@ -78,7 +78,9 @@ def ragged(crash: Crash, first: str, other: str) -> Finding:
     "all input arrays must have the same shape",
     "Trying to resize storage that is not resizable",
 )
-def ragged_lists(crash: Crash) -> Finding:
+def ragged_lists(crash: Crash) -> Finding | None:
+    if "(got 0)" in crash.message:  # An empty item is more likely another kind of value than a short row.
+        return None
     return crash.says(
         "Rows of different lengths are made into one tensor or array",
         "Every row must have the same length for that.",

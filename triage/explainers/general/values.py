@@ -115,11 +115,11 @@ def indexed_by_name(crash: Crash) -> Finding | None:
     found = errors.bad_index(crash.message)
     if not found or not crash.own:
         return None
-    if found.index not in ("", "str"):
+    if found.given not in ("", "str"):
         fix = "Index one level at a time, or convert it to a tensor or an array first"
-        title = f"A {found.container} is indexed with {kind_of(found.index)}"
+        title = f"A {found.container} is indexed with {kind_of(found.given)}"
         cause = f"A {found.container} takes one integer or one slice. Only tensors and arrays take several at once."
-        return crash.says(title, cause, "Use `//` or `int(...)` for the index" if "float" in found.index else fix)
+        return crash.says(title, cause, "Use `//` or `int(...)` for the index" if "float" in found.given else fix)
     item = crash.line.one(ast.Subscript, lambda node: isinstance(literal(node.slice), str))
     value = crash.line.text(item.value) if item else ""
     title = f"{either(value, 'The value')} is {kind_of(found.container)}, and the line reads it as a dict"

@@ -1,4 +1,4 @@
-"""An attribute asked of the wrong kind of object: a dict, a list, an array, a wrapper, a model's output."""
+"""An attribute asked of the wrong kind of object: a dict, a list, an array, a model's output."""
 
 import ast
 
@@ -17,90 +17,19 @@ explain = rules.explain
 _OF_TENSORS = """to cuda cpu detach item numpy size shape dim view reshape float long half unsqueeze squeeze permute
     device dtype backward mean sum argmax clone contiguous transpose flatten tolist ndim requires_grad numel type"""
 _OF_OUTPUTS = ("logits", "loss", "last_hidden_state", "hidden_states", "pooler_output", "attentions")
-_OF_PEFT = """print_trainable_parameters get_nb_trainable_parameters merge_and_unload merge_adapter get_base_model
-    peft_config disable_adapter"""
-_OF_DATASETS = ("train_test_split", "select", "features", "to_pandas", "add_column", "to_json", "to_csv", "take")
 _NUMBERS = ("int", "float", "numpy.float64", "numpy.float32", "numpy.int64")
-_PLAIN = ("str", "list", "tuple", "dict", "set", "bool", "numpy.ndarray", "Tensor", "generator", *_NUMBERS)
-_WRAPPERS = ("DataParallel", "DistributedDataParallel")
+PLAIN = ("str", "list", "tuple", "dict", "set", "bool", "numpy.ndarray", "Tensor", "generator", *_NUMBERS)
 
 
-def _asked(crash: Crash, *owners: str) -> tuple[str, str, str]:
+def asked(crash: Crash, *owners: str) -> tuple[str, str, str]:
     """The type, the attribute and the expression that it was asked of. All are empty for another error."""
     found = wanted(crash, *owners)
     return (found.owner, found.name, crash.line.receiver(found.name)) if found else ("", "", "")
 
 
 @rules.on()
-def wrapped_model(crash: Crash) -> Finding | None:
-    found = no_attribute(crash.message)
-    if not found or found.owner not in _WRAPPERS:
-        return None
-    model, name = crash.line.receiver(found.name), found.name
-    title = f"Reach it through {quoted('.module.' + name)}, or unwrap the model first"
-    return crash.says(
-        f"{either(model, 'The model')} is wrapped in {quoted(found.owner)}, which hides {quoted(name)}",
-        "The wrapper passes on only the forward call. The model itself is its `.module`.",
-        edits.replaced(crash, title, f"{model}.{name}", f"{model}.module.{name}"),
-        word=name,
-    )
-
-
-@rules.on("has no attribute 'module'")
-def not_wrapped(crash: Crash) -> Finding | None:
-    if not (model := _asked(crash)[2]) or model == "self":
-        return None
-    return crash.says(
-        f"{quoted(model)} is not wrapped, so it has no `.module`",
-        "Only `DistributedDataParallel` and `DataParallel` add it, and this run uses neither, as on a single GPU.",
-        edits.replaced(crash, "Unwrap only if wrapped", f"{model}.module", f'getattr({model}, "module", {model})'),
-        word=".module",
-    )
-
-
-@rules.on()
-def not_a_peft_model(crash: Crash) -> Finding | None:
-    owner, name, model = _asked(crash)
-    if name not in _OF_PEFT.split() or "Peft" in owner or owner in (*_PLAIN, "NoneType") or model == "self":
-        return None
-    return crash.says(
-        f"{quoted(name)} belongs to `PeftModel`, and {either(model, 'this')} is a plain {quoted(owner)}",
-        "The model was never wrapped by peft, or the wrapper that peft returned was not kept.",
-        "Use the result of `get_peft_model(model, config)` or `PeftModel.from_pretrained`, or `trainer.model`",
-        word=name,
-    )
-
-
-@rules.on()
-def all_splits(crash: Crash) -> Finding | None:
-    _, name, data = _asked(crash, "DatasetDict", "IterableDatasetDict")
-    if name not in _OF_DATASETS:
-        return None
-    return crash.says(
-        f"{either(data, 'This')} holds all the splits, and {quoted(name)} belongs to one split",
-        "Without `split=`, `load_dataset` returns a `DatasetDict`.",
-        edits.replaced(crash, 'Pick a split, such as `["train"]`', f"{data}.{name}", f'{data}["train"].{name}'),
-        word=name,
-    )
-
-
-@rules.on("'Dataset' object has no attribute 'items'")
-def already_a_dataset(crash: Crash) -> Finding | None:
-    if not crash.through("arrow_dataset.py:from_dict"):
-        return None
-    call = crash.line.call("from_dict")
-    old, data = (crash.line.text(call), crash.line.text(call.args[0])) if call and call.args else ("", "")
-    return crash.says(
-        f"{either(data, 'The argument')} is already a `Dataset`",
-        "`Dataset.from_dict` takes a dict of columns.",
-        edits.replaced(crash, "Drop the conversion", old, data),
-        word="from_dict",
-    )
-
-
-@rules.on()
 def plain_output(crash: Crash) -> Finding | None:
-    owner, name, output = _asked(crash, "Tensor", "tuple")
+    owner, name, output = asked(crash, "Tensor", "tuple")
     if name in ("sequences", "scores") and owner == "Tensor":
         return crash.says(
             f"`generate` returned a plain tensor of token ids, which has no {quoted('.' + name)}",
@@ -122,7 +51,7 @@ def plain_output(crash: Crash) -> Finding | None:
 
 @rules.on()
 def dict_as_object(crash: Crash) -> Finding | None:
-    _, name, mapping = _asked(crash, "dict", "collections.OrderedDict", "collections.defaultdict")
+    _, name, mapping = asked(crash, "dict", "collections.OrderedDict", "collections.defaultdict")
     if not name:
         return None
     shown, old = either(mapping, "The value"), f"{mapping}.{name}"
@@ -145,10 +74,14 @@ def dict_as_object(crash: Crash) -> Finding | None:
 
 @rules.on()
 def not_a_tensor(crash: Crash) -> Finding | None:
-    owner, name, value = _asked(crash, "list", "tuple", "str", "numpy.ndarray", *_NUMBERS)
+    owner, name, value = asked(crash, "list", "tuple", "str", "numpy.ndarray", *_NUMBERS)
     if name not in _OF_TENSORS.split():
         return None
     shown = either(value, "The value")
+    if owner in ("list", "str") and name in ("to", "cuda") and ".items()" in crash.code:
+        cause = "The line moves every field of the batch, and this one holds text or other plain values."
+        fix = f"Move only the values for which {quoted(f'torch.is_tensor({value})')} is true"
+        return crash.says(f"One field of the batch is {kind_of(owner)}", cause, fix, word=name)
     cause, fix = {
         "list": ("It was never stacked into one.", "Convert it with `torch.tensor`, `torch.stack` or `np.array`"),
         "tuple": (
@@ -176,12 +109,12 @@ def not_a_tensor(crash: Crash) -> Finding | None:
 
 @rules.on()
 def other_type(crash: Crash) -> Finding | None:
-    owner, name, value = _asked(crash, *_PLAIN, "function", "method", "builtin_function_or_method")
+    owner, name, value = asked(crash, *PLAIN, "function", "method", "builtin_function_or_method")
     if not name or (crash.case.api and crash.case.api.spans):
         return None
     shown = either(value, "The value")
     title = f"{shown} is {kind_of(owner)}, which has no {quoted('.' + name)}"
-    if owner not in _PLAIN:
+    if owner not in PLAIN:
         cause = "It was not called, or a function of the same name hides the variable or the module that you mean."
         return crash.says(title, cause, f"Call it, as in {quoted(f'{value}().{name}')}, or rename it", word=name)
     if owner == "Tensor" and name in ("astype", "copy"):

@@ -81,7 +81,7 @@ class BadOperands(NamedTuple):
 class BadIndex(NamedTuple):
     container: str
     """`list`, `tuple` or `string`."""
-    index: str
+    given: str
     """The index's type. Empty for a string before Python 3.11."""
 
 
