@@ -52,6 +52,7 @@ FOR_A_CRASH: tuple[str, ...] = (
     "general.configs TypeError ValueError JSONDecodeError ScannerError ParserError ConstructorError ComposerError",
     "general.calls TypeError",
     "general.classes TypeError NotImplementedError AttributeError",
+    "general.wrappers AttributeError",
     "general.wrong_object AttributeError",
     "general.attributes AttributeError Config*",
     "general.empty ValueError RuntimeError IndexError ZeroDivisionError StopIteration FileNotFoundError Empty* Schema*",
