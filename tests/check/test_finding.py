@@ -46,6 +46,10 @@ LOADED = 'model = AutoModelForCausalLM.from_pretrained("m")\ntok = AutoTokenizer
             ["num_items_in_batch"],
         ),
         ("class T(Trainer):\n def log(self, logs, **more): self.tokenizer", ["start_time", "tokenizer"]),
+        (
+            "def f(past_key_values): DynamicCache().seen_tokens, past_key_values.seen_tokens",
+            ["seen_tokens", "seen_tokens?"],
+        ),
         ("trl.DPOTrainer(args=TrainingArguments())", ["args"]),
         ("pipeline('summarization')", ["summarization"]),
         ("TrainingArguments(load_best_model_at_end=True, eval_strategy='epoch')", ["load_best_model_at_end"]),
@@ -138,6 +142,18 @@ def test_a_launcher_is_read_with_its_script(tmp_path):
     files = {"train.py": HEAD + "AutoModel.from_pretrained('m', device_map='auto')", "a.sh": "python train.py"}
     assert found(tmp_path, files) == []
     assert found(tmp_path, {"a.sh": "torchrun --nproc_per_node=2 train.py"}) == ["device_map?"]
+
+
+def test_a_process_group_needs_a_launcher(tmp_path):
+    files = {"train.py": HEAD + "torch.distributed.init_process_group('gloo')", "a.sh": "torchrun train.py"}
+    assert found(tmp_path, files) == []
+    assert found(tmp_path, {"a.sh": "python train.py"}) == ["python?"]
+
+
+def test_a_local_checkpoint_needs_a_release_that_has_its_type(tmp_path):
+    files = {"train.py": HEAD + "AutoModel.from_pretrained('./m')", "m/config.json": '{"model_type": "qwen3"}'}
+    assert found(tmp_path, files, ["transformers==4.50.0"]) == ["model_type"]
+    assert found(tmp_path, files) == []
 
 
 def test_a_library_that_is_too_old_for_another_is_reported_once(tmp_path):

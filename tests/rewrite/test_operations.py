@@ -109,6 +109,13 @@ def test_an_insert_uses_the_users_names_and_waits_for_them():
     assert after("net = Model.load()\n", insert) == "net = Model.load()\n"
 
 
+def test_calling_an_object_is_not_the_call_that_made_it():
+    before = "from lib import Model\nnet = Model.load()\nout = net(1)\n"
+    assert after(before, Insert(after="*Model.load", code="$target.eval()")) == before.replace(
+        "out =", "net.eval()\nout ="
+    )
+
+
 def test_a_replacement_that_holds_its_own_pattern_is_made_once():
     rewrite = Replace(old="$x.numpy()", new="$x.float().numpy()")
     assert after(after("(a + b).numpy()", rewrite), rewrite) == "(a + b).float().numpy()"

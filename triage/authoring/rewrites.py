@@ -14,7 +14,7 @@ def rewrite_problems(entry: Entry) -> Iterator[str]:
         for repro in entry.repros if fix.rewrites and fix.edits else ():
             if not fix.belongs_to(repro):
                 continue
-            from triage.rewrite.apply import apply  # It loads LibCST.
+            from triage.rewrite.apply import apply
 
             script = entry.scripts[repro.script]
             values = entry.values | {name: slot.word for name, slot in repro.fill.items()}

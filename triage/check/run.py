@@ -12,7 +12,7 @@ from triage.check.config import config_for
 from triage.check.files import Files, write
 from triage.check.libraries import Libraries, targeted, versions_for
 from triage.check.problem import Problem
-from triage.check.rules import commands, environment, keywords, models, names, overrides, training
+from triage.check.rules import attributes, commands, environment, imports, keywords, models, overrides, training
 from triage.check.rules.calls import Calls
 from triage.check.scan import Scan
 from triage.check.workers import shared_out
@@ -23,7 +23,7 @@ from triage.rewrite.documents import kind_of
 from triage.rewrite.project import Project
 from triage.workspace.interpreter import active_python, describe
 
-_IN_CODE = (names.check, keywords.check, overrides.check, commands.in_code, environment.check)
+_IN_CODE = (imports.check, attributes.check, keywords.check, overrides.check, commands.in_code, environment.check)
 _MOST_ROUNDS = 25
 _IGNORE = re.compile(r"#\s*triage:\s*ignore\b(?:\[([^\]]*)\])?")
 _OPTION = re.compile(r"learning_rate|per_device_|output_dir|num_train_epochs")

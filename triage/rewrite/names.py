@@ -210,6 +210,7 @@ def bases_of(project: Project, ref: Ref) -> list[Ref | None]:
 def spellings(project: Project, module: Module, node: ast.expr) -> list[str]:
     """Every name that a call pattern may know a callee by, the most exact first."""
     ref = resolve(project, module, node)
+    ref = ref.then(".__call__") if ref and ref.name.endswith("()") else ref
     written = []
     while isinstance(node, ast.Attribute):
         written.append(node.attr)

@@ -2,7 +2,7 @@
 
 A *call pattern* is a glob for the dotted name that a callee resolves to, with `|` between alternatives:
 `transformers.*TrainingArguments|trl.SFTConfig`, `*Tokenizer*.from_pretrained`, `*.generate`. Aliases are followed, and
-a user's subclass also goes by its bases' names.
+a user's subclass also goes by its bases' names. A `*` that ends a word stops at the next dot.
 
 A *template* is Python code in which `$name` stands for something of the user's:
 

@@ -69,7 +69,9 @@ def _unmet(libraries: Libraries, root: str) -> list[Fault]:
         wanted = f"{name}{need.specifier}"
         found.append(
             Fault(
-                _ENTRIES.get((package, name), f"requires:{package}:{name}"),
+                _ENTRIES.get((package, name), f"requires:{package}:{name}")
+                if name != "huggingface-hub"
+                else _hub_entry(need, have),
                 root,
                 f"{package} and {name} are incompatible versions",
                 f"{libraries.release(root)} requires `{wanted}`, and you are checking against {have}.",
@@ -79,6 +81,11 @@ def _unmet(libraries: Libraries, root: str) -> list[Fault]:
             )
         )
     return found
+
+
+def _hub_entry(need: Requirement, have: str) -> str:
+    is_new = any(item.operator.startswith("<") and not item.contains(have, True) for item in need.specifier)
+    return "hub-too-new" if is_new else "hub-too-old"
 
 
 @functools.lru_cache(1024)

@@ -1,6 +1,7 @@
 """A command whose launcher does not suit the script that it starts."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from triage.check.problem import Problem
@@ -15,6 +16,8 @@ from triage.rewrite.slots import literal
 
 def check(scan: Scan, command: Command) -> Iterator[Problem]:
     words = [word.text for word in command.words[: command.script or 0]]
+    if len(words) == 1 and words[0].startswith("python"):
+        yield from _no_launcher(scan, command)
     is_legacy = "torch.distributed.launch" in words
     module = script_of(scan.project, command) if is_legacy or {"torchrun", "launch", "deepspeed"} & {*words} else None
     if module is None:
@@ -52,3 +55,19 @@ def check(scan: Scan, command: Command) -> Iterator[Problem]:
                 "local-rank-argument", "local_rank", "The script does not take `--local-rank`", cause, advice, "warning"
             )
             yield from scan.in_code(module, call.node.args[0], fault)
+
+
+def _no_launcher(scan: Scan, command: Command) -> Iterator[Problem]:
+    module = script_of(scan.project, command)
+    sets_up = re.compile(r"MASTER_ADDR|spawn|init_method|store=")
+    if module is None or sets_up.search(module.code) or sets_up.search(command.document.text):
+        return
+    for call in Calls(scan, module).named("init_process_group"):
+        is_plain = call.names[0].startswith("torch.") and len(call.node.args) < 2
+        if is_plain and not any(isinstance(node, ast.If | ast.FunctionDef) for node in module.ancestors(call.node)):
+            cause = f"{module.path} joins a process group, which needs the variables that a launcher sets."
+            advice = Advice("Start it with `torchrun --standalone --nproc_per_node=1`, even for one GPU")
+            fault = Fault(
+                "launcher-missing", command.words[0].text, "The script needs a launcher", cause, advice, "warning"
+            )
+            yield scan.at(command.document, (command.words[0].start, command.words[0].end), fault)

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
+from triage.check.changes import change_of
 from triage.check.problem import Problem, Severity
 from triage.check.rules.calls import Call, Calls
 from triage.check.scan import Advice, Fault
@@ -23,6 +24,7 @@ def check(calls: Calls) -> Iterator[Problem]:
     for call in loaders:
         yield from _flash_attention(call)
         yield from _adapter_folder(call)
+        yield from _model_type(call)
     for call in calls.named("generate"):
         yield from _zero_temperature(call)
         yield from _encoding(call)
@@ -60,6 +62,31 @@ def _adapter_folder(call: Call) -> list[Problem]:
     cause = "It has `adapter_config.json` and no `config.json`, and peft is not there to load it."
     advice = Advice("Install peft, and load it with `AutoPeftModel`", requirements=("peft",))
     return call.report("adapter-dir-as-model", "from_pretrained", "This folder holds only an adapter", cause, advice)
+
+
+def _model_type(call: Call) -> list[Problem]:
+    """For a checkpoint whose `config.json` is in the project."""
+    project, libraries = call.scan.project, call.scan.libraries
+    folder = literal(assigned(call.module, call.node.args[0])) if call.node.args else None
+    config = (
+        project.config(project.find(f"{folder}/config.json", call.module.path) or "")
+        if isinstance(folder, str)
+        else None
+    )
+    kind = (
+        config.tree.get("model_type")
+        if config and not config.tree.get("auto_map") and ".Auto" in call.names[0]
+        else None
+    )
+    change = change_of(libraries, f"model_type={kind.value}") if kind else None
+    if not change or not change.added_in or not change.history or change.history.present & change.among:
+        return []
+    requirement = f"transformers>={change.added_in}"
+    title, advice = (
+        "transformers does not know this model's type",
+        Advice(f"Upgrade to `{requirement}`", requirements=(requirement,)),
+    )
+    return call.report("model-type-unknown", "model_type", title, change.sentence(libraries), advice, "error")
 
 
 def _zero_temperature(call: Call) -> list[Problem]:

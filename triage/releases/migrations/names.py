@@ -7,6 +7,7 @@ from triage.rewrite import Keyword, Name
 
 _V5 = "transformers 5.0"
 _ADAMW = "transformers.AdamW|transformers.optimization.AdamW"
+CACHE = "transformers.DynamicCache"
 _TOKENIZER = "transformers.PreTrainedTokenizerBase"
 
 
@@ -93,6 +94,34 @@ ROWS = [
         "Start afresh unless `resume_from_checkpoint` is given",
         "$x.resume_from_checkpoint is None",
         "The script no longer resumes by itself, and it writes into a folder that is not empty.",
+    ),
+    *(
+        rewritten(f"{CACHE}.{name}", advice, (f"$x.{name}{rest}", new), entry="cache-api-removed")
+        for name, rest, new, advice in (
+            ("seen_tokens", "", "$x.get_seq_length()", "Call `get_seq_length()`"),
+            ("get_max_length", "()", "None", "Take it as `None`: a dynamic cache has no limit"),
+            ("key_cache", "[$layer]", "$x.layers[$layer].keys", "Read the tensors from `layers`"),
+            ("value_cache", "[$layer]", "$x.layers[$layer].values", "Read the tensors from `layers`"),
+            (
+                "to_legacy_cache",
+                "()",
+                "tuple((layer.keys, layer.values) for layer in $x.layers)",
+                "Go through `layers`",
+            ),
+        )
+    ),
+    rewritten(
+        f"{CACHE}.get_usable_length",
+        "Call `get_seq_length()`",
+        ("$x.get_usable_length($new)", "$x.get_seq_length()"),
+        ("$x.get_usable_length($new, $layer)", "$x.get_seq_length($layer)"),
+        entry="cache-api-removed",
+    ),
+    rewritten(
+        f"{CACHE}.from_legacy_cache",
+        "Call the constructor",
+        ("$x.from_legacy_cache(...)", "$x(...)"),
+        entry="cache-api-removed",
     ),
     _called("encode_plus"),
     _called("batch_encode_plus"),

@@ -1,4 +1,4 @@
-"""Modules, names and attributes that the checked release lacks."""
+"""Imported modules and names that the checked release lacks."""
 
 import ast
 import re
@@ -6,30 +6,24 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from triage.check.changes import Change, change_of
-from triage.check.libraries import Found, Libraries
+from triage.check.libraries import Found
 from triage.check.problem import Problem
 from triage.check.scan import Advice, Fault, Scan, nearest, pinned
-from triage.check.signatures import TOKENIZER, typed
 from triage.packages import BY_NAME, providing
-from triage.releases.migrations import Migration, for_keyword, for_name
-from triage.rewrite import Keyword, Name
+from triage.releases.migrations import Migration, for_name
+from triage.rewrite import Name
 from triage.rewrite.apply import edits_of
 from triage.rewrite.modules import Module
-from triage.rewrite.names import Ref, bases_of, is_own, names_of, resolve
-from triage.rewrite.patterns import short
+from triage.rewrite.names import is_own
 
 # Packages whose source shows all their names. Another may add some in compiled code or at run time.
-_PLAIN = ("transformers", "trl", "peft", "accelerate", "datasets", "huggingface_hub")
+PLAIN = ("transformers", "trl", "peft", "accelerate", "datasets", "huggingface_hub")
 
 
 def check(scan: Scan, module: Module) -> Iterator[Problem]:
     imports: list[ast.Import | ast.ImportFrom] = [*module.nodes(ast.Import), *module.nodes(ast.ImportFrom)]
     for statement in imports:
         yield from _import(scan, module, statement)
-    stored = {node.attr for node in module.nodes(ast.Attribute) if not isinstance(node.ctx, ast.Load)}
-    for node in module.nodes(ast.Attribute):
-        if node.attr not in stored or for_name(f"transformers.TrainingArguments.{node.attr}"):
-            yield from _attribute(scan, module, node, node.attr in stored)
 
 
 def _import(scan: Scan, module: Module, statement: ast.Import | ast.ImportFrom) -> Iterator[Problem]:
@@ -47,7 +41,7 @@ def _import(scan: Scan, module: Module, statement: ast.Import | ast.ImportFrom) 
         elif len(found.missing) <= len(written):
             fault = _missing_module(scan, module, statement, written, found)
         else:
-            fault, span = _missing(scan, name, found, module, alias), module.span(alias)
+            fault, span = missing(scan, name, found, module, alias), module.span(alias)
         if fault and found.missing and not _is_fixed(scan, fault) and _is_unused(scan, module, alias):
             removal = Name(old=name, new="", applicability="safe")
             advice = Advice("Remove the import, which nothing uses", pinned([removal], module.document, start))
@@ -85,7 +79,7 @@ def _not_installed(scan: Scan, module: Module, name: str) -> Fault | None:
 
 
 def _missing_module(scan: Scan, module: Module, statement: ast.stmt, written: str, found: Found) -> Fault | None:
-    fault = _missing(scan, found.missing, replace(found, open=_may_be_made(scan, found)), module, statement)
+    fault = missing(scan, found.missing, replace(found, open=_may_be_made(scan, found)), module, statement)
     if fault is None or not isinstance(statement, ast.ImportFrom):
         return fault
     names = [alias.name for alias in statement.names]
@@ -104,17 +98,17 @@ def _missing_module(scan: Scan, module: Module, statement: ast.stmt, written: st
 def _may_be_made(scan: Scan, found: Found) -> bool:
     """Whether a package may put the missing module into `sys.modules` itself. `__getattr__` can't supply one."""
     root, parent = found.missing.partition(".")[0], found.missing.rpartition(".")[0]
-    if root in _PLAIN or for_name(found.missing):
+    if root in PLAIN or for_name(found.missing):
         return False
     return (found.open and root != "torch") or any(
         "sys" in item.members() for item in scan.libraries.find(parent).items
     )
 
 
-def _missing(scan: Scan, name: str, found: Found, module: Module, node: ast.AST) -> Fault | None:
+def missing(scan: Scan, name: str, found: Found, module: Module, node: ast.AST) -> Fault | None:
     libraries, (parent, _, last) = scan.libraries, name.rpartition(".")
     change, root = change_of(libraries, name), name.partition(".")[0]
-    is_certain = root in _PLAIN or root in libraries.from_source or change.known
+    is_certain = root in PLAIN or root in libraries.from_source or change.known
     if found.open or (root == "torch" and not change.known):
         return None
     row, advice = for_name(name), _advice(scan, name, change)
@@ -161,7 +155,7 @@ def _advice(scan: Scan, name: str, change: Change) -> Advice | None:
                 advice, title=f"Import it from `{new.rpartition('.')[0]}`" if "." in new else f"Import `{new}` itself"
             )
         is_copy = ".models." in new and new.split(".")[:3] != name.split(".")[:3]
-        is_unsure = name.rpartition(".")[2].startswith("_") or name.partition(".")[0] not in _PLAIN
+        is_unsure = name.rpartition(".")[2].startswith("_") or name.partition(".")[0] not in PLAIN
         return (
             advice.for_review("It has the same name, but may not be the same code.") if is_copy or is_unsure else advice
         )
@@ -177,92 +171,3 @@ def _from_row(scan: Scan, row: Migration, name: str) -> Advice:
     rewrites = tuple(replace(item, old=name) if isinstance(item, Name) else item for item in row.rewrites)
     needs = (row.needs,) if row.needs and row.needs not in scan.libraries.versions else ()
     return Advice(row.advice, rewrites, row.lost, needs)
-
-
-def _attribute(scan: Scan, module: Module, node: ast.Attribute, is_stored: bool) -> list[Problem]:
-    ref, end = resolve(scan.project, module, node), module.span(node)[1]
-    name, fault = _library_name(scan, ref, node.attr) if ref else "", None
-    if "()" in name or (ref is None and module.code.endswith(("tok.", "tokenizer."), 0, end - len(node.attr))):
-        fault = _of_instance(scan, module, node, typed(name), is_stored)
-    elif name and not is_stored and (found := scan.libraries.find(name)).missing == name:
-        classes = [
-            item for item in scan.libraries.find(name.rpartition(".")[0]).items if item.definition.kind == "class"
-        ]
-        bases = [word for item in classes for base in scan.libraries.lineage(item)[0] for word in base.definition.words]
-        is_removed = classes and name.partition(".")[0] in _PLAIN and change_of(scan.libraries, name).known
-        # A class can gain attributes from a decorator or a metaclass. An enumeration's members are all written out.
-        if not classes or is_removed or (node.attr.isupper() and any(word.endswith("Enum") for word in bases)):
-            fault = _missing(scan, name, found, module, node)
-    return scan.in_code(module, node, fault, "attribute", (end - len(node.attr), end)) if fault else []
-
-
-def _library_name(scan: Scan, ref: Ref, attribute: str, depth: int = 0) -> str:
-    """For a member of the user's subclass, the base's, unless the subclass has its own."""
-    if ref.module is None:
-        return ref.name
-    bases = bases_of(scan.project, ref)
-    if ref.node is None or len(bases) != 1 or bases[0] is None or depth > 8 or ref.name.count(".") != 1:
-        return ""
-    own = (attribute, f"self.{attribute}", "__getattr__")
-    if any((ref.node, name) in ref.module.bindings for name in own):
-        return ""
-    return _library_name(scan, bases[0].then(ref.name), attribute, depth + 1)
-
-
-def _of_instance(scan: Scan, module: Module, node: ast.Attribute, name: str, is_stored: bool) -> Fault | None:
-    """Any code can give an object an attribute, so only one that an earlier release had is reported."""
-    libraries, (owner, _, member) = scan.libraries, (name or f"{TOKENIZER}().{node.attr}").partition("().")
-    if member != node.attr or "()" in owner:
-        return None
-    if owner == TOKENIZER:
-        row = for_name(f"{owner}.{member}")
-        if not (row and row.since and libraries.at_least(row.since)):
-            return None
-        cause = f"It was removed in {row.since}. You are checking against {libraries.versions['transformers']}."
-    else:
-        found = libraries.find(f"{owner}.{member}")
-        classes = [item for item in libraries.find(owner).items if item.definition.kind == "class"]
-        if found.missing != f"{owner}.{member}" or found.open or not classes or owner.partition(".")[0] not in _PLAIN:
-            return None
-        bases = [short(item.definition.name) for item in libraries.lineage(classes[0])[0]]
-        row = next(filter(None, (for_name(f"{base}.{member}") for base in bases)), None)
-        row = row or _renamed_option(libraries, owner, for_keyword(bases, member))
-        change = change_of(libraries, f"{owner}.{member}")
-        if not change.last_in or (member.startswith("_") and not row and not _is_method(change)):
-            return None
-        cause = change.sentence(libraries)
-    advice = _attribute_advice(scan, module, node, row) if row else None
-    title = (
-        f"`{owner.rpartition('.')[2]}` has no `{member}`" if owner != TOKENIZER else f"Tokenizers have no `{member}`"
-    )
-    if is_stored:
-        if not isinstance(node.ctx, ast.Store):
-            return None
-        title, advice = f"Setting `{member}` does nothing", advice and advice.for_review()
-    severity = "error" if name and not is_stored else "warning"
-    return Fault((row and row.entry) or f"api:{owner}.{member}", member, title, cause, advice, severity)  # type: ignore[arg-type]
-
-
-def _renamed_option(libraries: Libraries, owner: str, row: Migration | None) -> Migration | None:
-    """An option that was only renamed is read back by its new name too."""
-    rename = row.rewrites[0] if row and row.rewrites else None
-    if not row or not isinstance(rename, Keyword) or not rename.rename or rename.value or rename.move_to:
-        return None
-    old, new = f"{owner}.{row.name}", f"{owner}.{rename.rename}"
-    return (
-        None if libraries.find(new).missing else replace(row, rewrites=(Name(old=old, new=new, applicability="safe"),))
-    )
-
-
-def _is_method(change: Change) -> bool:
-    return bool(change.history) and all(item.kind == "def" for item in change.history.definitions)  # type: ignore[union-attr]
-
-
-def _attribute_advice(scan: Scan, module: Module, node: ast.Attribute, row: Migration) -> Advice:
-    ref = resolve(scan.project, module, node)
-    old = next(names_of(scan.project, ref), "") if ref else ""
-    new = f"{old.rpartition('.')[0]}.{row.successor.rpartition('.')[2]}"
-    rewrites = [replace(item, old=old, new=new) if isinstance(item, Name) else item for item in row.rewrites]
-    title = f"Use `{new.rpartition('.')[2]}`" if row.successor else row.advice
-    is_usable = isinstance(node.ctx, ast.Load) or row.successor
-    return Advice(title, pinned(rewrites if is_usable else (), module.document, module.span(node)[0]), row.lost)
