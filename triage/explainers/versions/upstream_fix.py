@@ -15,10 +15,10 @@ from triage.releases.changes import Change
 from triage.releases.patches import first_holding
 from triage.releases.source import Library
 from triage.report import Frame
-from triage.tracker.related import Related
 
 if TYPE_CHECKING:
     from triage.tracker.live import Hit
+    from triage.tracker.related import Related
 
 
 def earlier_reports(case: Case, package: Package, frame: Frame) -> list["Hit"]:
@@ -58,7 +58,7 @@ def _release_with_fix(case: Case, library: Library, package: str, frame: Frame, 
     return None
 
 
-def _fixed(case: Case, library: Library, package: str, related: Related, release: str, proof: str) -> Finding:
+def _fixed(case: Case, library: Library, package: str, related: "Related", release: str, proof: str) -> Finding:
     index, python = library.index(package), case.report.python
     needs = index.listed(index.bit(release))[0].python if index else ""
     too_old = index and python and not index.running_on(python) & index.bit(release)
@@ -80,7 +80,7 @@ def _fixed(case: Case, library: Library, package: str, related: Related, release
     )
 
 
-def _reported(related: Related) -> Finding:
+def _reported(related: "Related") -> Finding:
     issue = related.issue
     ending = f"{_closer(related)} closed it." if related.fix_url else f"It is {issue.state}."
     reply = f" A maintainer replied: {quoted(issue.reply)}" if issue.reply and related.same else ""
@@ -93,10 +93,10 @@ def _reported(related: Related) -> Finding:
     )
 
 
-def _named(related: Related) -> str:
+def _named(related: "Related") -> str:
     return f"`{related.repository}#{related.issue.number}`, {quoted(related.issue.title, 100)}"
 
 
-def _closer(related: Related) -> str:
+def _closer(related: "Related") -> str:
     issue = related.issue
     return f"Pull request `#{issue.fixed_by}`" if issue.fixed_by else f"Commit {quoted((issue.commit or '')[:10])}"
