@@ -4,6 +4,7 @@ import pytest
 
 from tests.github.crashes import AMBIGUOUS, ENTRIES, KNOWN, KNOWN_ERROR, UNKNOWN, UNRUNNABLE, crash
 from tests.github.standin import BOT, MAINTAINER, REPORTER, REPOSITORY
+from tests.llm import reports
 from tests.llm.scripted import Scripted
 from triage.github.inputs import Inputs
 from triage.pipeline import Pipeline
@@ -246,13 +247,13 @@ def test_the_same_crash_elsewhere_is_reason_enough(github, client, bot, tmp_path
 
 
 @pytest.mark.parametrize("guess", [False, True])
-def test_a_models_guess_is_posted_only_when_switched_on(github, bot, guess):
-    issue = github.add_issue(UNKNOWN)
+def test_a_models_explanation_is_posted_only_when_switched_on(github, bot, guess):
+    issue = github.add_issue(reports.UNKNOWN)
     with Scripted() as model:
-        model.replies = ["GUESS: The ledger that `load` reads holds no rows, so its total is nought by then."]
+        model.replies = [reports.proposal()]
         bot.pipeline = Pipeline(Inputs(llm=model.url, guess=guess).settings())
         bot.run(issue)
-    assert ["A model's guess (not checked)" in comment for comment in bot.said(issue)] == [True] * guess
+    assert ["A model's explanation" in comment for comment in bot.said(issue)] == [True] * guess
 
 
 def test_a_number_given_for_an_earlier_question_does_not_settle_a_later_one(github, bot):
