@@ -11,6 +11,7 @@ from triage.rewrite.modules import Module
 from triage.rewrite.operations import Replace
 from triage.rewrite.places import is_at, modules_for
 from triage.rewrite.project import Project
+from triage.rewrite.slots import without_statement
 from triage.rewrite.templates import bracketed, fill, values_at
 
 _HOLE, _REST = "_hole_", "..."
@@ -45,6 +46,9 @@ def _replaced(project: Project, module: Module, node: ast.AST, pattern: ast.AST,
     template = re.sub(dots, rf"\1**{_HOLE}" if rest else "", rewrite.new)
     code = fill(template, values_at(project, module, node, rewrite)[0] | texts)
     if code is None:
+        return
+    if not code and isinstance(node, ast.stmt):
+        yield without_statement(module, node)
         return
     parent, start = module.parents[node], module.span(node)[0]
     is_head = isinstance(parent, ast.Call | ast.Subscript) and module.span(parent)[0] == start

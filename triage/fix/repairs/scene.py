@@ -12,7 +12,7 @@ from triage.fix.frames import source_path
 from triage.fix.rehearse import Rehearsal
 from triage.fix.repairs.sites import Site
 from triage.rewrite.documents import Edit
-from triage.rewrite.names import resolve, spellings
+from triage.rewrite.names import spellings
 from triage.rewrite.patterns import matches
 from triage.rewrite.places import calls_of
 from triage.rewrite.project import Project
@@ -75,8 +75,6 @@ class Scene:
             for module in self.modules.values()
             for call in calls_of(self.project, module, pattern)
             if not (unless and matches(unless, spellings(self.project, module, call.func)))
-            # A pattern for the call that makes an object also fits a call of that object.
-            if not ((callee := resolve(self.project, module, call.func)) and callee.name.endswith("()"))
         ]
 
     def statement_at(self, path: str, line: int | None) -> Site | None:
