@@ -108,6 +108,13 @@ def test_trl_alone_is_judged_without_guessing_at_transformers(tmp_path):
     assert found(tmp_path, code, ["trl==1.20"]) == ["max_seq_length", "learning_rat"]
 
 
+def test_many_ways_to_one_dict_or_base_are_followed_once(tmp_path):
+    lines = ["d0 = {'no_cuda': 1}", "class C0(Trainer): pass"]
+    for level in range(1, 5):
+        lines += [f"d{level} = {{{f'**d{level - 1}, ' * 200}}}", f"class C{level}({f'C{level - 1}, ' * 200}): pass"]
+    assert found(tmp_path, HEAD + "\n".join([*lines, "TrainingArguments(**d4)", "C4(a=1)"])) == ["no_cuda"]
+
+
 def test_a_projects_own_module_hides_a_library(tmp_path):
     assert found(tmp_path, {"train.py": "from datasets import Mine", "datasets/__init__.py": ""}) == []
 

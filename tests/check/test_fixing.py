@@ -47,6 +47,17 @@ def test_what_has_no_successor_goes_only_on_review_and_says_what_is_lost(tmp_pat
     assert "Prompts are no longer cut" in done.applied[0].finding.fixes[0].cost
 
 
+def test_a_moved_keyword_takes_its_comment_along(tmp_path):
+    code = "from trl import *\nc = SFTConfig(\n  seed=1,\n)\nSFTTrainer(\n  packing=True,  # faster\n  args=c,\n)\n"
+    line = "  packing=True,  # faster\n"
+    assert fixed(tmp_path, code) == code.replace(line, "").replace("seed=1,\n", f"seed=1,\n{line}")
+
+
+def test_padding_survives_the_move_from_encode_plus(tmp_path):
+    code = "def get(self):\n    self.tokenizer.encode_plus(\n            t, pad_to_max_length=True)\n"
+    assert fixed(tmp_path, code).endswith('self.tokenizer(\n            t, padding="max_length")\n')
+
+
 def test_a_missing_import_goes_only_if_nothing_uses_it(tmp_path):
     code = "from transformers import TextDataset, Trainer\n"
     assert fixed(tmp_path, code) == "from transformers import Trainer\n"

@@ -135,6 +135,8 @@ def signature_of(project: Project, libraries: Libraries, ref: Ref, depth: int = 
     elif is_own and decorators and not suffix:
         own = fields_of(node)
     bases = bases_of(project, ref)
+    if len(bases) > 1 and (not own or bound or depth > 2 or len(bases) > 6):
+        return None
     found = [signature_of(project, libraries, base.then(suffix), depth + 1) if base else None for base in bases]
     if own and not bound and len(found) != 1:
         return _joined(node.name, own, found)

@@ -45,6 +45,16 @@ def given_to(project: Project, module: Module, call: ast.Call, depth: int = 0) -
 
 
 def _mapping(project: Project, module: Module, node: ast.expr, depth: int) -> Given:
+    """Each expression is followed once, however many ways lead to it."""
+    if node not in module.mappings:
+        module.mappings[node] = Given(complete=False)
+        module.mappings[node] = _followed(project, module, node, depth)
+    known = module.mappings[node]
+    slots = {(slot.document.path, slot.start): slot for slot in known.slots}
+    return Given(list(slots.values()), known.complete, list(dict.fromkeys(known.trees)))
+
+
+def _followed(project: Project, module: Module, node: ast.expr, depth: int) -> Given:
     given, depth = Given(), depth + 1
     if depth > _DEEPEST:
         return Given(complete=False)
@@ -188,7 +198,7 @@ def loaded(project: Project, module: Module, source: ast.expr) -> Given:
 
 def _file_names(project: Project, module: Module, node: ast.expr, depth: int) -> list[str]:
     node = assigned(module, node)
-    if isinstance(node, ast.Constant) or depth > _DEEPEST:
+    if isinstance(node, ast.Constant) or depth > 7:
         return [value] if isinstance(value := getattr(node, "value", None), str) else []
     parts: list[tuple[Module, ast.expr]] = []
     if isinstance(node, ast.Name):
@@ -209,9 +219,9 @@ def _file_names(project: Project, module: Module, node: ast.expr, depth: int) ->
     elif isinstance(node, ast.BinOp | ast.Call):
         is_joined = isinstance(node, ast.BinOp) or getattr(node.func, "attr", "") == "join"
         pieces = [node.left, node.right] if isinstance(node, ast.BinOp) else node.args if is_joined else node.args[:1]
-        names = (name for piece in pieces for name in _file_names(project, module, piece, depth + 1)[:1])
+        names = (name for piece in pieces[-3:] for name in _file_names(project, module, piece, depth + 1)[:1])
         return list(filter(None, ["/".join(names)]))
-    return [name for owner, part in parts for name in _file_names(project, owner, part, depth + 1)]
+    return [name for owner, part in parts[-3:] for name in _file_names(project, owner, part, depth + 1)]
 
 
 def parser_of(project: Project, command: Command) -> tuple[Module, ast.Call] | None:

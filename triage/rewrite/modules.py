@@ -38,6 +38,7 @@ class Module:
         self.bindings: dict[tuple[ast.AST, str], list[Binding]] = defaultdict(list)
         self._blocks: dict[ast.AST, list[ast.stmt]] = {}
         self.resolved: dict[ast.AST, Any] = {}
+        self.mappings: dict[ast.AST, Any] = {}
         self._walk()
         self._bind()
 

@@ -13,7 +13,7 @@ from triage.rewrite.modules import Binding, Function, Module
 from triage.rewrite.patterns import matches, short
 from triage.rewrite.project import Project
 
-_DEEPEST = 20
+_DEEPEST, _MOST_BASES = 20, 40
 _PARSES = re.compile(r"\(\)\.parse(?:_args_into_dataclasses|_json_file|_yaml_file|_dict|_args_and_config)$")
 
 
@@ -218,11 +218,15 @@ def spellings(project: Project, module: Module, node: ast.expr) -> list[str]:
     return [*(names_of(project, ref) if ref else ()), ".".join([getattr(node, "id", "_"), *reversed(written)])]
 
 
-def names_of(project: Project, ref: Ref, depth: int = 0) -> Iterator[str]:
-    name = ref.name.replace(".super()", "").replace("()", "").removesuffix(".__init__")
-    if ref.module is None:
-        yield from dict.fromkeys([name, short(name)])
-    elif ref.node and depth < _DEEPEST:
-        yield ref.node.name + name
-        for base in filter(None, bases_of(project, ref)):
-            yield from names_of(project, base.then(name), depth + 1)
+def names_of(project: Project, ref: Ref) -> Iterator[str]:
+    waiting, seen = [ref], set[Ref]()
+    while waiting and len(seen) < _MOST_BASES:
+        if (ref := waiting.pop()) in seen:
+            continue
+        seen.add(ref)
+        name = ref.name.replace(".super()", "").replace("()", "").removesuffix(".__init__")
+        if ref.module is None:
+            yield from dict.fromkeys([name, short(name)])
+        elif ref.node:
+            yield ref.node.name + name
+            waiting += (base.then(name) for base in reversed(bases_of(project, ref)) if base)

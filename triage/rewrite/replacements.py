@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from string import Template
 
 from triage.rewrite import statements
@@ -42,6 +43,9 @@ def _replaced(project: Project, module: Module, node: ast.AST, pattern: ast.AST,
     spans = {name: sorted(map(module.span, parts)) for name, parts in holes.items() if parts}
     texts = {name: module.code[found[0][0] : found[-1][1]] for name, found in spans.items()}
     rest = texts.pop(_REST, "")
+    # Where only the callee changes, its arguments keep their layout and comments.
+    if isinstance(node, ast.Call) and all(text.endswith("(...)") for text in (rewrite.old, rewrite.new)):
+        node, rewrite = node.func, replace(rewrite, new=rewrite.new.removesuffix("(...)"))
     dots = r"(, *)?\.\.\.(?=\))"
     template = re.sub(dots, rf"\1**{_HOLE}" if rest else "", rewrite.new)
     code = fill(template, values_at(project, module, node, rewrite)[0] | texts)

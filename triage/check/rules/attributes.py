@@ -18,7 +18,7 @@ from triage.rewrite.names import Ref, bases_of, names_of, resolve
 from triage.rewrite.patterns import short
 
 # Objects whose class is seldom known, but whose variable is named for it.
-_NAMED_FOR = {TOKENIZER: ("tok.", "tokenizer."), CACHE: ("past_key_values.", "past_key_value.")}
+_NAMED_FOR = {TOKENIZER: ("tok.", "tokenizer.", "processing_class."), CACHE: ("past_key_values.", "past_key_value.")}
 
 
 def check(scan: Scan, module: Module) -> Iterator[Problem]:

@@ -116,6 +116,7 @@ def missing(scan: Scan, name: str, found: Found, module: Module, node: ast.AST) 
         owners = libraries.find(parent).items
         if similar := nearest(last, (member for item in owners for member in item.members()), 0.85):
             advice = Advice(f"Did you mean `{similar}`?", (Name(old=name, new=f"{parent}.{similar}"),))
+    advice = advice.for_review() if advice and row and row.review_if and row.review_if in module.code else advice
     cause = change.sentence(libraries) or f"It is not in {libraries.release(name)}."
     return Fault(
         (row and not change.added_in and row.entry) or f"api:{name}",

@@ -9,12 +9,12 @@ from triage.check.problem import Problem
 from triage.check.rules import quantization, trl
 from triage.check.rules.options import fault_of
 from triage.check.scan import Advice, Scan, pinned
-from triage.check.signatures import Signature, signature_of
+from triage.check.signatures import TOKENIZER, Signature, signature_of
 from triage.rewrite import Insert, Keyword
 from triage.rewrite.apply import edits_of
 from triage.rewrite.arguments import Given, given_to
 from triage.rewrite.modules import Module
-from triage.rewrite.names import resolve, spellings
+from triage.rewrite.names import Ref, resolve, spellings
 from triage.rewrite.slots import Slot, as_code, literal
 
 
@@ -35,6 +35,10 @@ def check(scan: Scan, module: Module) -> Iterator[Problem]:
 def _callees(scan: Scan, module: Module, callee: ast.expr) -> list[Signature | None]:
     """Several for a variable that holds one class or another. None for what is not a checked library's."""
     refs = [resolve(scan.project, module, callee)]
+    if getattr(callee, "attr", getattr(callee, "id", "")) == "tokenizer" and (
+        not refs[0] or refs[0].name == "().tokenizer"
+    ):
+        refs = [Ref(f"{TOKENIZER}()")]  # It takes any keyword, so this can only give a warning.
     if refs == [None] and isinstance(callee, ast.Name):
         values = [item.value if item.position is None else None for item in module.reaching(callee.id, callee)]
         parts = (
@@ -82,6 +86,8 @@ def _keyword(
     ref = resolve(scan.project, module, call.func)
     # The user's own model class may take what its loader no longer does.
     is_unsure = "caught" in guards or (signature.open and ref is not None and ref.module is not None)
+    # Unsloth patches the trainers to take their old keywords.
+    is_unsure |= "unsloth" in scan.libraries.versions and "unsloth" in module.code and "Trainer" in signature.name
     advice = advice and (advice if is_certain else advice.for_review("The call may be to another class."))
     fault = replace(fault, advice=advice, severity="warning" if is_unsure or not is_certain else fault.severity)
     return [scan.at(slot.document, slot.value_span if fault.name != slot.name else slot.name_span, fault)]

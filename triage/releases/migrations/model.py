@@ -26,6 +26,8 @@ class Migration:
     """The row holds only for this literal."""
     value_only: bool = False
     """The keyword is still there, and only `if_value` is gone."""
+    review_if: str = ""
+    """A word whose presence in the file makes a safe rewrite one for review."""
     needs: str = ""
     """A package to install for the new code."""
 

@@ -26,6 +26,7 @@ ROWS = [
         "evaluate.load",
         lost="A few results change shape: ROUGE gives plain numbers, so drop `.mid.fmeasure`.",
         entry="load-metric-removed",
+        review_if="fmeasure",
         needs="evaluate",
     ),
     replaced("datasets.list_metrics", "evaluate.list_evaluation_modules", needs="evaluate"),
