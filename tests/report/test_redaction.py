@@ -43,6 +43,23 @@ SECRETS = [
     ("api_key: str = '{}'", "opensesame"),
     ("curl -u bob:{} example.com", "opensesame"),
     ("gsk_{}", BODY),
+    ("%env TRACKING_PASSWORD {}", "opensesame"),
+    ("ENV ROOT_PASSWORD {}", "opensesame"),
+    ("set -x PGPASSWORD {}", "opensesame"),
+    ('setx ACME_KEY "{}"', BODY),
+    ('{{"name": "DB_PASSWORD", "value": "{}"}}', "opensesame"),
+    ('conf.set("fs.s3a.secret.key", "{}")', BODY),
+    ("get(url, auth=('bob', '{}'))", "opensesame"),
+    ("HTTPBasicAuth(user, '{}')", "opensesame"),
+    ("Cookie: theme=dark; session={}", BODY),
+    ("mysql -u root -p{} db", "opensesame"),
+    ("redis-cli -h cache -a {}", "opensesame"),
+    ("podman login registry.example -u bob -p {}", "opensesame"),
+    ("https://discord.com/api/webhooks/1234/{}", BODY),
+    ("https://api.telegram.org/bot123456789:AA{}/send", BODY[:33]),
+    ("SG.{}", f"{BODY[:22]}.{BODY}abc"),
+    ("my password is {} and it fails", "opensesame7"),
+    ("my token is {}", BODY),
 ]
 
 
@@ -71,6 +88,10 @@ def test_a_token_is_redacted_wherever_a_terminal_wraps_it(at):
 
 def test_a_wrapped_value_is_redacted_whole():
     assert redact(f"KAGGLE_KEY={HEX[:20]}\n{HEX[8:20]}\nOSError: no") == "KAGGLE_KEY=[redacted]\nOSError: no"
+
+
+def test_a_value_is_known_by_the_name_on_the_line_before():
+    assert redact("- name: DB_PASSWORD\n  value: opensesame\n") == "- name: DB_PASSWORD\n  value: [redacted]\n"
 
 
 def test_exact_reading_keeps_names_but_no_secret():
@@ -129,6 +150,10 @@ def test_home_folders_lose_their_names(text, expected):
         "Invalid username or password. Wrong password: try again. The API key must be 40 characters long",
         "key: Qwen2VLForConditionalGeneration",
         "https://example.com:8080/users/list?a=b@c",
+        "Please set DB_PASSWORD before you start. The password is incorrect. The token is expired",
+        'frame.select("password", "username"); row.get("key", "sentence1"); mysql -u root -p db',
+        "ssh login -v; docker run -p 8080:80 image; auth=(user, password)",
+        "for key,value in rows: print(key, value=3)",
         "task-specific-adapter-for-question-answering",
     ],
 )

@@ -7,8 +7,12 @@ from triage.redaction.tokens import REDACTED, looks_random, wrapped_end
 _WORDS = ("pass", "pwd", "secret", "token", "key", "credential", "auth", "_pat")
 _LABEL_END = re.compile(
     r"(?i)(?:pass(?:word|wd|phrase)?|pwd|secrets?|token|key|credentials?|auth|_pat)(?:_?\d{1,2})?"
-    r"(?P<closed>\\{0,4}+[\"'])?\]?(?:: ?str)?(?P<gap>[ \t]{0,40}+(?::=|=>|=(?!=)|[:\uff1a])[ \t]{0,40}+|, ?|>| {1,4}+)"
+    r"(?P<closed>\\{0,4}+[\"'])?\]?(?:: ?str)?"
+    r"(?:,?\s{0,40}+\\{0,4}+[\"']?value\\{0,4}+[\"']?(?=[:=]))?"  # `name:` then `value:`, as in Kubernetes.
+    r"(?P<gap>[ \t]{0,40}+(?::=|=>|=(?!=)|[:\uff1a])[ \t]{0,40}+|, ?|>| (?:is|was):? | {1,4}+)"
 )
+_SETTER = re.compile(r"(?:%(?:set_)?env|\bENV|\bsetenv|\bsetx|\bset -\w{1,4}) +$")
+_FIRST_ARGUMENT = re.compile(r"\w\(\\{0,4}[\"']$")
 _LABEL = re.compile(r"(?<![\w.-])(?:(?i:api|access|secret|private) )?[\w.-]++$")
 _QUOTED = re.compile(
     r"[bru]?(?P<mark>\\{0,4}+[\"'`])(?P<value>(?:(?!(?P=mark))(?:\\.|[^\n])|\n(?=\S{1,200}[\"'])){0,999}+)"
@@ -35,6 +39,8 @@ _CODE = re.compile(
 )
 _PATH = re.compile(r"(?:~|\.{0,2})/[\w.-]++(?:/|$)|[A-Z]:\\")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_DIGIT = re.compile(r"\d")
+_WORD_AND_DIGITS = re.compile(r"[A-Za-z]{6,}+[!@#$%&*_]?\d")
 _LONGEST_LABEL = 100
 _JUDGED_CHARS = 120
 
@@ -56,8 +62,10 @@ def _secret_after(end: re.Match[str]) -> tuple[int, int] | None:
     text, gap = end.string, end["gap"].strip()
     word = re.match("[A-Za-z_]*[A-Za-z]", end[0])
     assert word
-    named = _LABEL.search(text[max(0, end.start() - _LONGEST_LABEL) : end.start() + word.end()])
+    near = text[max(0, end.start() - _LONGEST_LABEL) : end.start() + word.end()]
+    named = _LABEL.search(near)
     label = named[0] if named else word[0]
+    before = near.removesuffix(label)
     is_password = bool(_PASSWORD.search(label))
     quoted = _QUOTED.match(text, end.end())
     found = quoted or (_BARE_PASSWORD if is_password else _BARE).match(text, end.end())
@@ -67,12 +75,16 @@ def _secret_after(end: re.Match[str]) -> tuple[int, int] | None:
     if _PLACEHOLDER.match(value) or (not quoted and _is_code(value, after)):
         return None
     is_flag = label.startswith("-")
-    if gap == "," and not (quoted and end["closed"] and (is_flag or label.isupper()) and not value.isupper()):
-        return None
+    if gap == ",":
+        is_pair = is_flag or label.isupper() or (_FIRST_ARGUMENT.search(before) and _DIGIT.search(value))
+        if not (quoted and end["closed"] and is_pair and not value.isupper()):
+            return None
     if (gap == ">" and after != "</") or (is_flag and value.startswith("--")):
         return None
     # In a sentence, the next word is no value unless it reads like one.
-    in_prose = not (gap or is_flag) or (gap == ":" and not quoted and value.isalpha() and after[:1] == " ")
+    is_set = not gap and (is_flag or _SETTER.search(before))
+    is_word = gap == ":" and not quoted and value.isalpha() and after[:1] == " "
+    in_prose = is_word or gap.startswith(("is", "was")) or not (gap or is_set)
     if not _is_secret(label, value, is_password=is_password, in_prose=in_prose):
         return None
     rest = _REST.match(text, found.end()) if len(value) >= _JUDGED_CHARS else None
@@ -90,7 +102,7 @@ def _is_secret(label: str, value: str, *, is_password: bool, in_prose: bool) -> 
         return False
     is_random = looks_random(value, 12) or bool(_UUID.search(value))
     if is_password:
-        return looks_random(value, 6) if in_prose else len(value) >= 3
+        return looks_random(value, 6) or bool(_WORD_AND_DIGITS.match(value)) if in_prose else len(value) >= 3
     if _SECRET.search(label):
         return is_random or (not in_prose and len(value) >= 6 and " " not in value)
     if " " in value or (in_prose and not label.lower().endswith("token")):

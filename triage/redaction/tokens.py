@@ -16,6 +16,7 @@ _FORMATS = {
     ("local-", "dapi"): r"[0-9a-f]{32,}+",
     ("xoxa-", "xoxb-", "xoxc-", "xoxe-", "xoxo-", "xoxp-", "xoxr-", "xoxs-", "xapp-"): r"[A-Za-z0-9-]{10,}+",
     ("sk-",): r"(?<![A-Za-z0-9]sk-)[\w-]{20,}+",
+    ("SG.",): r"[\w-]{22}\.[\w-]{43}",
     ("eyJ",): r"(?<![\w-]eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}+",
     ("-----BEGIN ",): r"[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:(?:[^-]|-(?!----)){0,8000}+(?=-----END)|(?:[A-Za-z0-9+/=\s]|\\++[nr])*+)",
@@ -35,11 +36,16 @@ _SWITCH = re.compile(r"[a-z](?=[A-Z0-9])|[A-Z](?=\d)|\d(?=[A-Za-z])")
 _PLACES = (
     (("://",), r"(://)(?:[^\s/@:\"']{0,200}+:(?!\d{1,5}/)[^\s\"']{1,500}|[\w-]{16,200}+)(?=@)"),
     (("hooks.slack",), r"(hooks\.slack\.com/[a-z]{1,12}/)[\w/-]++"),
+    (("/webhook",), r"(/api/webhooks/\d{1,30}+/|\.office\.com/webhookb2/)[\w@/-]{20,}+"),
+    ((":AA",), r"(\d{8}:)AA[\w-]{32,}+"),  # A Telegram bot.
+    (("ookie",), r"(\b[Cc]ookie[\"']?: [\"']?[\w.-]{1,80}+=)[^\n\"']++"),
+    (("auth=", "auth =", "Auth("), r"((?:auth ?= ?|Auth)\([^\n,()]{1,80}+, ?(?:password=)?[\"'])[^\n\"']++"),
     (("earer ", "Basic "), r"((?:[Bb]earer|: [\"']?Basic) )[\w.~+/=-]{16,}+"),
     (("sig=", "Sig=", "ignature="), r"([?&](?:X-Amz-|X-Goog-)?[Ss]ig(?:nature)?=)[^\s&\"']{8,}+"),
     (("wandb", "WANDB", "Wandb"), r"(?i)(wandb[^\n]{0,40}?(?:login|key)[^\n]{0,20}?)\b[0-9a-f]{40}\b"),
     (("curl ",), r"(curl [^\n]{0,200}?(?<= )(?:-u|--user) [\"']?[^\s:]{1,80}+:)[^\s\"'$][^\s\"']*+"),
-    (("sshpass", "docker login"), r"((?:sshpass|docker login)[^\n]{0,80}? -p ?[\"']?)[^\s\"'$][^\s\"']*+"),
+    (("sshpass", " login "), r"((?:sshpass| login(?= -| \S{1,80}+ -))[^\n;&|]{0,80}? -p ?[\"']?)[^\s\"'$][^\s\"']*+"),
+    (("mysql", "redis-cli"), r"((?:mysql[^\n]{0,80}? -p|redis-cli[^\n]{0,80}? -a )[\"']?)[^\s\"'$][^\s\"']*+"),
 )
 
 
