@@ -115,6 +115,11 @@ def test_many_ways_to_one_dict_or_base_are_followed_once(tmp_path):
     assert found(tmp_path, HEAD + "\n".join([*lines, "TrainingArguments(**d4)", "C4(a=1)"])) == ["no_cuda"]
 
 
+def test_a_star_import_of_the_projects_own_comes_before_a_librarys(tmp_path):
+    code = HEAD + "from math import *\nfrom mine import *\nTrainer(tokenizer=1), TrainingArguments(no_cuda=1)"
+    assert found(tmp_path, {"train.py": code, "mine.py": "class Trainer: pass"}) == ["no_cuda"]
+
+
 def test_a_projects_own_module_hides_a_library(tmp_path):
     assert found(tmp_path, {"train.py": "from datasets import Mine", "datasets/__init__.py": ""}) == []
 

@@ -25,7 +25,7 @@ from triage.rewrite.project import Project
 from triage.workspace import Workspace
 
 _PASTED = "your script.py"
-_LONGEST_PASTE, _LONGEST_DIFF = 30_000, 40
+_LONGEST_PASTE, _LONGEST_DIFF = 20_000, 40
 
 
 def with_own_lines(answer: Answer, workspace: Workspace | None, cache_dir: Path) -> Answer:

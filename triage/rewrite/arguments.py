@@ -13,7 +13,7 @@ from triage.rewrite.slots import Slot, config_slots, key_slot, keyword_slot, lit
 from triage.rewrite.trees import Node
 
 _DEEPEST = 10
-_MOST_CALLERS = 20
+_MOST_CALLERS, _MOST_CHANGES = 20, 150
 _LOADERS = ("json.load", "json.loads", "yaml.safe_load", "yaml.load", "yaml.full_load", "omegaconf.OmegaConf.load")
 _COPIES = ("copy.copy", "copy.deepcopy", "omegaconf.OmegaConf.to_container")
 
@@ -130,7 +130,12 @@ def _variable(
             given += _variable(project, other or module, node.name, found, None, depth + 1)
         else:
             given.complete = False
-    for other_use in sorted(module.uses.get(name, ()), key=module.span):
+    changing = [
+        node for node in module.uses.get(name, ()) if isinstance(module.parents[node], ast.Subscript | ast.Attribute)
+    ]
+    if len(changing) > _MOST_CHANGES:
+        return Given(complete=False)
+    for other_use in sorted(changing, key=module.span):
         if other_use is not use and set(module.reaching(name, other_use)) & set(bindings):
             is_later = use and other_use.lineno > use.lineno and module.scope(other_use) is module.scope(use)
             given = (

@@ -76,8 +76,12 @@ def _bound(project: Project, module: Module, name: str, bindings: list[Binding],
         stars = module.bindings.get((module.tree, "*"), [])
         if hasattr(builtins, name):
             return Ref(f"builtins.{name}")
-        source = resolve(project, module, stars[0].node, depth) if len(stars) == 1 else None
-        return member(project, source, name, depth) if source else None
+        sources = [resolve(project, module, star.node, depth) for star in stars]
+        own = (member(project, source, name, depth) for source in reversed(sources) if source and source.module)
+        # Of two libraries, either may have the name.
+        others = {item for item in sources if not item or not (item.module or item.name in sys.stdlib_module_names)}
+        library = others.pop() if len(others) == 1 else None
+        return next(filter(None, own), library.then(f".{name}") if library else None)
     if len(bindings) == 1:
         return _meaning(project, module, bindings[0], depth)
     meaningful = (item for item in bindings if not (isinstance(item.value, ast.Constant) and item.value.value is None))

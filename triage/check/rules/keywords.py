@@ -19,6 +19,7 @@ from triage.rewrite.slots import Slot, as_code, literal
 
 
 def check(scan: Scan, module: Module) -> Iterator[Problem]:
+    reported = set()
     for call in module.nodes(ast.Call):
         is_pipeline = call.args and getattr(call.func, "id", getattr(call.func, "attr", "")) == "pipeline"
         callees = _callees(scan, module, call.func) if call.keywords or is_pipeline else []
@@ -27,8 +28,12 @@ def check(scan: Scan, module: Module) -> Iterator[Problem]:
             continue
         given = given_to(scan.project, module, call)
         for slot in (*given.slots, *(_task(module, call) if is_pipeline else ())):
+            if (key := (slot.document.path, slot.start)) in reported:  # One dict can reach many calls.
+                continue
             is_certain = len(callees) == 1 or all(item and fault_of(scan, item, given, slot) for item in callees)
-            yield from _keyword(scan, module, call, signature, given, slot, is_certain)
+            for problem in _keyword(scan, module, call, signature, given, slot, is_certain):
+                reported.add(key)
+                yield problem
         yield from trl.own_config(scan, module, call, signature) if len(callees) == 1 else ()
 
 
