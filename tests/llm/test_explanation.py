@@ -98,6 +98,11 @@ def test_a_false_claim_goes_back_once_and_then_drops_the_explanation(ask, server
     assert answer.notes[-1] == "The language model adds nothing: a claim of its explanation is false."
 
 
+def test_a_bare_name_that_the_reporter_has_means_an_upgrade(ask):
+    [fix] = ask({"claims": [QUOTE], "install": ["acme"]}).assistance.explanation.finding.fixes
+    assert fix.requirements == ("acme==2.0.0",)
+
+
 def test_a_corrected_reply_is_shown(ask):
     answer = ask("Let me think.", {"claims": [QUOTE]})
     assert answer.assistance.explanation.finding.title == SAID["title"]
@@ -115,7 +120,7 @@ def test_the_dossier_has_the_releases_source_and_only_with_a_workspace_the_users
 
 
 def looking(tool, query):
-    return json.dumps({"look_ups": [{"tool": tool, "query": query}]})
+    return json.dumps({"look_ups": [{"tool": tool, "query": query}], "title": "", "claims": [], "confidence": ""})
 
 
 def test_look_ups_are_answered_for_three_rounds(ask, server):

@@ -166,7 +166,12 @@ def _listed(text: str, case: Case) -> str | None:
         return None
     package = named(requirement.name, case.settings.packages)
     is_plain = not (requirement.url or requirement.marker or "===" in text)
-    return f"{package.name}{requirement.specifier}" if package and is_plain else None
+    if package is None or not is_plain:
+        return None
+    # A bare name that the reporter has already means an upgrade.
+    found = case.versions.get(package.name)
+    have = parse_version(found.candidates[-1]) if found and found.candidates else None
+    return f"{package.name}{requirement.specifier or (f'>{have.public}' if have else '')}"
 
 
 def _is_published(text: str, case: Case) -> bool:

@@ -58,10 +58,13 @@ def schema() -> dict[str, Any]:
 
 
 def parse(reply: str) -> Proposed:
-    """The first JSON object, since a server with no structured output may put a fence or words around it."""
+    """The first JSON object, since a server with no structured output may put a fence or words around it.
+
+    A key that is empty counts as absent.
+    """
     try:
         found, _ = json.JSONDecoder(strict=False).raw_decode(reply, reply.index("{"))
-        return Proposed.model_validate({key: value for key, value in found.items() if value is not None})
+        return Proposed.model_validate({key: value for key, value in found.items() if value})
     except ValidationError as error:
         raise Malformed(f"The reply does not have the required form: {describe(error)[:200]}") from None
     except (ValueError, RecursionError):
