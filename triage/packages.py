@@ -132,6 +132,8 @@ TABLE = (
 
 CORE = ("transformers", "torch", "trl", "peft", "accelerate", "datasets")
 """What nearly every training job imports."""
+FRAMEWORKS = ("axolotl", "llamafactory", "ms-swift", "sglang", "unsloth", "unsloth-zoo", "verl", "vllm")
+"""They run the whole job from settings, so a reporter writes none of the lines that fail in them."""
 BY_NAME = {package.name: package for package in TABLE}
 INDEXED = tuple(package.name for package in TABLE if package.since)
 ALIASES = {alias: package.name for package in TABLE for alias in package.aliases}

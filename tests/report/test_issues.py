@@ -87,3 +87,23 @@ qwen_vl_utils numpy"""
 def test_every_framework_is_read_in_every_form(form):
     for name in FRAMEWORKS.split():
         assert read_text(form.format(name)).stated == {name.replace("_", "-"): "1.2.3"}
+
+
+def test_a_title_is_kept_and_its_heading_mark_is_no_part_of_the_message():
+    report = read_text("# Expected a string, got None\n\nTraining stops with this error.")
+    assert (report.title, report.failure.message) == ("Expected a string, got None",) * 2
+    assert read_text("it broke", "A title").title == "A title"
+    assert read_text("KeyError: 'a'").title == ""
+
+
+@pytest.mark.parametrize("separator", ["\\", ""])
+def test_an_escaped_dunder_in_a_windows_path(separator):
+    path = rf"C:\env\Lib\site-packages\trl{separator}\_\_init\_\_.py"
+    log = f'Traceback (most recent call last):\n  File "{path}", line 3, in \\_\\_getattr\\_\\_\n    go()\nKeyError: 1'
+    frame = read_text(log).failure.frames[0]
+    assert (frame.module, frame.function) == ("trl/__init__.py", "__getattr__")
+
+
+def test_colabs_count_of_folded_frames_may_run_into_a_location():
+    log = "KeyError   Traceback (most recent call last)\n3 frames/tmp/a.py in go()\n----> 2 rows[1]\n\nKeyError: 1"
+    assert [(frame.path, frame.code) for frame in read_text(log).failure.frames] == [("/tmp/a.py", "rows[1]")]

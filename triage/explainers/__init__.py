@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from triage import logs
 from triage.answer import Finding
 from triage.errors import TriageError
+from triage.explainers import blame
 from triage.explainers.case import Case
 from triage.verify.reporter import Reporter
 
@@ -32,6 +33,7 @@ FOR_A_CRASH: tuple[str, ...] = (
     "versions.pickles",
     "versions.mixed_files",
     "versions.libraries",
+    "versions.library_line AttributeError TypeError UnboundLocalError",
     "general.killed BrokenPipeError CalledProcessError DeadKernelError EOFError KernelDied SIG*",
     "observed.dropped_rows ValueError",
     "general.flags UsageError ValueError RuntimeError InvalidParameterError ConfigCompositionException",
@@ -108,6 +110,7 @@ def findings_for(case: Case, explainers: tuple[str, ...] = ()) -> Findings:
             logs.event("fault", logging.ERROR, error, explainer=name)
             notes.append(f"The `{name}` explainer failed with `{type(error).__name__}`. That is a bug in triage.")
         else:
+            found = [item for item in found if not name.startswith("general.") or blame.stands(item, case)]
             ranked += _groups(found)
             context += (finding for finding in found if finding.role == "context")
     ranked.sort(key=lambda group: all(finding.general for finding in group))

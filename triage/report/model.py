@@ -79,3 +79,5 @@ class Report:
     """What to ask the reporter for, as keys of `triage.report.REQUESTS`."""
     notes: tuple[str, ...] = ()
     """What the reader trimmed or could not read."""
+    title: str = ""
+    """Set for an issue, and empty for a log."""

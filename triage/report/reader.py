@@ -65,6 +65,7 @@ def read(parts: Sequence[Part], title: str, earlier_notes: Sequence[str], exact:
         text=text,
         missing=find_missing(failure, stated, finder, progress),
         notes=tuple(dict.fromkeys(notes)),
+        title=text.partition("\n")[0].removeprefix("# ") if title.strip() or text.startswith("# ") else "",
     )
 
 

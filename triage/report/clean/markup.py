@@ -15,6 +15,7 @@ _ANCHOR = re.compile(r"<a href=[^<>\n]{0,800}+>([^<>\n]{0,400}+)</a>")
 _BOLD_DUNDER = re.compile(r"\*\*([a-z_]{3,20}+)\*\*(?=\.py|\()|(?<=, in )\*\*([a-z_]{3,20}+)\*\*")
 _MARKDOWN_ESCAPE = re.compile(r"\\([<>\[\]*])")
 _ESCAPED_UNDERSCORE = re.compile(r"(?m)^(?!.*(?::\\|\\[A-Za-z]{2})).*\\_.*$")
+_ESCAPED_DUNDER = re.compile(r"\\_\\_([a-z]{3,20}+)\\_\\_")
 # Markup where a traceback has none of its own shows that all of the text was converted.
 _CONVERTED = re.compile(
     r"&(?:lt|#60);module|\\<module|File &(?:quot|#34);|-&gt; \d|\\\[(?:rank\d|Errno)|\\_\\_|<span "
@@ -54,7 +55,14 @@ def _without_html(text: str, *, has_tags: bool) -> str:
 def _unescaped(text: str) -> str:
     if "\\" not in text:
         return text
+    text = _ESCAPED_DUNDER.sub(_dunder, text)
     return _MARKDOWN_ESCAPE.sub(r"\1", _ESCAPED_UNDERSCORE.sub(lambda match: match[0].replace("\\_", "_"), text))
+
+
+def _dunder(match: re.Match[str]) -> str:
+    """In a Windows path, the first backslash may be the folder's too."""
+    follows_folder = match.string[match.start() - 1 : match.start()].isalnum()
+    return "\\" * follows_folder + f"__{match[1]}__"
 
 
 def _link_text(match: re.Match[str]) -> str:

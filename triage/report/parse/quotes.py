@@ -38,7 +38,7 @@ _BY_ERRNO = {"2": "FileNotFoundError", "13": "PermissionError", "20": "NotADirec
 _WARNING = re.compile(r"(?i)warn|警告|deprecat")
 _SPAN = re.compile(r"`([^`]{15,1000}+)`|\"([^\"]{15,1000}+)\"|“([^“”]{15,1000}+)”|\*\*([^*]{15,1000}+)\*\*")
 _CLOSERS = {"`": "`", '"': '"', "“": "”", "*": "**"}
-_TAGS = re.compile(r"^\s*+(?:\[[^\]]{1,30}\]:?\s*+)*+")
+_TAGS = re.compile(r"^\s*+(?:#{1,3} ++)?(?:\[[^\]]{1,30}\]:?\s*+)*+")
 _SENTENCE_END = re.compile(r" ?[\u3000-\u30ff\u4e00-\u9fff\uff0c]|(?<=[.'\")]) (?=I |I'|Any |How |What |Why |Thanks)")
 _MOST_LINES = 2000
 """How many lines are examined at each end of a log that talks of errors throughout."""

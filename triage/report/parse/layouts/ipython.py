@@ -19,6 +19,8 @@ _LOCATIONS = (
         rf" in(?: {_FUNCTION}(?:\(.*)?| ?\(\))?$"
     ),
 )
+# Colab's button for the frames that it folds away can run into the next location.
+_HIDDEN_FRAMES = re.compile(r"^\s*+\d{1,4} frames ?(?=[/<])")
 _ARROW = re.compile(r"\s*+-{0,8}> ?\[?(\d{1,9})\]?(?: (.*)|$)")
 _SOURCE = re.compile(r"\s*+(?:\[?\d{1,9}\]?(?: |$)|\(\.\.\.\)|\[\.\.\. skipping )")
 _NUMBERED = re.compile(r"\s*+(?:-{0,8}> ?)?\[?(\d{1,9})\]?(?: (.*)|$)")
@@ -55,6 +57,7 @@ def rewrite(lines: list[Line]) -> Iterator[Line]:
 def _location(text: str) -> dict[str, str | None] | None:
     if " in" not in text and "File" not in text and " In" not in text and "Cell" not in text:
         return None
+    text = _HIDDEN_FRAMES.sub("", text)
     matches = (pattern.match(text) for pattern in _LOCATIONS)
     return next((match.groupdict() for match in matches if match), None)
 

@@ -1,0 +1,69 @@
+"""Who is blamed for a line that is not the reporter's. The tracebacks are written by hand."""
+
+import pytest
+
+from triage.pipeline import Pipeline
+from triage.report import read_text
+from triage.settings import load_settings
+
+LIB = "/env/lib/python3.11/site-packages/"
+SHAPES = "RuntimeError: The size of tensor a (3) must match the size of tensor b (4) at non-singleton dimension 1"
+
+
+@pytest.fixture(scope="module")
+def explain():
+    pipeline = Pipeline(load_settings(verify=False, trackers=()))
+
+    def ids(path, code, error, title="", prose=""):
+        log = f'{prose}\nTraceback (most recent call last):\n  File "{path}", line 9000, in step\n    {code}\n{error}'
+        answer = pipeline.diagnose(read_text(log, title), "log")
+        assert not [note for note in answer.notes if "bug in triage" in note]
+        return [match.id for match in answer.matches]
+
+    return ids
+
+
+def test_shapes_are_explained_only_on_the_reporters_line_in_a_log(explain):
+    assert explain("/home/a/train.py", "a + b", SHAPES) == ["shape:elementwise"]
+    assert explain("/home/a/train.py", "a + b", SHAPES, "Training stops") == []
+    for path in (f"{LIB}vllm/worker/run.py", "/src/LLaMA-Factory/src/llamafactory/a.py", "/c/torch_compile_cache/a.py"):
+        assert explain(path, "a + b", SHAPES) == []
+
+
+def test_a_slip_is_not_the_reporters_if_it_came_with_an_upgrade(explain):
+    crash = ("/home/a/train.py", "load(path)", "TypeError: load() missing 1 required positional argument: 'split'")
+    assert explain(*crash, "It crashes") == ["call:missing-argument"]
+    assert explain(*crash, "It crashes", "This began after I updated.") == []
+
+
+def test_a_missing_file_in_a_librarys_cache_is_no_wrong_path(explain):
+    error = "FileNotFoundError: [Errno 2] No such file or directory: '{}'"
+    assert explain(f"{LIB}triton/cache.py", "open(path)", error.format("/data/a.json")) == ["path:not-found"]
+    assert explain(f"{LIB}triton/cache.py", "open(path)", error.format("/home/a/.triton/cache/a.json")) == []
+
+
+@pytest.mark.parametrize(
+    ("module", "code", "error", "expected"),
+    [
+        (
+            "unsloth/save.py",
+            "use(names)",
+            "UnboundLocalError: local variable 'names' referenced before assignment",
+            "bug",
+        ),
+        ("vllm/a.py", "self.zork.go()", "AttributeError: 'LLMEngine' object has no attribute 'zork'", "bug"),
+        (
+            "vllm/a.py",
+            "config.hidden_size",
+            "AttributeError: 'ZorkConfig' object has no attribute 'hidden_size'",
+            "config",
+        ),
+        ("sglang/a.py", "zork(a, b)", "TypeError: zork() takes 1 positional argument but 2 were given", "call"),
+        ("sglang/a.py", "zork(**given)", "TypeError: zork() got an unexpected keyword argument 'a'", ""),
+        ("vllm/a.py", "self.rows.zork()", "AttributeError: 'NoneType' object has no attribute 'zork'", ""),
+        ("datasets/a.py", "zork(a, b)", "TypeError: zork() takes 1 positional argument but 2 were given", ""),
+    ],
+)
+def test_a_librarys_own_line(explain, module, code, error, expected):
+    found = [name for name in explain(LIB + module, code, error) if name.startswith("library:")]
+    assert found == [f"library:{expected}:{module.partition('/')[0]}"] * bool(expected)

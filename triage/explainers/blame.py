@@ -1,0 +1,56 @@
+"""Whether a general finding may stand. Most of them assume that the failing line is the reporter's to change."""
+
+import re
+
+from triage.answer import Finding
+from triage.explainers.case import Case
+from triage.packages import FRAMEWORKS
+from triage.report import Failure, Frame
+
+# By id, or by its start. They advise an edit to the failing line or to the values that reach it.
+_ABOUT_THE_LINE = (
+    *("attribute:of-none", "attribute:never-set", "attribute:not-on-object", "attribute:read-only", "call:", "value:"),
+    *("container:", "text:", "shape:", "layer:", "own-code:", "wrong-object:", "lookup:index-past-end"),
+    *("lookup:key-missing", "empty:sample-too-large", "empty:empty-input", "empty:nothing-next", "empty:zero-divisor"),
+    *("conversion:not-copyable", "conversion:not-json", "conversion:argument-type", "storage:encoding"),
+    *("tensor:device-assert", "tensor:as-condition", "tensor:not-a-scalar", "tensor:argument-types"),
+)
+# They say where to look. That helps someone with the code open, but whoever opens an issue has already looked.
+_ONLY_A_POINTER = (
+    *("own-code:raised", "own-code:assertion", "attribute:of-none", "attribute:not-on-object", "shape:"),
+    *("value:unpacking", "value:operands", "lookup:index-past-end", "killed:native-crash", "tensor:device-assert"),
+)
+# They compute what they are asked to, so the fault lies with their caller.
+_TOOLS = ("python", "torch", "numpy", "triton", "einops")
+_SERVERS = ("vllm", "sglang")
+_COMPILED = re.compile(r"torchinductor|torch_compile_cache|<eval_with_key>|/c[a-z0-9]{51}\.py$")
+_LIBRARYS_PATH = re.compile(r"://|[\\/]\.(?:cache|triton)[\\/]|[\\/]downloads[\\/]+(?:extracted|[0-9a-f]{32})")
+_AFTER_AN_UPGRADE = re.compile(
+    r"(?i)\b(?:after|since) (?:\w+'?s? ){0,3}(?:updat|upgrad)|\bregression\b(?! (?:task|model|head|loss|problem))"
+    r"|\bwork(?:s|ed) (?:fine |well )?(?:with|in|on) \S{0,30} ?[v=]*\d+\.\d|(?:升级|更新)[^\n\uff0c\u3002]{0,20}后"
+)
+
+
+def stands(finding: Finding, case: Case) -> bool:
+    if case.workspace and case.workspace.command:
+        return True
+    failure, is_issue = case.failure, bool(case.report.title)
+    site = _site(failure)
+    if finding.id == "path:not-found":
+        return not (_LIBRARYS_PATH.search(failure.message[:1000]) and (is_issue or not (site and site.package is None)))
+    if finding.id == "device:busy":  # A server's workers meet it after one of them has crashed.
+        return not any(frame.package in _SERVERS for frame in failure.frames)
+    if not finding.id.startswith(_ABOUT_THE_LINE):
+        return True
+    if site and (site.package in FRAMEWORKS or _COMPILED.search(site.path)):
+        return False
+    if not is_issue:
+        return True
+    is_theirs = site is not None and site.package is None
+    is_pointer = finding.id.startswith(_ONLY_A_POINTER)
+    return is_theirs and not is_pointer and not _AFTER_AN_UPGRADE.search(case.report.text)
+
+
+def _site(failure: Failure) -> Frame | None:
+    frames = next((error.frames for error in failure.errors if error.frames), ())
+    return next((frame for frame in reversed(frames) if frame.package not in _TOOLS and frame.path[:3] != "<__"), None)

@@ -1,0 +1,122 @@
+"""A library's own line fails in a way that no data can cause, and no name's history says why."""
+
+import re
+from collections.abc import Iterator
+
+from triage.answer import Finding, Fix
+from triage.explainers.case import Case
+from triage.explainers.versions import wording
+from triage.packages import FRAMEWORKS, named, providing
+from triage.quoting import quoted
+from triage.releases.askers import callers_of
+from triage.releases.signatures import call_in
+from triage.report import Frame
+from triage.report.parse import python_errors
+
+_SIZES = ("hidden_size", "num_attention_heads", "num_hidden_layers", "vocab_size", "max_position_embeddings")
+# These are handed the reporter's own functions and classes, whose mistakes show on their lines.
+_GIVEN_CODE = ("forward", "__call__", "<lambda>")
+
+
+def explain(case: Case) -> Iterator[Finding]:
+    callers = callers_of(case.failure)
+    frame = callers[0] if callers else None
+    row = named(frame.package) if frame and frame.package else None
+    if not (frame and row and row.since and frame.module) or row.name in ("torch", "numpy"):
+        return
+    if case.api and case.api.explains:
+        return
+    found = _unassigned(row.name, frame, case) or _bad_call(row.name, frame, case) or _lacking(row.name, frame, case)
+    yield from filter(None, [found])
+
+
+def _unassigned(package: str, frame: Frame, case: Case) -> Finding | None:
+    undefined = python_errors.undefined(case.failure.message)
+    if not undefined or undefined.scope == "global":
+        return None
+    reason = f"{quoted(frame.function)} reads {quoted(undefined.name)}, and no branch set it for your model or options."
+    return _own_bug(package, reason, case)
+
+
+def _bad_call(package: str, frame: Frame, case: Case) -> Finding | None:
+    call = call_in(case.failure.message)
+    if call is None or package not in FRAMEWORKS or call.function in _GIVEN_CODE or "**" in frame.code:
+        return None
+    callee = call.owner.rpartition(".")[2] if call.function == "__init__" else call.function
+    is_spelled = f"{callee}(" in frame.code or f"{call.function}(" in frame.code
+    if not (callee and is_spelled) or re.search(rf"\b(?:def|class) {re.escape(callee)}\b", case.report.text):
+        return None
+    what = (
+        f"with {quoted(call.keyword)}, which it does not take"
+        if call.keyword
+        else f"without {wording.listed(map(quoted, call.omitted))}"
+        if call.omitted
+        else "with more arguments than it takes"
+    )
+    reason = f"{quoted(frame.function)} calls {quoted(call.callee)} {what}."
+    source = _imported_from(package, frame, callee, case)
+    if source and source != package:
+        return _two_versions(package, source, reason, case)
+    if _defines(package, call.owner.rpartition(".")[2] or callee, case):
+        return _own_bug(package, f"{reason} Both are its own code.", case)
+    return _two_versions(package, None, reason, case)
+
+
+def _lacking(package: str, frame: Frame, case: Case) -> Finding | None:
+    missing = python_errors.no_attribute(case.failure.message)
+    if not missing or missing.kind != "instance" or f".{missing.name}" not in frame.code:
+        return None
+    owner, name = quoted(missing.owner), quoted(missing.name)
+    if package in FRAMEWORKS and missing.owner.endswith("Config") and missing.name in _SIZES:
+        cause = (
+            f"It reads {name} at the top of the config, and {owner} has it under another name, or in a part such as "
+            "`text_config`. That takes code for this architecture."
+        )
+        title = f"{wording.opening(case.installed.label(package))} does not support this model's config"
+        return Finding(f"library:config:{package}", title, cause, fixes=_upgrade(package, case), general=True)
+    is_own_object = f"self.{missing.name}" in frame.code and _defines(package, missing.owner, case)
+    if is_own_object and package in (*FRAMEWORKS, "trl"):
+        reason = f"{quoted(frame.function)} reads {name} from its own class {owner}, which has not set it on this path."
+        return _own_bug(package, reason, case)
+    return None
+
+
+def _defines(package: str, symbol: str, case: Case) -> bool:
+    index = case.installed.index(package)
+    return bool(index and index.homes(symbol))
+
+
+def _imported_from(package: str, frame: Frame, name: str, case: Case) -> str | None:
+    """The listed package from which the frame's file imports a name."""
+    index = case.installed.index(package)
+    file = index.file(frame.module) if index else None
+    if not (index and file):
+        return None
+    among = case.installed.around(index) or index.everything
+    modules = {words[1] for words, releases in file.about(name) if words[0] == "import" and releases & among}
+    row = providing(modules.pop()) if len(modules) == 1 else None
+    return row.name if row else None
+
+
+def _own_bug(package: str, reason: str, case: Case) -> Finding:
+    title = f"This is a bug in {case.installed.label(package)}"
+    cause = f"The failing line is in {package}, not in your code. {reason}"
+    return Finding(f"library:bug:{package}", title, cause, fixes=_upgrade(package, case), general=True)
+
+
+def _two_versions(package: str, other: str | None, reason: str, case: Case) -> Finding:
+    who = case.installed.label(package)
+    whom = case.installed.label(other) if other else "a package that it calls"
+    cause = f"The failing line is in {package}, and was written for another release of that function. {reason}"
+    matching = Fix(f"Install the version of {other or 'that package'} that the requirements of {who} name")
+    title = f"{wording.opening(who)} and {whom} are incompatible versions"
+    fixes = (matching, wording.upgrade_fix(package))
+    return Finding(f"library:call:{package}", title, cause, fixes=fixes, general=True)
+
+
+def _upgrade(package: str, case: Case) -> tuple[Fix, ...]:
+    """No release is known to fix it, so the report comes first for someone who has the newest."""
+    report = Fix(f"Report it to {package} with this traceback, and use the release before until it is fixed")
+    if not wording.has_later_release(package, case.installed):
+        return (report,)
+    return wording.upgrade_fix(package), Fix(f"If the newest release fails too, report it to {package}")
