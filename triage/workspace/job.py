@@ -9,8 +9,8 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from triage.report import Report, read_parts
 from triage.workspace.facts import FactsFile
 from triage.workspace.interpreter import interpreter_of
 from triage.workspace.model import Workspace
@@ -18,6 +18,9 @@ from triage.workspace.observed import Observed
 from triage.workspace.output import Output
 from triage.workspace.signals import Signals
 from triage.workspace.tree import MARKER, end_tree
+
+if TYPE_CHECKING:
+    from triage.report import Report
 
 PROBE = Path(__file__).parent / "probe"
 _POLL_SECONDS = 0.2
@@ -37,8 +40,10 @@ class Job:
     signalled: frozenset[int] = frozenset()
     """The signals that triage was sent while the job ran."""
 
-    def report(self) -> Report:
+    def report(self) -> "Report":
         """The output as `Pipeline.explain` takes it. Binary output is dropped, so that it can't hide a crash."""
+        from triage.report import read_parts
+
         text = self.output.translate(None, _NOT_TEXT).decode(errors="ignore")
         if self.status < 0 and not (self.timed_out or self.stopped):
             text += f"\n{signal.strsignal(-self.status)}\n"  # What a shell would have printed.

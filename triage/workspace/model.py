@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from triage.errors import TriageError
 from triage.files import read_source
-from triage.report import Frame, Report
 from triage.workspace.interpreter import active_python, describe, installed_on
 
 if TYPE_CHECKING:
+    from triage.report import Frame, Report
     from triage.workspace.observed import Observed
 
 _LARGEST_SOURCE = 2_000_000
@@ -29,7 +29,7 @@ class Workspace:
     """What the probe saw inside the job, if it ran under one."""
 
     @classmethod
-    def for_log(cls, report: Report, root: Path, python: Path | None = None) -> "Workspace":
+    def for_log(cls, report: "Report", root: Path, python: Path | None = None) -> "Workspace":
         """For a log that may come from anywhere. An interpreter counts only if the log's frames lie in it."""
         python = python or active_python()
         if python and not python.is_dir():
@@ -49,7 +49,7 @@ class Workspace:
         except TriageError:
             return {}
 
-    def file_of(self, frame: Frame) -> Path | None:
+    def file_of(self, frame: "Frame") -> Path | None:
         """The file under `root` that has the frame's line. Nothing outside `root` is opened."""
         parts = [part for part in re.split(r"[\\/]+", frame.path) if part]
         for start in range(len(parts)) if frame.package is None else ():
@@ -58,7 +58,7 @@ class Workspace:
                 return path
         return None
 
-    def source_of(self, frame: Frame) -> str | None:
+    def source_of(self, frame: "Frame") -> str | None:
         path = self.file_of(frame)
         return read_source(path) if path else None
 
@@ -81,7 +81,7 @@ class Workspace:
             return None
 
 
-def _has_line(path: Path, frame: Frame) -> bool:
+def _has_line(path: Path, frame: "Frame") -> bool:
     """A file with the same name may be another file, or may have been edited since."""
     try:
         if not (frame.line and frame.code and path.is_file()) or path.stat().st_size > _LARGEST_SOURCE:

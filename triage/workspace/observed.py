@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from triage.report import Failure
+if TYPE_CHECKING:
+    from triage.report import Failure
 
 
 @dataclass(frozen=True)
@@ -139,7 +140,7 @@ class Observed:
     def records(self, kind: str) -> list[Mapping[str, Any]]:
         return [record for record in self.other if record["kind"] == kind]
 
-    def crash_of(self, failure: Failure | None) -> Crash | None:
+    def crash_of(self, failure: "Failure | None") -> Crash | None:
         """The record of the exception that the log blames, not that of a launcher or of one that was survived."""
         for error in failure.errors if failure else ():
             for frame in error.frames[-1:]:
