@@ -13,9 +13,9 @@ from triage.cli.notebook import LINE
 CELLS = {
     "load": LINE,
     "load again": LINE,
-    "healthy": "import sys\nsettings = {'learning_rate': 0.1, '<b>steps</b>': 3}\nprint(len(settings))",
+    "healthy": "import sys\nsettings = dict.fromkeys(['learning_rate', 'warmup' + '_steps'])\nprint(len(settings))",
     "missing import": "total = 0\nbatch = np.zeros(3)",
-    "wrong key": "settings['<b>step</b>']",
+    "wrong key": "settings['warmup_step']  # <b>",
     "silent": """\
 import torch
 
@@ -54,7 +54,8 @@ def test_a_failing_cell_shows_its_traceback_and_then_one_answer(outputs):
 
 def test_the_answer_uses_the_real_values_and_they_stay_text(outputs):
     html = outputs["wrong key"][1].data["text/html"]
-    assert "&lt;b&gt;steps&lt;/b&gt;" in html
+    assert "warmup_steps" in html
+    assert "&lt;b&gt;" in html
     assert "<b>" not in html
 
 

@@ -50,5 +50,5 @@ def answer_cell(request_json: bytes) -> dict[str, str]:
     coloured = Console(file=io.StringIO(), record=True, width=_WIDTH, color_system="standard", force_jupyter=False)
     plain = Console(file=io.StringIO(), record=True, width=_WIDTH, color_system=None, force_jupyter=False)
     for console in (coloured, plain):
-        show_answer(answer, console)
+        show_answer(answer, console, verbose=None)
     return {"text/html": coloured.export_html(code_format=_PAGE, inline_styles=True), "text/plain": plain.export_text()}

@@ -20,6 +20,10 @@ def brief_of(answer: Answer) -> list[Block | Excerpt]:
     return [*body(answer), *facts.notes(answer)]
 
 
+def leaves_out_much(answer: Answer) -> bool:
+    return any(len(match.fixes) > 1 or match.traps or match.sources for match in answer.matches)
+
+
 def _known(answer: Answer) -> Iterator[Block | Excerpt]:
     [match] = answer.matches
     yield heading(match.title, match.id)
@@ -32,8 +36,6 @@ def _known(answer: Answer) -> Iterator[Block | Excerpt]:
     yield from facts.warnings(answer)
     if match.general:
         yield from facts.requests(answer)
-    if len(match.fixes) > 1 or match.traps or match.sources or answer.context:
-        yield paragraph("", "`--verbose` shows the details and the sources.", "quiet")
 
 
 def finding_blocks(finding: Finding) -> Iterator[Block]:

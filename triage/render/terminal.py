@@ -9,8 +9,8 @@ from rich.text import Text
 from triage.answer import Answer
 from triage.quoting import shortened
 from triage.redaction import printable
-from triage.render.blocks import BLANK, Block, Code, Excerpt, Links, Paragraph
-from triage.render.brief import brief_of
+from triage.render.blocks import BLANK, Block, Code, Excerpt, Links, Paragraph, paragraph
+from triage.render.brief import brief_of, leaves_out_much
 from triage.render.view import view_of
 
 _LABEL_STYLES = {
@@ -24,8 +24,11 @@ _DIFF_STYLES = {"+": "green", "-": "red"}
 _GUTTER = "bold blue"
 
 
-def show_answer(answer: Answer, console: Console, verbose: bool = False, after_output: bool = False) -> None:
-    """`after_output` draws a rule first, to set the answer apart from what a job printed."""
+def show_answer(answer: Answer, console: Console, verbose: bool | None = False, after_output: bool = False) -> None:
+    """`after_output` draws a rule first, to set the answer apart from what a job printed.
+
+    `verbose` is None where there is no such flag to point to.
+    """
     if after_output:
         console.print()
         console.rule("triage", style="dim", align="left")
@@ -34,6 +37,8 @@ def show_answer(answer: Answer, console: Console, verbose: bool = False, after_o
         show_blocks([*view.lead, *([BLANK, *view.folded] if view.folded else [])], console)
     else:
         show_blocks(brief_of(answer), console)
+        if verbose is False and leaves_out_much(answer):
+            show_blocks([paragraph("", "`--verbose` shows the details and the sources.", "quiet")], console)
 
 
 def show_blocks(blocks: Iterable[Block | Excerpt], console: Console) -> None:
