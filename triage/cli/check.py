@@ -44,7 +44,7 @@ def check(
         raise TriageError("--review goes with --fix or --diff")
     if diff and (as_json or output != "full"):
         raise TriageError("--diff prints a patch, so it takes no other format")
-    gc.set_threshold(50_000)  # Syntax trees are many small objects, and each collection would walk them all.
+    gc.set_threshold(300_000)  # Syntax trees are many small objects, and each collection would walk them all.
     settings = load_settings()
     checked = run(
         paths or (),
