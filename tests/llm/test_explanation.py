@@ -132,6 +132,11 @@ def test_look_ups_are_answered_for_three_rounds(ask, server):
     assert answer.assistance is None
 
 
+def test_a_source_look_up_says_when_the_function_next_changed(ask, server):
+    ask(looking("source", "acme 1.0.0 acme/writer.py seal"), {"claims": [QUOTE]})
+    assert "It next changed in 2.0.0.\n1 def seal(shard):" in server.asked()
+
+
 def test_look_ups_stop_at_the_token_budget(ask, server):
     ask(looking("entries", "padding token"), llm_budget=3000)
     assert len(server.requests) == 2

@@ -10,7 +10,7 @@ from triage.llm.guards import problems
         "Pass `--gradient_checkpointing true`, `CUDA_LAUNCH_BLOCKING=1` or `flash_attn: fa2`.",
         "The shape is `(8, 512, 768)`, and `torch.cuda.amp.autocast()` wraps `scipy.io.wavfile`.",
         "Use `padding=True, truncation=True` in train.sh, under `@torch.no_grad()`.",
-        "Call `model.eval()` first, on transformers 4.52.0.dev0 or `self.net`.",
+        "Call `model.eval()` first, on transformers 4.52.0.dev0, 0.7.0.dev or `self.net`.",
         "Add `from peft import PeftModel`.",
     ],
 )

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from triage.llm.scripts import parsed
 
 _LINK = re.compile(
-    r"://|www\.|\]\(|<(?:a|img|script)\b|<[!@#]|(?<![\w.])[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|io|ai|dev|app|xyz|ru|cn|gg|ly)(?![\w.(]\w|[\w(])",
+    r"://|www\.|\]\(|<(?:a|img|script)\b|<[!@#]"
+    # A host name, and not a development version such as 0.7.0.dev.
+    r"|(?<![\w.])(?![\d.]+\.dev)[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|io|ai|dev|app|xyz|ru|cn|gg|ly)(?![\w.(]\w|[\w(])",
     re.IGNORECASE,
 )
 _MENTION = re.compile(r"(?<![\w`])@\w|#\d")
@@ -31,8 +33,8 @@ _SHAPE = re.compile(r"[\[(][\w\s,.*-]*[\])]")
 def problems(text: str) -> Iterator[str]:
     """In words for the model."""
     spans, prose = text.split("`")[1::2], " ".join(text.split("`")[::2])
-    if _LINK.search(prose) or any("://" in span or "www." in span for span in spans):
-        yield "Give no links or host names."
+    if link := _LINK.search(prose) or re.search(r"://|www\.", " ".join(spans)):
+        yield f"Give no links or host names, such as {link[0][:60]!r}."
     if _MENTION.search(prose):
         yield "Mention no person and no issue number."
     if _VERDICT.search(prose):
