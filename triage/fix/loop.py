@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from triage import logs
@@ -83,7 +83,7 @@ class Loop:
 
     def _improve(self, state: _State) -> _State | None:
         """The first proposal that moves the failure. The others are undone by leaving them out of the next copy."""
-        seen = {rehearsal.signature for rehearsal in self.history}
+        earlier = list(self.history)
         tried: list[object] = []
         for proposal in self._proposals(state):
             key = (proposal.texts, proposal.requirements)
@@ -95,7 +95,7 @@ class Loop:
             self.progress(f"Trying: {proposal.changes[0].finding.fixes[0].title}")
             after = self._attempt(state, proposal)
             is_models = proposal.changes[0].origin == "model"
-            if after and (after.rehearsal.passed or (not is_models and _has_moved(state, after, seen))):
+            if after and (after.rehearsal.passed or (not is_models and _has_moved(state, after, earlier))):
                 return after
             if is_models:
                 self.notes.append("The model's patch did not pass its rehearsal, so it is left out.")
@@ -195,15 +195,18 @@ class Loop:
         )
 
 
-def _has_moved(before: _State, after: _State, seen: set[tuple[str, ...]]) -> bool:
+def _has_moved(before: _State, after: _State, earlier: Sequence[Rehearsal]) -> bool:
     """To a new failure that comes no earlier, and that is not on a line that the edit added."""
     rehearsal, failure = after.rehearsal, after.rehearsal.failure
-    if rehearsal.timed_out or rehearsal.signature in seen or rehearsal.progress < before.rehearsal.progress:
+    if rehearsal.timed_out or rehearsal.progress < before.rehearsal.progress:
         return False
     frame = failure.own_frame if failure else None
     diffs = (change.finding.fixes[0].diff for change in after.changes[len(before.changes) :])
     lines = [line for diff in diffs for line in diff.split("\n")]
     is_new = frame and any(line[:1] == "+" and line[1:].strip() == frame.code for line in lines)
+    if rehearsal.signature in {item.signature for item in earlier}:  # Unless it is the same mistake on another line.
+        places = {item.failure.own_frame.code for item in earlier if item.failure and item.failure.own_frame}
+        return bool(frame and frame.code not in places and not is_new)
     is_insertion = not any(line[:1] == "-" for line in lines)
     return not (is_new and failure and (is_insertion or failure.type in _BAD_EDITS))
 

@@ -7,11 +7,39 @@ import logging
 from collections.abc import Callable, Iterable
 
 from triage import logs
-from triage.fix.repairs import arguments, collators, columns, evaluation, labels, models, tokens
+from triage.fix.repairs import (
+    arguments,
+    calls,
+    collators,
+    columns,
+    encoding,
+    evaluation,
+    labels,
+    losses,
+    models,
+    removed,
+    settings,
+    tokens,
+    trl,
+)
 from triage.fix.repairs.scene import Remedy, Scene
 
 Rule = Callable[[Scene], Iterable[Remedy]]
-_MODULES = (tokens, labels, collators, columns, models, arguments, evaluation)
+_MODULES = (
+    removed,
+    settings,
+    tokens,
+    labels,
+    losses,
+    encoding,
+    collators,
+    trl,
+    columns,
+    models,
+    calls,
+    arguments,
+    evaluation,
+)
 
 
 def for_failure(scene: Scene) -> list[Remedy]:

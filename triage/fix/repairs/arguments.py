@@ -51,9 +51,9 @@ def default_bf16(scene: Scene) -> Iterator[Remedy]:
 def no_checkpoint(scene: Scene) -> Iterator[Remedy]:
     call = scene.running("train")
     if call and scene.says("No valid checkpoint found in output directory"):
-        folder = f"{call.at(call.node.func.value).code}.args.output_dir"  # type: ignore[attr-defined]
+        folder = f"{call.receiver.code}.args.output_dir"
         name, imports = call.name_for("transformers.trainer_utils.get_last_checkpoint")
-        is_named = isinstance(call.node.func.value, ast.Name | ast.Attribute)  # type: ignore[attr-defined]
+        is_named = isinstance(call.receiver.node, ast.Name | ast.Attribute)
         yield Remedy(
             "no-checkpoint-to-resume",
             "There is no checkpoint to resume from",
@@ -64,4 +64,19 @@ def no_checkpoint(scene: Scene) -> Iterator[Remedy]:
         )
 
 
-FOR_FAILURE = (strategies, default_bf16, no_checkpoint)
+def unused_columns(scene: Scene) -> Iterator[Remedy]:
+    """A collator or a transform of the user's reads columns that the model's `forward` does not take."""
+    found, record = scene.says(r"KeyError: '(\w+)'"), scene.last("trainer")
+    is_own = scene.mentions(f"def {record.get('collator')}") or scene.mentions(f"class {record.get('collator')}")
+    is_empty = is_own and scene.says(r"No columns in the dataset match|out of bounds for size 0")
+    if record and (is_empty or (found and (found[1] in scene.columns or scene.mentions("_transform(")))):
+        yield Remedy(
+            "unused-columns-removed",
+            "`Trainer` drops the columns that your own code reads",
+            "It keeps only those that the model's `forward` takes, unless `remove_unused_columns` is off.",
+            "Keep every column",
+            set_argument(scene, "remove_unused_columns", False),
+        )
+
+
+FOR_FAILURE = (strategies, default_bf16, no_checkpoint, unused_columns)

@@ -4,11 +4,12 @@ import ast
 import difflib
 from collections.abc import Iterator, Mapping
 
+from triage.fix.repairs.common import setting_changed
 from triage.fix.repairs.scene import LABELS, Record, Remedy, Scene
 from triage.fix.repairs.sites import Site
 from triage.quoting import quoted
 from triage.rewrite.documents import Edit
-from triage.rewrite.slots import config_slots
+from triage.rewrite.slots import literal
 
 _MISSING = (
     r"KeyError: ['\"]([^'\"\n]{1,60})['\"]$|Column '?([\w .-]{1,60}?)'? (?:doesn't exist|not in the dataset)|"
@@ -31,7 +32,11 @@ _SYNONYMS = (
 def missing_name(scene: Scene) -> Iterator[Remedy]:
     found = scene.says(f"(?m){_MISSING}")
     wanted = next(filter(None, found.groups()), "") if found else ""
-    if not wanted or not scene.stack:
+    if (
+        not wanted
+        or not scene.stack
+        or (scene.trainer and scene.stack[0] == scene.trainer.statement and scene.passes_through("map"))
+    ):
         return
     present = _names_beside(scene, wanted)
     if "train" in present or scene.says("Unknown split"):
@@ -71,8 +76,7 @@ def _nearest(wanted: str, names: list[str], columns: Mapping[str, Record]) -> li
 
 
 def _uses(scene: Scene, name: str) -> list[Site]:
-    sites = (Site(scene.project, module, n) for module in scene.modules.values() for n in module.nodes(ast.Constant))
-    read = (site for site in sites if site.node.value == name)  # type: ignore[attr-defined]
+    read = (site for site in scene.nodes(ast.Constant) if site.node.value == name)  # type: ignore[attr-defined]
     return [site for site in read if isinstance(getattr(site.module.parents[site.node], "ctx", None), ast.Load)]
 
 
@@ -93,23 +97,6 @@ def _renamed(scene: Scene, old: str, new: str) -> list[Edit]:
         if site.node.attr == old:  # type: ignore[attr-defined]
             edits += site.replaced(f"{site.at(site.node.value).code}[{site.literal(new)}]")  # type: ignore[attr-defined]
     return list(dict.fromkeys(edits)) or setting_changed(scene, old, new)
-
-
-def setting_changed(scene: Scene, old: str, new: str) -> list[Edit]:
-    """The one constant, default or config value that holds a string."""
-    edits = []
-    for module in scene.modules.values():
-        for site in (Site(scene.project, module, node) for node in module.nodes(ast.Constant) if node.value == old):
-            is_setting = isinstance(module.parents[site.node], ast.Assign | ast.AnnAssign | ast.keyword)
-            edits += site.replaced(site.literal(new)) if is_setting else []
-    for document in filter(None, (scene.project.config(record["path"]) for record in scene.rehearsal.records("read"))):
-        trees = [document.tree]
-        for tree in trees:
-            trees += [value for _, value in tree.pairs]
-            edits += [
-                e for slot in config_slots(document, tree) if slot.value == old for e in slot.set_to(repr(new)) or ()
-            ]
-    return edits if len(set(edits)) == 1 else []
 
 
 def _split(scene: Scene, wanted: str, present: list[str]) -> Iterator[Remedy]:
@@ -156,4 +143,37 @@ def batched(scene: Scene) -> Iterator[Remedy]:
         )
 
 
-FOR_FAILURE = (missing_name, batched)
+def absent_columns(scene: Scene) -> Iterator[Remedy]:
+    found = scene.says(
+        r"(?:Column to remove|Column name|Columns) (\[[^\]]*\]) not in the dataset.*dataset: (\[[^\]]*\])"
+    )
+    if not found or not scene.stack:
+        return
+    absent, present = (list(map(str, ast.literal_eval(part))) for part in found.groups())
+    for call in (
+        call
+        for call in scene.stack[0].within(ast.Call)
+        if call.callee in ("map", "remove_columns", "set_format", "with_format")
+    ):
+        given = call.argument("remove_columns") or call.argument("columns") or call.argument("column_names", 0)
+        names = literal(given.origin().code) if given else None
+        if given and isinstance(names, list | tuple) and {*absent} <= {*names}:
+            others = [name for name in present if name not in names]
+            near = {
+                old: [new for new in _nearest(old, [*others, ""], {}) if new and (new in LABELS) == (old in LABELS)]
+                for old in absent
+            }
+            is_kept = "format" in call.callee
+            near = {
+                old: [new for new in news if is_kept or (new not in LABELS and _uses(scene, new))][:1]
+                for old, news in near.items()
+            }
+            kept = list(dict.fromkeys(new for name in names for new in near.get(name, [name])))
+            title = f"There is no column {quoted(absent[0])}"
+            cause = f"The data has {', '.join(map(quoted, present[:12]))}."
+            yield Remedy(
+                "fix:column", title, cause, "List only columns that exist", given.origin().replaced(given.literal(kept))
+            )
+
+
+FOR_FAILURE = (missing_name, batched, absent_columns)

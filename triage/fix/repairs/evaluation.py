@@ -1,14 +1,18 @@
 """Faults that show only once the trainer evaluates."""
 
 import ast
+import difflib
+import re
 from collections.abc import Iterator
 
 from triage.fix.repairs.common import set_argument
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
 from triage.quoting import quoted
+from triage.rewrite.documents import Edit
 from triage.rewrite.slots import literal
 
+_PREPROCESS = "preprocess_logits_for_metrics"
 _OF_THE_RUN = ("runtime", "per_second", "epoch", "time")
 
 
@@ -29,8 +33,6 @@ def _never_computed(scene: Scene) -> Iterator[Remedy]:
 
 
 def _other_metric(scene: Scene, wanted: str, names: list[str]) -> Iterator[Remedy]:
-    import difflib
-
     others = [name for name in names if name != "loss"]
     close = [name for name in others if wanted.lower() in name.lower() or name.lower() in wanted.lower()]
     name = [*close, *difflib.get_close_matches(wanted, others, 1), *(others if len(others) == 1 else ()), "loss"][0]
@@ -51,7 +53,7 @@ def ignored_ids(scene: Scene) -> Iterator[Remedy]:
     call = scene.running("batch_decode", "decode")
     if not call or not scene.says(r"OverflowError|out of range|can't convert negative"):
         return
-    tokenizer = call.at(call.node.func.value).code  # type: ignore[attr-defined]
+    tokenizer = call.receiver.code
     scope = call.at(call.module.scope(call.node)) if call.module.enclosing(call.node, ast.FunctionDef) else call
     where, imports = _numpy(call)
     edits = []
@@ -72,7 +74,7 @@ def ignored_ids(scene: Scene) -> Iterator[Remedy]:
     )
 
 
-def _numpy(site: Site) -> tuple[str, list]:  # type: ignore[type-arg]
+def _numpy(site: Site) -> tuple[str, list[Edit]]:
     is_plain = "import numpy\n" in site.module.code
     return ("numpy.where", []) if is_plain else ("np.where", site.importing("import numpy as np"))
 
@@ -101,5 +103,50 @@ def no_eval_dataset(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("eval-dataset-missing", title, cause, action, edits, effect)
 
 
-FOR_FAILURE = (best_metric, ignored_ids, no_eval_dataset)
+def logits_for_ids(scene: Scene) -> Iterator[Remedy]:
+    trainer, arguments = scene.trainer, scene.arguments
+    if not (trainer and scene.passes_through("evaluation_loop")):
+        return
+    slot = arguments.slot("predict_with_generate") if arguments else None
+    if scene.mentions("decode(") and scene.model.get("seq2seq") and not (slot and slot.value is True):
+        edits = set_argument(scene, "predict_with_generate", True)
+        for site in (site for site in (trainer, arguments) if site and site.callee in ("Trainer", "TrainingArguments")):
+            name, imports = site.name_for(f"transformers.Seq2Seq{site.callee}")
+            edits += [*site.function.replaced(name), *imports]
+        cause = "Unless the trainer generates, `compute_metrics` is given logits and not token ids."
+        effect = "Evaluation is slower."
+        yield Remedy("fix:logits-decoded", "Logits are decoded as text", cause, "Evaluate by generating", edits, effect)
+    if scene.says(r"'tuple' object has no attribute|inhomogeneous shape") and not trainer.slot(_PREPROCESS):
+        code = "lambda logits, labels: logits[0] if isinstance(logits, tuple) else logits"
+        cause = "This model returns other tensors beside its logits, and `compute_metrics` is given them all."
+        edits = trainer.with_keyword(_PREPROCESS, code)
+        yield Remedy("fix:predictions-tuple", "The predictions are a tuple", cause, "Keep only the logits", edits)
+
+
+def rouge_scores(scene: Scene) -> Iterator[Remedy]:
+    if scene.says(r"float\w*' object has no attribute 'mid'"):
+        scores = (site for site in scene.nodes(ast.Attribute) if site.code.endswith(".mid.fmeasure"))
+        edits = [edit for site in scores for edit in site.replaced(site.code.removesuffix(".mid.fmeasure"))]
+        cause = "`evaluate` gives each ROUGE score as the F-measure itself."
+        yield Remedy("load-metric-removed", "A ROUGE score has no `mid`", cause, "Use the number", edits)
+
+
+def several_classes(scene: Scene) -> Iterator[Remedy]:
+    call = scene.running("f1_score", "precision_score", "recall_score", "precision_recall_fscore_support", "compute")
+    if call and scene.says(r"Target is multi\w+(-indicator)? but average='binary'"):
+        same = [
+            site for site in scene.nodes(ast.Call) if site == call or re.match("(f1|precision|recall)_", site.callee)
+        ]
+        binary = (site for site in same if not (slot := site.slot("average")) or slot.value == "binary")
+        yield Remedy(
+            "fix:average",
+            "The metric is for two classes, and the data has more",
+            "Its `average` is `binary` unless another is given.",
+            "Average over the classes",
+            [edit for site in binary for edit in site.with_keyword("average", site.literal("macro"))],
+            "Each class counts the same, however rare. `weighted` counts them by their rows.",
+        )
+
+
+FOR_FAILURE = (best_metric, ignored_ids, no_eval_dataset, logits_for_ids, rouge_scores, several_classes)
 FORESEEN = (_never_computed,)

@@ -1,5 +1,6 @@
 """A model that is loaded or adapted in a way that does not suit it."""
 
+import re
 from collections.abc import Iterator
 
 from triage.fix.repairs.scene import Remedy, Scene
@@ -15,6 +16,16 @@ _ROLES = (
     ("gate_proj", "wi_0", "gate_up_proj"),
     ("up_proj", "c_fc", "fc1", "fc_in", "lin1", "dense_h_to_4h", "wi", "wi_1", "gate_up_proj"),
     ("down_proj", "fc2", "fc_out", "lin2", "dense_4h_to_h", "wo", "c_proj"),
+)
+_LANGUAGE_MODELS = ("AutoModelForCausalLM", "AutoModelForSeq2SeqLM", "AutoModelForMaskedLM")
+_SEQ2SEQ = "T5|Bart|Marian|Pegasus|M2M"
+_MASKED = "Bert|berta|Albert|Electra|MPNet"
+_TASKS = (
+    ("SequenceClassification", "SEQ_CLS"),
+    ("TokenClassification", "TOKEN_CLS"),
+    ("QuestionAnswering", "QUESTION_ANS"),
+    ("ConditionalGeneration MTModel Seq2SeqLM", "SEQ_2_SEQ_LM"),
+    ("CausalLM LMHeadModel", "CAUSAL_LM"),
 )
 _FUSED = ("c_attn", "query_key_value", "qkv_proj", "Wqkv", "W_pack", "qkv")
 
@@ -78,4 +89,46 @@ def frozen_inputs(scene: Scene) -> Iterator[Remedy]:
         )
 
 
-FOR_FAILURE = (target_modules, head_size, frozen_inputs)
+def wrong_class(scene: Scene) -> Iterator[Remedy]:
+    found = scene.says(r"configuration class <class '[\w.]+\.(\w+)Config'> for this kind of AutoModel: (\w+)")
+    call = scene.running("from_pretrained")
+    name = cause = ""
+    if found and call and found[2] in _LANGUAGE_MODELS:
+        name = _LANGUAGE_MODELS[1 if re.search(_SEQ2SEQ, found[1]) else 2 if re.search(_MASKED, found[1]) else 0]
+        cause = f"There is no `{found[2]}` for a {quoted(found[1])} checkpoint."
+    elif scene.says("did not return a loss|keyword argument 'labels'") and scene.model_is("Model") and scene.label[0]:
+        is_bare = not scene.model_is("LMHeadModel") and not scene.label[1]["depth"] and len(scene.models) == 1
+        call, name = scene.models[0] if is_bare else None, "AutoModelForSequenceClassification"
+        cause = "A base model has no head, so it computes no loss. The rows have one label each."
+    if call and name:
+        spelled, imports = call.name_for(f"transformers.{name}")
+        edits = call.receiver.replaced(spelled)
+        yield Remedy(
+            "wrong-auto-class",
+            "The model is loaded with the wrong class",
+            cause,
+            f"Use `{name}`",
+            edits and [*edits, *imports],
+        )
+
+
+def task_type(scene: Scene) -> Iterator[Remedy]:
+    """peft wraps the model for the task that it is told, whatever the model is."""
+    wanted = next((task for ending, task in _TASKS if scene.model_is(*ending.split())), "")
+    if not scene.says(r"prepare_inputs_for_generation|_prepare_encoder_decoder|decoder_input_ids|Invalid task type"):
+        return
+    for site in scene.calls("peft.*Config"):
+        given = site.argument("task_type")
+        if wanted and given and wanted not in given.origin().code:
+            code = f"{given.code.rpartition('.')[0]}.{wanted}" if "TaskType." in given.code else site.literal(wanted)
+            cause = "peft chooses how to call the model by `task_type`, whatever the model's class is."
+            yield Remedy(
+                "fix:task-type",
+                "The adapter is set up for another task",
+                cause,
+                f"Use `{wanted}`",
+                given.replaced(code),
+            )
+
+
+FOR_FAILURE = (target_modules, head_size, frozen_inputs, wrong_class, task_type)

@@ -49,6 +49,7 @@ class Remedy:
 class Scene:
     def __init__(self, rehearsal: Rehearsal, project: Project, used: set[str]) -> None:
         self.rehearsal, self.project, self.failure = rehearsal, project, rehearsal.failure
+        self.used = sorted(used)
         self.modules = {path: module for path in sorted(used) if (module := project.module(path))}
         errors = self.failure.errors if self.failure else ()
         self.message = "\n".join(f"{error.type}: {error.message}" for error in errors)
@@ -65,6 +66,13 @@ class Scene:
 
     def mentions(self, word: str) -> bool:
         return any(word in module.code for module in self.modules.values())
+
+    def names(self, file: str) -> bool:
+        """Whether any file that the command uses has that file's name."""
+        return any(re.search(rf"(?<![\w.-]){re.escape(file)}(?!\w)", self.project.text(path)) for path in self.used)
+
+    def nodes(self, kind: type[ast.AST]) -> list[Site]:
+        return [Site(self.project, module, node) for module in self.modules.values() for node in module.nodes(kind)]
 
     def last(self, kind: str) -> Record:
         return (self.rehearsal.records(kind) or [{}])[-1]
@@ -133,6 +141,12 @@ class Scene:
     def tokenizers(self) -> list[Site]:
         return [site for site in self.calls("*Tokenizer*.from_pretrained") if site.target]
 
+    @cached_property
+    def tokenizer_calls(self) -> list[Site]:
+        """Where the user's tokenizer encodes text."""
+        names = {site.target for site in self.tokenizers} | {"tokenizer", "self.tokenizer"}
+        return [call for call in self.nodes(ast.Call) if call.function.code.removesuffix(".encode") in names]
+
     def tokenizer_at(self, site: Site) -> str:
         """The user's name for the tokenizer there."""
         visible = [made for made in self.tokenizers if made.is_visible_at(site)]
@@ -166,7 +180,8 @@ class Scene:
     def label(self) -> tuple[str, Record]:
         """The column that the model is trained to predict."""
         numbered = [name for name, column in self.columns.items() if name.isdecimal() and not column["depth"]]
-        name = next((name for name in (*LABELS, *numbered[-1:]) if name in self.columns), "")
+        own = () if self.last("trainer") else ("targets", "target", *numbered[-1:])
+        name = next((name for name in (*LABELS, *own) if name in self.columns), "")
         return name, self.columns.get(name, {})
 
 

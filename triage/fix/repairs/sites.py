@@ -11,8 +11,8 @@ from triage.rewrite.modules import Module
 from triage.rewrite.names import assigned
 from triage.rewrite.places import calls_of
 from triage.rewrite.project import Project
-from triage.rewrite.slots import Slot, as_code
-from triage.rewrite.templates import target_of
+from triage.rewrite.slots import Slot, without_statement
+from triage.rewrite.templates import bracketed, target_of
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,22 @@ class Site:
     def callee(self) -> str:
         function = getattr(self.node, "func", None)
         return getattr(function, "attr", getattr(function, "id", ""))
+
+    @property
+    def function(self) -> "Site":
+        """What a call calls."""
+        assert isinstance(self.node, ast.Call)
+        return self.at(self.node.func)
+
+    @property
+    def receiver(self) -> "Site":
+        """The object whose method a call calls."""
+        return self.at(getattr(self.function.node, "value", self.function.node))
+
+    @property
+    def operand(self) -> str:
+        """The code, in brackets if something can't be attached to it as it is."""
+        return bracketed(self.code)
 
     def at(self, node: ast.AST) -> "Site":
         return Site(self.project, self.module, node)
@@ -78,8 +94,9 @@ class Site:
 
     def literal(self, value: object) -> str:
         """As code, with the quotes that the file mostly has."""
-        text, code = as_code(value), self.module.code
-        return repr(value) if code.count("'") > code.count('"') else text
+        text, code = repr(value), self.module.code
+        is_plain = '"' not in text and "\\" not in text
+        return text.replace("'", '"') if is_plain and code.count('"') >= code.count("'") else text
 
     def name_for(self, dotted: str) -> tuple[str, list[Edit]]:
         """How to write a library's name here, and the import that it needs."""
@@ -90,6 +107,9 @@ class Site:
 
     def replaced(self, code: str) -> list[Edit]:
         return [self.module.replace(self.node, code)] if code != self.code else []
+
+    def deleted(self) -> list[Edit]:
+        return [without_statement(self.module, self.module.statement(self.node))]
 
     def before(self, code: str) -> list[Edit]:
         return list(filter(None, [statements.before(self.module, self.module.statement(self.node), code)]))

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from triage.fix.repairs.common import beside_model
 from triage.fix.repairs.scene import Remedy, Scene
-from triage.fix.repairs.sites import Site
 
 _RESIZE = "{model}.resize_token_embeddings(len({tokenizer}))"
 _PAD_ID = "{model}.config.pad_token_id = {tokenizer}.pad_token_id"
@@ -13,8 +12,26 @@ _NEW_ROWS = "The embedding table grows, so save the tokenizer with the model, an
 
 
 def pad_token(scene: Scene) -> Iterator[Remedy]:
-    if not scene.says(r"does not have a pad(ding)? token|attempting to pad samples|without pad_token"):
-        return
+    if scene.says(
+        r"(have|configured with) a pad(ding)? token|attempting to pad samples|without pad_token|Padding is enabled, but"
+    ):
+        yield from _pad_token(scene)
+
+
+def _will_pad(scene: Scene) -> Iterator[Remedy]:
+    tokenizers = scene.crash.tokenizers if scene.crash else ()
+    pads = (call.slot("padding") for call in scene.tokenizer_calls)
+    is_padded = scene.calls("*.DataCollatorWithPadding") or any(
+        slot and slot.value in (True, "max_length") for slot in pads
+    )
+    is_set = any(
+        map(scene.mentions, ("pad_token =", "pad_token=", "pad_token_id =", 'pad_token"', "pad_token'", "chat_"))
+    )
+    if len(tokenizers) == 1 and "pad_token_id" not in tokenizers[0].ids and is_padded and not is_set:
+        yield from _pad_token(scene)
+
+
+def _pad_token(scene: Scene) -> Iterator[Remedy]:
     title = "The tokenizer has no padding token"
     cause = "Most decoder models ship without one, so rows of different lengths can't be put in one batch."
     has_end = not scene.crash or any("eos_token_id" in tokenizer.ids for tokenizer in scene.crash.tokenizers)
@@ -38,7 +55,7 @@ def end_token_masked(scene: Scene) -> Iterator[Remedy]:
     if scene.failure or not (scene.warns("eos-token-masked") or {}).get("is_pad"):
         return
     edits = []
-    for site in (Site(scene.project, module, n) for module in scene.modules.values() for n in module.nodes(ast.Assign)):
+    for site in scene.nodes(ast.Assign):
         target, _, value = (part.strip() for part in site.code.partition("="))
         owner, _, name = target.rpartition(".")
         if name in ("pad_token", "pad_token_id") and ".eos_token" in value and not owner.endswith("config"):
@@ -97,7 +114,7 @@ def long_rows(scene: Scene) -> Iterator[Remedy]:
         return
     limit -= 2 * ("roberta" in scene.model.get("model_type", ""))
     edits = []
-    for call in tokenizer_calls(scene):
+    for call in scene.tokenizer_calls:
         given = call.argument("max_length")
         value = getattr(given.origin().node, "value", None) if given else None
         edits += call.with_keyword("truncation", "True")
@@ -116,12 +133,5 @@ def long_rows(scene: Scene) -> Iterator[Remedy]:
     )
 
 
-def tokenizer_calls(scene: Scene) -> list[Site]:
-    """Where the user's tokenizer encodes text."""
-    calls = (Site(scene.project, module, node) for module in scene.modules.values() for node in module.nodes(ast.Call))
-    names = {site.target for site in scene.tokenizers} | {"tokenizer", "self.tokenizer"}
-    return [call for call in calls if call.at(call.node.func).code.removesuffix(".encode") in names]  # type: ignore[attr-defined]
-
-
 FOR_FAILURE = (pad_token, end_token_masked, pad_id, _id_out_of_range, long_rows)
-FORESEEN = (added_tokens,)
+FORESEEN = (added_tokens, _will_pad)

@@ -1,0 +1,96 @@
+"""How the tokenizer is called."""
+
+import ast
+from collections.abc import Iterator
+
+from triage.fix.repairs.scene import Remedy, Scene
+
+_TEMPLATE = (
+    "{% for message in messages %}{{ message.role | capitalize }}: {{ message.content }}{{ eos_token }}{% endfor %}"
+    "{% if add_generation_prompt %}Assistant:{% endif %}"
+)
+
+
+def not_text(scene: Scene) -> Iterator[Remedy]:
+    call = next((call for call in scene.tokenizer_calls if call.statement in scene.stack), None)
+    if call is None or not scene.says(r"text input must be of type|TextEncodeInput must be|too many values to unpack"):
+        return
+    if slot := call.slot("is_pretokenized"):
+        cause = "`is_pretokenized` was renamed, and the old name is now ignored."
+        edits = [slot.renamed("is_split_into_words")]
+        yield Remedy("words-not-declared", "The rows are lists of words", cause, "Pass `is_split_into_words`", edits)
+    elif scene.mentions("word_ids") and not call.slot("is_split_into_words"):
+        cause = "Unless it is told so, the tokenizer reads a list of words as a batch or a pair of texts."
+        edits = call.with_keyword("is_split_into_words", "True")
+        yield Remedy("words-not-declared", "The rows are lists of words", cause, "Pass `is_split_into_words`", edits)
+    frames = scene.crash.frames if scene.crash else ()
+    kinds = {frame.values[name].type for frame in frames for name in ("text", "text_target") if name in frame.values}
+    if kind := next(iter(kinds & {"Column", "Series", "ndarray"}), None):
+        is_outside_map = not scene.passes_through("map")
+        calls = [other for other in scene.tokenizer_calls if other == call or (is_outside_map and _alike(other, call))]
+        given = (other.argument(*key) for other in calls for key in (("text", 0), ("text_pair", 1), ("text_target",)))
+        edits = [edit for site in given if site and site.code != "None" for edit in site.replaced(f"list({site.code})")]
+        cause = "It takes only strings and lists." + " Since datasets 4 a column is no longer a list." * (
+            kind == "Column"
+        )
+        yield Remedy("fix:not-a-list", f"The tokenizer is given a `{kind}`", cause, "Make it a list", edits)
+
+
+def _alike(one: object, other: object) -> bool:
+    """Such as the same line for another split."""
+    sites = [getattr(site, "node") for site in (one, other)]  # noqa: B009
+    texts = [site.args[0] if site.args else None for site in sites]
+    keys = [ast.dump(text.slice) if isinstance(text, ast.Subscript) else None for text in texts]
+    return keys[0] is not None and keys[0] == keys[1] and one.module.scope(sites[0]) is other.module.scope(sites[1])  # type: ignore[attr-defined]
+
+
+def tensors_too_early(scene: Scene) -> Iterator[Remedy]:
+    asking = [call for call in scene.tokenizer_calls if call.slot("return_tensors")]
+    for call in (call for call in asking if call.statement in scene.stack and not call.slot("padding")):
+        if scene.says("Unable to create tensor|expected sequence of length|inhomogeneous"):
+            title, cause = "Texts of different lengths are not padded", "`return_tensors` needs rows of one length."
+            yield Remedy("collator-no-padding", title, cause, "Pad them", call.with_keyword("padding", "True"))
+    if scene.columns.get("input_ids", {}).get("depth") == 2 and not scene.model_is("MultipleChoice"):
+        inside = [call for call in asking if call.module.scope(call.node) is not call.module.tree]
+        loose = [call for call in inside if ".generate(" not in call.at(call.module.scope(call.node)).code]
+        yield Remedy(
+            "fix:extra-dimension",
+            "Each row is a batch of one",
+            "With `return_tensors` the tokenizer adds a batch dimension, and the collator then adds another.",
+            "Leave making tensors to the collator",
+            [slot.removed() for call in loose if (slot := call.slot("return_tensors"))],
+        )
+
+
+def chat_template(scene: Scene) -> Iterator[Remedy]:
+    if scene.says(r"chat_template is not set|does not have a chat template"):
+        yield Remedy(
+            "chat-template-missing",
+            "The tokenizer has no chat template",
+            "A base model has none, and since transformers 4.44 there is no default.",
+            "Give it a plain one, with the role before each turn and the end-of-text token after it",
+            [
+                e
+                for site in scene.tokenizers
+                for e in site.after(f"{site.target}.chat_template = {site.literal(_TEMPLATE)}")
+            ],
+            "The model learns this format, so save the tokenizer with it. An instruct checkpoint has its own.",
+        )
+
+
+def unknown_special_token(scene: Scene) -> Iterator[Remedy]:
+    tokenizers = scene.crash.tokenizers if scene.crash and scene.says("NoneType|None") else ()
+    roles = {name.removesuffix("_id") for item in tokenizers for name, number in item.ids.items() if number is None}
+    for site in scene.nodes(ast.Assign):
+        owner, _, role = site.at(site.node.targets[0]).code.rpartition(".")  # type: ignore[attr-defined]
+        if role in roles:
+            yield Remedy(
+                "special-token-id-none",
+                f"The `{role}` is not in the vocabulary",
+                "The script sets another model's token, so its id is `None`.",
+                "Pad with the end-of-text token" if role == "pad_token" else "Keep the checkpoint's own token",
+                site.replaced(f"{owner}.pad_token = {owner}.eos_token") if role == "pad_token" else site.deleted(),
+            )
+
+
+FOR_FAILURE = (not_text, tensors_too_early, chat_template, unknown_special_token)
