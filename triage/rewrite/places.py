@@ -8,7 +8,7 @@ from typing import Any
 
 from triage.rewrite.documents import Document, Kind
 from triage.rewrite.modules import Module
-from triage.rewrite.names import resolve, spellings
+from triage.rewrite.names import spellings
 from triage.rewrite.operations import Operation
 from triage.rewrite.patterns import matches
 from triage.rewrite.project import Project
@@ -66,10 +66,4 @@ def calls_of(project: Project, module: Module, pattern: str, rewrite: Operation 
     if rewrite and rewrite.line is not None:
         lines = _lines(rewrite, module)
         calls = [call for call, first, last in module.call_lines if any(first <= line <= last for line in lines)]
-    return sorted((call for call in calls if matches(pattern, _called(project, module, call))), key=module.span)
-
-
-def _called(project: Project, module: Module, call: ast.Call) -> list[str]:
-    """`model(**batch)` is not another call of the `from_pretrained` that made `model`."""
-    ref, names = resolve(project, module, call.func), spellings(project, module, call.func)
-    return [*(f"{name}.__call__" for name in names[:-1]), names[-1]] if ref and ref.name.endswith("()") else names
+    return sorted((call for call in calls if matches(pattern, spellings(project, module, call.func))), key=module.span)

@@ -44,6 +44,9 @@ def in_loading(options: dict[str, Any]) -> None:
     if "flash" in str(options.get("attn_implementation")):
         del options["attn_implementation"]
         session.left_out("FlashAttention")
+    if "flash" in str(getattr(options.get("config"), "_attn_implementation", "")):  # An Auto class puts it there.
+        options["config"]._attn_implementation = None
+        session.left_out("FlashAttention")
     places = options.get("device_map")
     if any(map(_is_cuda, places.values() if isinstance(places, dict) else [places])):
         options["device_map"] = "cpu"

@@ -54,17 +54,7 @@ def _prepare(trainer: Any) -> None:
     global _odd_rows, _steps
     arguments, survey = trainer.args, Survey(trainer.train_dataset)
     _odd_rows, _steps = survey.odd_rows()[:_ROWS_SEEN], _STEPS
-    session.once("stage", name="training")
-    session.record(
-        "trainer",
-        type=type(trainer).__name__,
-        library=next(name for kind in type(trainer).__mro__ if (name := _library(kind))),
-        collator=getattr(trainer.data_collator, "__name__", type(trainer.data_collator).__name__),
-        has_metrics=trainer.compute_metrics is not None,
-        best_metric=arguments.metric_for_best_model,
-        columns=survey.summary(),
-        model=models.describe(trainer.model),
-    )
+    _describe(trainer, survey)
     if getattr(arguments, "deepspeed", None) or hasattr(arguments, "num_generations"):
         return  # Their batch sizes must agree with other settings.
     fitting = _rows_that_fit(trainer, survey)
@@ -77,6 +67,19 @@ def _prepare(trainer: Any) -> None:
     # The checks for silent failures need four rows.
     wanted = max(4, len(_odd_rows) if fitting >= _ROWS_SEEN else 0)
     _steps = max(_STEPS, -(-wanted // (rows * arguments.gradient_accumulation_steps)))
+
+
+def _describe(trainer: Any, survey: Survey) -> None:
+    session.record(
+        "trainer",
+        type=type(trainer).__name__,
+        library=next(name for kind in type(trainer).__mro__ if (name := _library(kind))),
+        collator=getattr(trainer.data_collator, "__name__", type(trainer.data_collator).__name__),
+        has_metrics=trainer.compute_metrics is not None,
+        best_metric=trainer.args.metric_for_best_model,
+        columns=survey.summary(),
+        model=models.describe(trainer.model),
+    )
 
 
 def _library(kind: type) -> str:
@@ -183,6 +186,8 @@ def _short(trainer: Any, dataset: Any) -> Any:
     if length is None:
         return dataset.take(_EVALUATED) if hasattr(dataset, "take") else dataset
     survey = Survey(dataset, 200)
+    if not trainer.state.global_step:
+        _describe(trainer, survey)
     fitting = _rows_that_fit(trainer, survey)
     if not hasattr(trainer.args, "num_generations"):
         trainer.args.per_device_eval_batch_size = min(trainer.args.per_device_eval_batch_size, fitting)

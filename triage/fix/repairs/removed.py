@@ -72,6 +72,10 @@ def top_k_top_p_filtering(logits, top_k=0, top_p=1.0, filter_value=-float("inf")
 """,
     ),
 }
+_NUMPY = {
+    **{name: name for name in ("float", "int", "object", "str", "complex")},
+    **{"Inf": "{}.inf", "infty": "{}.inf", "NaN": "{}.nan", "float_": "{}.float64", "product": "{}.prod"},
+}
 _PIPELINE = """
 def seq2seq_pipeline(task, model, tokenizer=None, device=None, **defaults):
     from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
@@ -179,4 +183,14 @@ def seq2seq_batch(scene: Scene) -> Iterator[Remedy]:
     )
 
 
-FOR_FAILURE = (helper, seq2seq_pipeline, seq2seq_batch)
+def numpy_aliases(scene: Scene) -> Iterator[Remedy]:
+    if scene.says(r"module 'numpy' has no attribute '\w+'|was removed in the NumPy 2"):
+        edits = []
+        for site in scene.nodes(ast.Attribute):
+            owner, _, name = site.code.partition(".")
+            edits += site.replaced(_NUMPY[name].format(owner)) if owner in ("np", "numpy") and name in _NUMPY else []
+        cause = "NumPy 1.24 and 2.0 removed aliases of Python's own types and of its other names."
+        yield Remedy("fix:numpy-alias", "An alias has been removed from NumPy", cause, "Use what it stood for", edits)
+
+
+FOR_FAILURE = (helper, seq2seq_pipeline, seq2seq_batch, numpy_aliases)

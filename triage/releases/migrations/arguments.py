@@ -100,6 +100,8 @@ _TRAINING = [
         "optim", '"adamw_hf"', '"adamw_torch"', "transformers 4.50", "The same algorithm, as PyTorch implements it."
     ),
     renamed(TRAINERS, "tokenizer", "processing_class", entry="trainer-tokenizer-renamed"),
+    renamed(ARGUMENTS, "evaluate_during_training", "eval_strategy", '"steps" if $value else "no"'),
+    moved(TRAINERS, "prediction_loss_only", "args", position=1),
     renamed("*Trainer.train", "model_path", "resume_from_checkpoint"),
 ]
 
@@ -139,7 +141,7 @@ _LOADING = [
         **_V5,
     ),
     renamed(
-        "transformers.*Tokenizer*",
+        "transformers.*Tokenizer*.__call__|transformers.*Tokenizer*.*encode*",
         "pad_to_max_length",
         "padding",
         '"max_length"',
