@@ -6,8 +6,11 @@ from tests.github.crashes import AMBIGUOUS, ENTRIES, KNOWN, KNOWN_ERROR, UNKNOWN
 from tests.github.standin import BOT, MAINTAINER, REPORTER, REPOSITORY
 from tests.llm import reports
 from tests.llm.scripted import Scripted
+from triage.answer import Answer, Finding, Fix
+from triage.github.drafts import draft_for
 from triage.github.inputs import Inputs
 from triage.pipeline import Pipeline
+from triage.report import read_text
 from triage.settings import Settings
 from triage.tracker.indexing import index_tracker
 
@@ -266,3 +269,12 @@ def test_a_number_given_for_an_earlier_question_does_not_settle_a_later_one(gith
     assert [bot.run(issue).outputs["verdict"] for _ in range(2)] == ["ambiguous", "ambiguous"]
     assert bot.reply(issue, "2", REPORTER).outputs["verdict"] == "known"
     assert bot.run(issue).outcome == "unchanged"
+
+
+@pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.parametrize(("post", "posted"), [("verified", False), ("matched", True)])
+def test_findings_with_nothing_to_run_need_post_matched(count, post, posted):
+    findings = tuple(Finding(f"slip:{n}", "A slip", "It slipped.", fixes=(Fix("Undo it"),)) for n in range(count))
+    draft = draft_for(Answer("issue", read_text(UNKNOWN), {}, findings), Inputs(post=post))
+    assert bool(draft) == posted
+    assert not (draft and "Not run" in draft.text)

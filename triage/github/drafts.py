@@ -43,7 +43,8 @@ def draft_for(answer: Answer, inputs: Inputs, place: Place | None = None) -> Dra
     answer = replace(answer, notes=())
     verified_only = inputs.post == "verified"
     ids = tuple(match.id for match in answer.matches)
-    if answer.verdict == "ambiguous":
+    has_known_bug = any(match.verification for match in answer.matches)
+    if answer.verdict == "ambiguous" and (has_known_bug or not verified_only):
         view = view_of(answer, verified_only)
         invitation = paragraph(
             "", "Reply with the number that fits, or with more detail, and this comment will change."
@@ -60,7 +61,7 @@ def draft_for(answer: Answer, inputs: Inputs, place: Place | None = None) -> Dra
 
 def reason_for_silence(answer: Answer, inputs: Inputs) -> str:
     """Why `draft_for` gave nothing."""
-    if answer.verdict == "known":
+    if answer.matches and answer.failure:
         return "no fix was verified" if inputs.post == "verified" else "no fix can be offered"
     return "no known cause matches" if answer.failure else "the issue holds no crash"
 
