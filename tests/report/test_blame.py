@@ -186,3 +186,41 @@ def test_a_title_with_the_first_line_of_a_message_does_not_hide_the_rest():
     first = "RuntimeError: Error(s) in loading state_dict for Tagger:"
     failure = read_text(f"{first}\n\n```\n{first}\n\tsize mismatch for out.bias\n```").failure
     assert failure.message.endswith("size mismatch for out.bias")
+
+
+def test_keras_wraps_the_error_of_a_traced_function():
+    inner = '    File "/job/losses.py", line 4, in crf  *\n        y.history\n\n    KeyError: 7'
+    failure = read_text(traceback(f"KeyError: in user code:\n\n{inner}")).failure
+    assert (failure.message, failure.own_frame.code) == ("7", "y.history")
+
+
+def test_an_interrupt_leads_only_if_the_earlier_error_stayed_inside_a_library():
+    handled = f'Traceback (most recent call last):\n  File "{SITE}/PIL/File.py", line 1, in save\n    f()\nOSError: x\n'
+    assert read_text(handled + DURING + traceback("KeyboardInterrupt")).failure.type == "KeyboardInterrupt"
+    assert read_text(REAL + DURING + traceback("KeyboardInterrupt")).failure.type == "ValueError"
+
+
+@pytest.mark.parametrize(
+    ("log", "expected"),
+    [
+        (
+            "CondaError: Run 'conda init' first\nslurmstepd: *** JOB 1 ON a CANCELLED AT 2025-01-06 ***",
+            "SlurmCancelled",
+        ),
+        ("```\nskipped: name 'w' is not defined\n```\n```\nThe Kernel crashed while executing code\n```", "KernelDied"),
+        ("在当前单元格中执行代码时 Kernel 崩溃。", "KernelDied"),
+        ("An exception has occurred, use %tb to see the full traceback.\n\nSystemExit", "CellExit"),
+    ],
+)
+def test_what_ended_the_job_outranks_what_it_printed(log, expected):
+    assert read_text(log).failure.type == expected
+
+
+@pytest.mark.parametrize("line", ["Call stack:", "--- Logging error ---", "/spool/job.sh: line 14: x: Is a directory"])
+def test_a_loggers_or_a_shells_next_line_is_no_part_of_the_message(line):
+    assert read_text(traceback(f"OSError: [Errno 32] Broken pipe\n{line}")).failure.message.endswith("pipe")
+
+
+def test_a_compiled_frame_is_not_the_reporters():
+    log = traceback('  File "mtrand.pyx", line 9, in numpy.random.mtrand.choice\nValueError: too many')
+    assert read_text(log).failure.own_frame.path == "/job/train.py"

@@ -27,8 +27,8 @@ REQUESTS: Mapping[str, str] = MappingProxyType(
 _LATE_CUDA_ERROR = re.compile(r"device-side assert |illegal memory access|launch failure|CUBLAS_STATUS_EXECUTION")
 _OFTEN_SILENT = {"AssertionError", "NotImplementedError", "StopIteration", "MemoryError", "EOFError", "Exception"}
 _OFTEN_SILENT |= {"KeyboardInterrupt", "BdbQuit"}
-_STOPS = ("KeyboardInterrupt", "BdbQuit", "SignalException", "Slurm", "SIGINT", "SIGHUP")
-_NOT_RAISED = ("SIG", "Slurm", "NCCLTimeout", "UsageError", "KernelDied", "CheckFailed")
+_STOPS = ("KeyboardInterrupt", "BdbQuit", "SignalException", "Slurm", "SIGINT", "SIGHUP", "CellExit")
+_NOT_RAISED = ("SIG", "Slurm", "NCCLTimeout", "UsageError", "KernelDied", "CheckFailed", "CellExit")
 
 
 def find_missing(

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-_GENERATED = ("<string>", "<eval_with_key>", "_compiled_cache", "torchinductor_")
+_GENERATED = ("<string>", "<eval_with_key>", "<__array_function__", "_compiled_cache", "torchinductor")
+_COMPILED = (".pyx", ".pxi")
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,11 @@ class Frame:
     """The number by which the log names a notebook's cell: 8 for `Cell In[8]`."""
     context: tuple[tuple[int, str], ...] = field(default=(), compare=False)
     """The numbered source lines that IPython shows around `code`, that one included, with their indentation."""
+
+    @property
+    def is_own(self) -> bool:
+        """Code that a library generated or compiled is not the reporter's, though its path names no package."""
+        return not (self.package or self.path.endswith(_COMPILED) or any(mark in self.path for mark in _GENERATED))
 
 
 @dataclass(frozen=True)
@@ -51,10 +57,8 @@ class Failure(Error):
 
     @property
     def own_frame(self) -> Frame | None:
-        """The deepest frame in the reporter's own code. Code that a library generated is not theirs."""
-        own = [frame for error in self.errors for frame in reversed(error.frames) if frame.package is None]
-        written = (frame for frame in own if not any(mark in frame.path for mark in _GENERATED))
-        return next(written, None)
+        """The deepest frame in the reporter's own code."""
+        return next((frame for error in self.errors for frame in reversed(error.frames) if frame.is_own), None)
 
     @property
     def library_frame(self) -> Frame | None:

@@ -20,6 +20,7 @@ _NOT_MESSAGE = AnyOf(
     r"Killed|Aborted|Segmentation fault|terminate called|Process [\w:-]{1,60}:$|Process (?:finished|completed)",
     r"wandb:|srun:|slurmstepd|mpirun |Primary job|Killing subprocess|make(?:\[\d\])?: |FAILED |usage: ",
     r"Set the environment variable HYDRA|Error executing job|Error: (?:Process completed|Job failed)",
+    r"Call stack:$|--- Logging error|Error in callback |\S{1,400}: line \d{1,6}: ",
     r"Prompt executed|Press any key|NOTE: If your import|Output is truncated",
     # Prompts and source code
     r"(?:\([\w.-]{1,40}\) )?(?:\[?[\w.-]{1,40}@[\w.-]{1,60}[: ]|PS [A-Z]:|[A-Z]:\\[^>]{0,200}>)|[$%] |>>>|In \[\d",

@@ -21,6 +21,8 @@ def make_frame(match: re.Match[str], context: tuple[tuple[int, str], ...] = ()) 
     function, code = match["function"] or "", match["rest"].strip()
     if keyword.iskeyword(function) or match["rest"].startswith(("(", " = ", ", ")):
         function, code = "", f"{function}{match['rest']}".strip()  # Markdown took `<module>` for a tag.
+    if code in ("*", "**"):  # Keras marks the frames that it converted.
+        code = ""
     package, module = locate(path)
     if package and function in _DUNDERS and package not in ("wandb", "ray"):
         function = f"__{function}__"

@@ -45,7 +45,9 @@ _RULES = {
         r"The Kernel crashed while executing|Canceled future for execute_request|[Tt]he kernel (?:has )?died\b",
         r"[Tt]he kernel (?:for .{1,200} )?appears to have died|KernelRestarter: restarting kernel",
         r"Your session crashed|Your notebook tried to allocate more memory|Kernel died while waiting for execute",
+        r"[^\x00-\x7f].{0,200}aka\.ms/vscodeJupyterKernelCrash|Kernel 崩溃",  # VS Code translates its message.
     ),
+    "CellExit": AnyOf(r"^An exception has occurred, use %tb"),
     "CheckFailed": AnyOf(r"(?<=\d[:\]] )Check failed: |(?<=\d:  )Check failed: |unexpected system state has occurred"),
     "SIGTERM": AnyOf(rf"{_SHELL}Terminated{_END}"),
     "SIGHUP": AnyOf(rf"{_SHELL}Hangup{_END}"),
@@ -64,6 +66,7 @@ _WORDS = (
     *("violation", "bus error", "illegal", "abort", "floating", "terminate", "exit", "return code", "returncode"),
     *(": error: ", "error: unrec", "error: the foll", "error: argument", "error: ambig"),
     *("signal", "kernel", "crashed", "check failed", "system state", "hangup", "ctrl", "srun: ", "salloc: "),
+    "use %tb",
 )
 _RANK = re.compile(
     r"local_rank: (\d{1,6})|\[Rank (\d{1,6})\]|process (?:rank )?(\d{1,4}) (?:terminated|with PID)|task (\d{1,6}):"

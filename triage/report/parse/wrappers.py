@@ -16,6 +16,7 @@ _NESTING = re.compile(
     r"Caught \w+ in (?:DataLoader worker|replica|pin memory)|-- Process \d+ terminated with the following"
     r"|The actor (?:with name \S+ failed to import|died because of an error raised)"
     r"|An issue was found when launching the training"
+    r"|(?:Exception encountered when calling .*+\s*+)?in user code:$"
 )
 _LAUNCHER_TYPES = {"ChildFailedError", "CalledProcessError", "ProcessExitedException"}
 _WRAPPER_TYPES = {"EngineDeadError", "AsyncEngineDeadError", "MQEngineDeadError", "EngineGenerateError", "RetryError"}

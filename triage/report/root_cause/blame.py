@@ -18,8 +18,11 @@ def reprioritise(occurrences: list[Occurrence], progress: Progress) -> list[Occu
     )
     stops = [occurrence for occurrence in occurrences if _is_forced_stop(occurrence)]
     time_outs = [occurrence for occurrence in occurrences if occurrence.priority == Priority.TIMED_OUT]
+    kernel_died = any(occurrence.error.type == "KernelDied" for occurrence in occurrences)
 
     def judge(occurrence: Occurrence) -> Occurrence:
+        if kernel_died and occurrence.priority == Priority.UNTYPED and occurrence.start.fenced:
+            return replace(occurrence, priority=Priority.LOGGED)  # A cell printed it. An error would have a type.
         outlived = any(
             crash.origins & occurrence.origins for crash in crashes if crash.is_title or _follows(crash, occurrence)
         )

@@ -44,7 +44,7 @@ _FATAL = re.compile(
 )
 _ENTRY_POINTS = {"<module>", "_run_module_as_main", "_bootstrap", "_bootstrap_inner", "_wrap"}
 _LAUNCHERS = ("torch/distributed/run.py", "torch/distributed/launch", "accelerate/commands/")
-_CONSEQUENCES = ("SIGABRT", "SIGTERM", "SIGINT", "SIGHUP", "SlurmCancelled", "KernelDied")
+_CONSEQUENCES = ("SIGABRT", "SIGTERM", "SIGINT", "SIGHUP", "SlurmCancelled", "KernelDied", "CellExit")
 
 
 @dataclass(frozen=True)
@@ -73,9 +73,7 @@ class Occurrence:
 
 def from_trace(trace: Trace, progress: Progress) -> Occurrence:
     error, chain = _root_error(trace)
-    from_entry = bool(_FATAL.search(trace.before)) or any(
-        raised.frames[0].function in _ENTRY_POINTS for raised in trace.errors if raised.frames
-    )
+    from_entry = bool(_FATAL.search(trace.before)) or any(map(_starts_at_entry, trace.errors))
     priority = _priority(error, trace, progress, from_entry=from_entry)
     intact = trace.headed and not trace.interleaved
     return Occurrence(
@@ -134,7 +132,9 @@ def _root_error(trace: Trace) -> tuple[Error, list[Error]]:
     eligible = list(reversed(errors[: trace.siblings_from] or errors))
     complete = [error for error in eligible if not (trace.cut and error is errors[-1])]
     unwrapped = [error for error in complete if not is_wrapper(error) and (error.type or error.message)]
-    if unwrapped:
+    if unwrapped and _interrupts_a_handler(unwrapped):
+        root = unwrapped[0]
+    elif unwrapped:
         root = min(unwrapped, key=lambda error: (is_from_cleanup(error), is_secondary(error)))
         # A pool raises a worker's error again in the parent. The worker's frames say where it came from.
         copies = [error for error in eligible if (error.type, error.message) == (root.type, root.message)]
@@ -142,6 +142,17 @@ def _root_error(trace: Trace) -> tuple[Error, list[Error]]:
     else:
         root = next(filter(None, map(quoted_inside, complete)), (complete or eligible)[0])
     return root, [error for error in reversed(errors) if error != root and (error.type or error.frames)]
+
+
+def _interrupts_a_handler(errors: list[Error]) -> bool:
+    """Whether Ctrl-C arrived while a library handled an error that never reached the reporter's code."""
+    last, *handled = errors
+    stayed_inside = all(error.frames and not any(frame.is_own for frame in error.frames) for error in handled)
+    return last.type == "KeyboardInterrupt" and stayed_inside and not any(map(_starts_at_entry, handled))
+
+
+def _starts_at_entry(error: Error) -> bool:
+    return bool(error.frames) and error.frames[0].function in _ENTRY_POINTS
 
 
 def _priority(error: Error, trace: Trace, progress: Progress, *, from_entry: bool) -> Priority:
@@ -154,6 +165,8 @@ def _priority(error: Error, trace: Trace, progress: Progress, *, from_entry: boo
         return Priority.WRAPPER
     if _IGNORED.search(trace.before) or trace.first.prefix.level.startswith("WARN"):
         return Priority.HANDLED
+    if error.type == "CondaError":  # The shell goes on to the job's next line.
+        return Priority.LOGGED
     traced = any(raised.frames for raised in trace.errors)
     steps = progress.after(trace.last)
     announced = bool(_SURVIVED.search(trace.before) or _LOGGED_WARNING.search(trace.before))

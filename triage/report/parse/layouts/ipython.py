@@ -25,7 +25,7 @@ _ARROW = re.compile(r"\s*+-{0,8}> ?\[?(\d{1,9})\]?(?: (.*)|$)")
 _SOURCE = re.compile(r"\s*+(?:\[?\d{1,9}\]?(?: |$)|\(\.\.\.\)|\[\.\.\. skipping )")
 _NUMBERED = re.compile(r"\s*+(?:-{0,8}> ?)?\[?(\d{1,9})\]?(?: (.*)|$)")
 _MOST_CONTEXT = 60
-_SIGN = re.compile(r"-> ?\[?\d|call last\)(?!:)|Cell In|File [~/A-Za-z]|\.py in ")
+_SIGN = re.compile(r"-> ?\[?\d|call last\)(?!:)|Cell In|Input In|File [~/A-Za-z]|\.py in ")
 
 
 def is_in(text: str) -> bool:
