@@ -95,7 +95,7 @@ def test_a_false_claim_goes_back_once_and_then_drops_the_explanation(ask, server
     assert len(server.requests) == 2
     assert told in server.asked().partition("It was rejected:")[2]
     assert answer.assistance is None
-    assert answer.notes[-1] == "The language model adds nothing: a claim of its explanation is false."
+    assert answer.notes[-1] == "The language model gave no explanation: a claim of its explanation is false."
 
 
 def test_a_bare_name_that_the_reporter_has_means_an_upgrade(ask):

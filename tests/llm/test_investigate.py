@@ -30,6 +30,7 @@ def test_a_proven_idea_becomes_a_draft_entry(server, settings, tmp_path):
     assert (answer["verdict"], outcome["proven"], outcome["versions"]) == ("unknown", True, {"packaging": "24.2"})
     assert outcome["on_reported_versions"]
     assert "removeprefix" in outcome["finding"]["fixes"][0]["diff"]
+    assert outcome["finding"]["fixes"][0]["cost"] == "None."
     assert (tmp_path / outcome["draft"] / "entry.toml").exists()
     assert "<evidence>" in server.asked(0)
     assert "ran without failing" in server.asked(1)

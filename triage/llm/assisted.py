@@ -32,7 +32,7 @@ def _explained(answer: Answer, case: Case, model: Model) -> Answer:
     name = model.name(deadline)
     outcome = explanation.explain(model, answer, case, deadline)
     if outcome.explanation is None:
-        return replace(answer, notes=(*answer.notes, f"The language model adds nothing: {outcome.dropped}."))
+        return replace(answer, notes=(*answer.notes, f"The language model gave no explanation: {outcome.dropped}."))
     return replace(answer, assistance=Assistance(name, explanation=outcome.explanation))
 
 

@@ -70,6 +70,8 @@ def read(reply: str) -> Proposal:
         raise Rejected(f"The reply has no line for {', '.join(absent)}.")
     for problem in (problem for text in prose.values() for problem in guards.problems(text)):
         raise Rejected(problem)
+    if prose["cost"].lower().rstrip(".") in ("none", "nothing", "n/a"):
+        prose["cost"] = "None."  # Which no answer shows.
     script = next((block for block in fenced(reply) if "def check(" in block), None)
     if script is None:
         raise Rejected("The reply has no fenced script that defines check().")
