@@ -38,6 +38,19 @@ def test_two_causes_are_two_blocks_each_with_its_fix(team):
     assert all("Fix: Use double quotes. For example:" in block for block in blocks[1:])
 
 
+def test_verbose_keeps_the_layout_and_adds_the_rest():
+    answer = explain((ROOT / "examples" / "pad-token.log").read_text(), verify=False)
+    short, full = (shown(terminal.show_answer, answer, verbose=verbose) for verbose in (False, True))
+    assert full[:4] == short[:4] and full[4].strip().startswith("ValueError")
+    assert sum(line.startswith(("Fix", "Or")) for line in full) == len(answer.matches[0].fixes)
+
+
+def test_the_end_of_an_error_is_shown_on_a_narrow_terminal():
+    error = "TypeError: DPOConfig.__init__() got an unexpected keyword argument 'warmup_ratio'"
+    lines = shown(terminal.show_blocks, [Excerpt(Location("train.py", 41, "f()"), error)], width=80)
+    assert lines[-1] == "     'warmup_ratio'"
+
+
 def test_a_rule_parts_the_answer_from_a_jobs_output():
     lines = shown(terminal.show_answer, explain(LOG, verify=False), after_output=True)
     assert lines[1].startswith("triage ───")

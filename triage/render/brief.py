@@ -54,13 +54,18 @@ def finding_blocks(finding: Finding) -> Iterator[Block]:
         yield paragraph(trap_label(trap), sentence(trap.title), "warning")
 
 
-def _ambiguous(answer: Answer) -> Iterator[Block | Excerpt]:
+def question_blocks(answer: Answer) -> Iterator[Block]:
+    """What tells the possible causes apart."""
     questions = [match.question for match in answer.matches if match.question]
-    yield heading(ambiguity(answer))
-    yield from _where(answer)
     if questions:
         yield paragraph("", questions[0].ask)
     yield from dict.fromkeys(Code(question.check.strip(), "python") for question in questions if question.check)
+
+
+def _ambiguous(answer: Answer) -> Iterator[Block | Excerpt]:
+    yield heading(ambiguity(answer))
+    yield from _where(answer)
+    yield from question_blocks(answer)
     for number, match in enumerate(answer.matches, 1):
         best = offered_fixes(match, verified_only=False)[:1]
         yield BLANK

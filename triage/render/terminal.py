@@ -1,5 +1,6 @@
 """Text for a terminal."""
 
+import textwrap
 from collections.abc import Iterable, Iterator
 
 from rich.cells import cell_len
@@ -9,9 +10,9 @@ from rich.text import Text
 from triage.answer import Answer
 from triage.quoting import shortened
 from triage.redaction import printable
-from triage.render.blocks import BLANK, Block, Code, Excerpt, Links, Paragraph, paragraph
+from triage.render.blocks import Block, Code, Excerpt, Links, Paragraph, paragraph
 from triage.render.brief import brief_of, leaves_out_much
-from triage.render.view import view_of
+from triage.render.detailed import detailed_of
 
 _LABEL_STYLES = {
     "plain": "bold",
@@ -32,9 +33,8 @@ def show_answer(answer: Answer, console: Console, verbose: bool | None = False, 
     if after_output:
         console.print()
         console.rule("triage", style="dim", align="left")
-    if verbose:
-        view = view_of(answer)
-        show_blocks([*view.lead, *([BLANK, *view.folded] if view.folded else [])], console)
+    if verbose and answer.matches:
+        show_blocks(detailed_of(answer), console)
     else:
         show_blocks(brief_of(answer), console)
         if verbose is False and leaves_out_much(answer):
@@ -84,7 +84,10 @@ def _excerpt(block: Excerpt, width: int) -> Iterator[Text]:
         yield Text.assemble((f"{number} | ", _GUTTER), code)
         yield Text.assemble((f"{margin} | ", _GUTTER), (carets, "bold red"))
     if block.error:
-        yield Text.assemble((f"{margin} = ", _GUTTER), shortened(_one_line(block.error), width - len(number) - 3))
+        # The name that an error is about tends to come last, so one line is too few.
+        lines = textwrap.wrap(_one_line(block.error), max(width - len(number) - 3, 20), max_lines=2, placeholder="…")
+        for mark, line in zip("= ", lines, strict=False):
+            yield Text.assemble((f"{margin} {mark} ", _GUTTER), line)
 
 
 def _window(code: str, columns: tuple[int, int] | None, width: int) -> tuple[str, int, int]:
