@@ -7,8 +7,13 @@ import sys
 import termios
 
 import psutil
+import pytest
 
-from tests.support import LOG, ROOT, TRIAGE, triage, wait_until
+from tests.support import LOG, ROOT, TRIAGE, triage, wait_until, write_entry
+from triage.files import digest
+from triage.kb.load import KnowledgeBase
+from triage.settings import load_settings
+from triage.tracker.store import path_of
 
 EXPLAIN = ("explain", "--json", "--no-verify")
 
@@ -18,6 +23,23 @@ def test_names_that_cannot_be_opened_cost_only_their_own_answers():
     empty, long, good = map(json.loads, done.stdout.splitlines())
     assert "name is empty" in empty["error"] and "can't be read" in long["error"]
     assert good["failure"] and done.returncode == 2
+
+
+@pytest.mark.parametrize("damage", [b"", b"SQLite format 3\0" + b"\xff" * 4096])
+def test_damaged_team_indexes_cost_no_answer(tmp_path, damage):
+    (tmp_path / "kb").mkdir()
+    write_entry(tmp_path / "kb")
+    (log := tmp_path / "job.log").write_text(LOG)
+    settings = load_settings(cache_dir=tmp_path / "cache", kb=tmp_path / "kb")
+    entries = settings.cache_dir / "entries" / digest(settings.embedding_model, KnowledgeBase(settings.kb).roots)
+    for path in (entries / "cards.json", entries / "vectors.faiss", path_of("acme/lib", settings)):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(damage)
+    flags = ("--offline", "--kb", tmp_path / "kb", "--tracker", "acme/lib")
+    done = triage(*EXPLAIN, *flags, log, log, TRIAGE_CACHE_DIR=settings.cache_dir)
+    answers = list(map(json.loads, done.stdout.splitlines()))
+    assert [answer["matches"][0]["id"] for answer in answers] == ["single-quotes"] * 2
+    assert all("triage index tracker acme/lib" in " ".join(answer["notes"]) for answer in answers)
 
 
 def test_standard_input_joins_the_files_of_a_job(tmp_path):
