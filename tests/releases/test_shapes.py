@@ -220,6 +220,13 @@ def test_an_edit_of_the_reporters_line_comes_before_a_downgrade():
     assert pin.workaround
 
 
+@pytest.mark.parametrize(("stated", "warned"), [("4.36.2", True), ("4.57.1", False)])
+def test_a_stated_release_that_takes_the_keyword_is_pointed_out(stated, warned):
+    error = "TypeError: TrainingArguments.__init__() got an unexpected keyword argument 'evaluation_strategy'"
+    found = answer(f"transformers=={stated}\n" + own("TrainingArguments(**options)", error))
+    assert any(f"includes your {stated}" in finding.cause for finding in found.context) == warned
+
+
 def test_a_yanked_release_is_not_the_one_that_is_run():
     [plan] = answer("TypeError: GRPOTrainer._get_train_sampler() takes 1 positional argument but 2 were given").plans
     assert plan.probe.partner.fails == "4.52.1"

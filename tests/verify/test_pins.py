@@ -105,6 +105,12 @@ def test_a_satisfied_pin_is_never_offered(explain, verify):
     assert (only_fix(answer).arm, answer.plans[0].fixes) == (1, (1,))
 
 
+def test_when_every_pin_is_satisfied_the_answer_points_at_the_environment(explain):
+    answer = explain("transformers==5.0", PIN.format("transformers>=4"), verify=False)
+    assert "You have transformers 5.0" in answer.matches[0].cause
+    assert (only_fix(answer).steps, only_fix(answer).status) == ("python -m pip show transformers", "not-run")
+
+
 def test_an_edit_stays_when_its_pin_is_satisfied(explain):
     edit = change("fixes", "config = dict(steps=3)", 'requirements = ["fsspec>=1"]')
     fix = only_fix(explain("transformers==5.0 fsspec==2.0", edit))

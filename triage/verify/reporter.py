@@ -1,6 +1,7 @@
 """Fitting a finding to the reporter's environment, before and after it is run."""
 
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -39,7 +40,22 @@ class Reporter:
             plan = plan.model_copy(update={"fixes": tuple(arm for arm in plan.fixes if arm not in dropped)})
             required = {_name(text) for fix in finding.fixes for text in fix.requirements}
             verification = replace(verification, plan=self._with_environment(plan, required))
-        return replace(finding, fixes=fixes, verification=verification)
+        fitted = replace(finding, fixes=fixes, verification=verification)
+        return fitted if fixes else self._installed_elsewhere(fitted, finding.fixes[0].requirements)
+
+    def _installed_elsewhere(self, finding: Finding, satisfied: Sequence[str]) -> Finding:
+        """For when every fix is a pin that the report satisfies."""
+        names = sorted(set(map(_name, satisfied)))
+        have = " and ".join(f"{name} {_span(self.versions[name].candidates)}" for name in names)
+        cause = (
+            f"{finding.cause} You have {have}, which should not fail this way. If this is the cause, the job ran in "
+            "another environment, or in a process that was started before the install."
+        )
+        fix = Fix(
+            "Restart the job or the notebook's kernel, and check what the job's own Python has",
+            steps=f"python -m pip show {shlex.join(names)}",
+        )
+        return replace(finding, cause=cause, fixes=(fix,))
 
     def _still_needed(self, fix: Fix) -> Fix | None:
         unmet = tuple(text for text in fix.requirements if not self._satisfied(text))

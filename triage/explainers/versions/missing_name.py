@@ -21,7 +21,20 @@ def explain(case: Case) -> Iterator[Finding]:
     if api and api.explains:
         yield _finding(api, case)
     elif api and api.spans:
-        yield Finding(f"history:{api.name}", "History", f"{wording.subject(api)} is in {_spans(api)}.", "context")
+        yield Finding(f"history:{api.name}", "History", _history(api, case), "context")
+
+
+def _history(api: Api, case: Case) -> str:
+    """An entry may still blame the name's removal, so a stated release that has the name must not go unsaid."""
+    text, index = f"{wording.subject(api)} is in {_spans(api)}.", api.history.index
+    known = case.versions.get(api.package)
+    stated = index.bit(known.stated) & api.history.present if known and known.stated else 0
+    if not (stated and api.last and api.kind == "keyword"):
+        return text
+    return (
+        f"{text} That includes your {index.versions(stated)[0]}, so check before you edit: either the job ran on a "
+        f"later {api.package}, or the call is not to {api.package}."
+    )
 
 
 def _finding(api: Api, case: Case) -> Finding:
