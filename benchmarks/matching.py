@@ -73,6 +73,9 @@ def accuracy(reports: list[tuple[Report, str | None]], pipeline: Pipeline) -> No
         weighed = rank(weigh(pipeline.kb.entry(entry_id), known) for entry_id in pipeline.kb.folders)
         return [candidate.entry.id for candidate in leaders(weighed)]
 
+    def as_shipped(report: Report) -> list[str]:
+        return [match.id for match in pipeline.diagnose(report, "").matches if match.id in pipeline.kb.folders]
+
     def without_signs(report: Report, thresholds: Thresholds) -> list[str]:
         query = gist(report.failure)
         neighbors = pipeline.matcher.dense.neighbors(query)
@@ -82,7 +85,7 @@ def accuracy(reports: list[tuple[Report, str | None]], pipeline: Pipeline) -> No
     for threshold in (0.6, 0.8, 0.9):
         score(f"embeddings alone, from {threshold}", reports, lambda report, at=threshold: nearest(report, at))
     score("evidence alone", reports, by_evidence)
-    score("both", reports, lambda report: [match.id for match in pipeline.diagnose(report, "").matches])
+    score("both", reports, as_shipped)
     print("signs hidden, by the similarity needed with fitting frames and without:")
     for thresholds in (Thresholds(), *(Thresholds(*pair) for pair in OTHER_THRESHOLDS)):
         name = f"  {thresholds.with_frames} and {thresholds.alone}{' (shipped)' * (thresholds == Thresholds())}"
