@@ -7,6 +7,8 @@ from triage.report import read_text
 from triage.settings import load_settings
 
 LIB = "/env/lib/python3.11/site-packages/"
+NEW_KEYWORD = "TypeError: ZorkForCausalLM.forward() got an unexpected keyword argument 'cache_position'"
+TAKEN = "ValueError: '<class 'sglang.configs.Qwen2_5_VLConfig'>' is already used by a Transformers model."
 SHAPES = "RuntimeError: The size of tensor a (3) must match the size of tensor b (4) at non-singleton dimension 1"
 
 
@@ -67,3 +69,27 @@ def test_a_missing_file_in_a_librarys_cache_is_no_wrong_path(explain):
 def test_a_librarys_own_line(explain, module, code, error, expected):
     found = [name for name in explain(LIB + module, code, error) if name.startswith("library:")]
     assert found == [f"library:{expected}:{module.partition('/')[0]}"] * bool(expected)
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "error", "expected"),
+    [
+        (f"{LIB}transformers/generation/utils.py", "outputs = self(", NEW_KEYWORD, ["forward:cache_position"]),
+        (f"{LIB}transformers/generation/utils.py", "outputs = self(", NEW_KEYWORD.replace("cache_", "zork_"), []),
+        (
+            "/src/vllm/vllm/ops.py",
+            "import vllm._C",
+            "ModuleNotFoundError: No module named 'vllm._C'",
+            ["compiled:unbuilt:vllm"],
+        ),
+        (
+            f"{LIB}unsloth/save.py",
+            "raise RuntimeError(",
+            "RuntimeError: Unsloth: 3 is not 4. Please file a bug report!",
+            ["unsloth:bug"],
+        ),
+        (f"{LIB}sglang/a.py", "AutoImageProcessor.register(", TAKEN, ["model:taken:qwen2_5_vl"]),
+    ],
+)
+def test_code_written_for_another_release_or_build(explain, path, code, error, expected):
+    assert [name for name in explain(path, code, error) if not name.startswith("call:")] == expected

@@ -1,9 +1,10 @@
 import pytest
 
 from triage.errors import TriageError
-from triage.releases.history import history_of, search, state_of
+from triage.releases.history import history_of, state_of
 from triage.releases.index import SHIPPED
 from triage.releases.moves import moved_to
+from triage.releases.names import search
 
 
 @pytest.mark.parametrize(

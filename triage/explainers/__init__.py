@@ -22,6 +22,7 @@ FOR_A_CRASH: tuple[str, ...] = (
     "versions.unknown_name",
     "versions.model_loading",
     "versions.signature",
+    "versions.new_keyword TypeError",
     "versions.choices",
     "versions.new_model",
     "versions.commands",

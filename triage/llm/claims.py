@@ -16,8 +16,9 @@ from triage.packages import named, providing
 from triage.quoting import quoted
 from triage.redaction import redact
 from triage.releases.changes import first_change
-from triage.releases.history import History, history_of, search
+from triage.releases.history import History, history_of
 from triage.releases.index import PackageIndex
+from triage.releases.names import search
 from triage.releases.registry import distributions
 from triage.releases.source import Library
 from triage.releases.sources import configured_sources

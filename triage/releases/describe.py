@@ -3,9 +3,10 @@
 import itertools
 from pathlib import Path
 
-from triage.releases.history import History, history_of, search
+from triage.releases.history import History, history_of
 from triage.releases.index import indexed_packages
 from triage.releases.moves import moved_to
+from triage.releases.names import search
 
 
 def when(name: str, cache_dir: Path) -> str:

@@ -12,10 +12,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from triage.errors import TriageError
-from triage.packages import CORE, named
+from triage.packages import named
 from triage.releases import resolve
-from triage.releases.index import PackageIndex, index_of_module, indexed_packages, open_index
+from triage.releases.index import PackageIndex, index_of_module, open_index
 from triage.releases.resolve import Definition, module_of, releases_of, union
 from triage.releases.symbols import MODEL_TYPES
 
@@ -26,8 +25,6 @@ MODEL_TYPE_PREFIX = "model_type="
 _NAME = re.compile(r"(?P<path>[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)(?:\((?:(?P<keyword>[A-Za-z_]\w*)=?)?\))?", re.ASCII)
 _MODEL_TYPE = re.compile(r"[\w.-]+", re.ASCII)
 _LONGEST_NAME = 300
-# A name that is defined in more files than this, such as `forward`, does not identify anything.
-_MOST_HOMES = 12
 _MOST_PACKAGES = 4
 # Keywords that no signature shows: a decorator takes them for as long as the function that translates them exists.
 _TRANSLATED = {
@@ -111,48 +108,8 @@ def state_of(name: str, installed: Mapping[str, str], cache_dir: Path) -> tuple[
     return history.state(installed.get(history.index.package, "")), history
 
 
-def search(name: str, cache_dir: Path) -> list[History]:
-    """What a person may mean by a name whose module is left out. Only names that some release has are returned."""
-    if not _NAME.fullmatch(name) and not _MODEL_TYPE.fullmatch(name.removeprefix(MODEL_TYPE_PREFIX)):
-        raise TriageError(f"{name!r} is not a name. Write a.b.c, Class.method, function(keyword=) or model_type=llama.")
-    if "." in name and index_of_module(name.partition("(")[0], cache_dir):
-        return _known([name], cache_dir)
-    return _known([name, *in_full(name, cache_dir), MODEL_TYPE_PREFIX + name], cache_dir)
-
-
-def _known(spellings: list[str], cache_dir: Path) -> list[History]:
-    histories = (history_of(spelling, cache_dir) for spelling in dict.fromkeys(spellings))
-    return [history for history in histories if history and (history.present or history.inherited)]
-
-
-def in_full(name: str, cache_dir: Path) -> list[str]:
-    """A name that starts with a class or function, as each package that defines one would spell it.
-
-    Frameworks reuse the names of the classes that they wrap, so they are searched only if the core has none.
-    """
-    head = re.split(r"\W", name, maxsplit=1)[0]
-    core = (*CORE, "huggingface-hub")
-    for packages in (core, [package for package in indexed_packages(cache_dir) if package not in core]):
-        indexes = filter(None, (open_index(package, cache_dir) for package in packages))
-        if found := list(filter(None, (public_name(index, head, index.everything) for index in indexes))):
-            return [public + name.removeprefix(head) for public in found]
-    return []
-
-
-def public_name(index: PackageIndex, symbol: str, among: int) -> str | None:
-    """The dotted name that reaches a top-level symbol in most of these releases; of equals, the shortest."""
-    homes = [module_of(path).split(".") for path in index.homes(symbol)]
-    if len(homes) > _MOST_HOMES:
-        return None
-    names = {".".join([*home[:length], symbol]) for home in homes for length in range(1, len(home) + 1)}
-    best, most = None, 0
-    for name in sorted(names, key=lambda name: (name.count("."), "._" in name, name)):
-        found = [item for item in resolve.resolve(index, name, among) if item.kind not in ("module", "foreign")]
-        if releases_of(found).bit_count() > most:
-            best, most = name, releases_of(found).bit_count()
-        if most == among.bit_count():
-            break
-    return best
+def is_name(name: str) -> bool:
+    return bool(_NAME.fullmatch(name) or _MODEL_TYPE.fullmatch(name.removeprefix(MODEL_TYPE_PREFIX)))
 
 
 _Outside = list[tuple[str, int]]

@@ -3,7 +3,8 @@
 from collections import Counter
 
 from triage.releases import resolve
-from triage.releases.history import History, public_name
+from triage.releases.history import History
+from triage.releases.names import public_name
 from triage.releases.resolve import module_of
 
 _SYMBOLS_FOLLOWED = 8

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from triage.packages import BY_NAME, CORE, INDEXED
 from triage.releases.askers import REMOTE_CODE
-from triage.releases.history import public_name
 from triage.releases.index import PackageIndex, index_of_module
 from triage.releases.installed import Installed
+from triage.releases.names import public_name
 from triage.report.model import Error
 
 _IMPORT = re.compile(r"\bfrom +([A-Za-z_][\w.]{0,200}) +import +(\([^()]{0,1000}\)?|[^\n]{0,300})")

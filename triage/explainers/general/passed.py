@@ -7,7 +7,7 @@ from triage.explainers.general.crash import Crash
 from triage.explainers.general.rules import Rules
 from triage.explainers.general.words import kind_of
 from triage.quoting import quoted
-from triage.releases.history import in_full
+from triage.releases.names import in_full
 from triage.report.parse.python_errors import no_attribute
 
 rules = Rules("passed")

@@ -80,7 +80,7 @@ def usual_import(name: str, is_dotted: bool) -> str:
 
 def exported(name: str, cache_dir: Path) -> str:
     """From the release index, for a name that is too long to be the reporter's own by chance."""
-    from triage.releases.history import in_full
+    from triage.releases.names import in_full
 
     if "_" not in name.strip("_") and sum(map(str.isupper, name)) < 2 and name not in ("Dataset", "Accelerator"):
         return ""

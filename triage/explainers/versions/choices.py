@@ -9,8 +9,9 @@ from triage.explainers.versions import wording
 from triage.packages import CORE
 from triage.quoting import quoted
 from triage.releases import resolve
-from triage.releases.history import MODEL_TYPE_PREFIX, history_of, public_name
+from triage.releases.history import MODEL_TYPE_PREFIX, history_of
 from triage.releases.index import PackageIndex
+from triage.releases.names import public_name
 from triage.releases.pin import pin_for
 from triage.releases.symbols import TABLES, TEMPLATES
 

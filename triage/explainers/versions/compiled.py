@@ -17,6 +17,7 @@ _TORCH_SYMBOL = re.compile(r"_Z\w{0,8}?(?:3c10|2at|5torch|6caffe2)|aoti_torch|to
 _OPERATOR = re.compile(r"operator (torchvision|torchao|torchaudio|xformers)::\w+ does not exist")
 _BUILT_FOR = re.compile(r"xFormers (?:was built for|wasn.t buil[dt] with CUDA)")
 _NO_VLLM_OPERATOR = re.compile(r"'_OpNamespace' '(?:_C|_moe_C|_C_cache_ops|_vllm_fa2_C)' object has no attribute")
+_UNBUILT = re.compile(r"No module named '(\w{1,40})\._(?:moe_)?C'")
 _SYSTEM_LIBRARY = re.compile(
     r"version .(GLIBC|GLIBCXX|CXXABI)_([\d.]{1,12})' not found(?: \(required by ([^)]{1,400}))?"
 )
@@ -47,6 +48,9 @@ def explain(case: Case) -> Iterator[Finding]:
             return
         elif _NO_VLLM_OPERATOR.search(message):
             yield _other_torch("vllm", "could not load its kernels; the reason is in an earlier warning", case)
+            return
+        elif (unbuilt := _UNBUILT.search(message)) and (row := providing(unbuilt[1])) and row.name != "torch":
+            yield _not_built(row.name, unbuilt[1], any("-packages" in frame.path for frame in error.frames[-1:]))
             return
         elif system := _SYSTEM_LIBRARY.search(message):
             yield _old_system_library(system[1], system[2], system[3] or "")
@@ -85,6 +89,18 @@ def _other_torch(package: str, symptom: str, case: Case) -> Finding:
     return Finding(
         f"compiled:{package}", f"{wording.opening(who)} was built for another torch", cause, fixes=tuple(fixes)
     )
+
+
+def _not_built(package: str, module: str, is_installed: bool) -> Finding:
+    leave = Fix(f"Run from a folder that has no `{module}` folder in it, or build the checkout with `pip install -e .`")
+    reinstall = Fix(f"Install a build of {package} for this platform", cost="Its wheels are only for some platforms.")
+    cause = (
+        "The installed copy was built without its extension, or for another Python."
+        if is_installed
+        else "A source checkout has none until it is built, and Python imports one in the working directory first."
+    )
+    title = f"The {package} that Python imported has no compiled extension"
+    return Finding(f"compiled:unbuilt:{package}", title, cause, fixes=(reinstall if is_installed else leave,))
 
 
 def _other_cuda_library(path: str, symbol: str) -> Finding:

@@ -1,6 +1,7 @@
 """A library's own line fails in a way that no data can cause, and no name's history says why."""
 
 import re
+import sys
 from collections.abc import Iterator
 
 from triage.answer import Finding, Fix
@@ -54,7 +55,10 @@ def _bad_call(package: str, frame: Frame, case: Case) -> Finding | None:
         else "with more arguments than it takes"
     )
     reason = f"{quoted(frame.function)} calls {quoted(call.callee)} {what}."
-    source = _imported_from(package, frame, callee, case)
+    through = re.search(rf"(?<![\w.])(\w+)[\w.]{{0,100}}\.{re.escape(callee)}\(", frame.code[:300])
+    source = _imported_from(package, frame, through[1] if through else callee, case)
+    if source == "python":
+        return None
     if source and source != package:
         return _two_versions(package, source, reason, case)
     if _defines(package, call.owner.rpartition(".")[2] or callee, case):
@@ -87,13 +91,15 @@ def _defines(package: str, symbol: str, case: Case) -> bool:
 
 
 def _imported_from(package: str, frame: Frame, name: str, case: Case) -> str | None:
-    """The listed package from which the frame's file imports a name."""
+    """The listed package from which the frame's file imports a name, or `python`."""
     index = case.installed.index(package)
     file = index.file(frame.module) if index else None
     if not (index and file):
         return None
     among = case.installed.around(index) or index.everything
     modules = {words[1] for words, releases in file.about(name) if words[0] == "import" and releases & among}
+    if any(module.partition(".")[0] in sys.stdlib_module_names for module in modules):
+        return "python"
     row = providing(modules.pop()) if len(modules) == 1 else None
     return row.name if row else None
 

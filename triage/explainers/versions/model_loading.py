@@ -15,12 +15,17 @@ from triage.report.parse import python_errors
 _MODEL_CLASS = re.compile(r"(?:For[A-Z]\w+|Model)\.\W*_*init")
 _CACHE = re.compile(r"past_key_value|kv_cache|layer_past")
 _TAKEN = re.compile(r"'([\w-]{1,60})' is already used by a Transformers config")
+_CONFIG_TAKEN = re.compile(r"\.(\w{1,60}Config)'>' is already used by a Transformers model")
 
 
 def explain(case: Case) -> Iterator[Finding]:
     yield from _unknown_option(case)
     yield from _older_remote_code(case)
     for error in case.failure.errors:
+        if (config := _CONFIG_TAKEN.search(error.message[:1000])) and (name := _model_type_of(config[1], case)):
+            caller = asker_of(error, "register", "transformers")
+            yield from _type_taken(name, caller.package if caller else None, case)
+            return
         if taken := _TAKEN.search(error.message[:1000]):
             caller = asker_of(error, "register", "transformers")
             yield from _type_taken(taken[1], caller.package if caller else None, case)
@@ -57,6 +62,13 @@ def _unknown_option(case: Case) -> Iterator[Finding]:
 def _by_own_line(case: Case) -> bool:
     last = case.failure.frames[-1] if case.failure.frames else None
     return bool(last and last.package is None and "from_pretrained" not in last.code)
+
+
+def _model_type_of(config: str, case: Case) -> str:
+    """transformers names a model's folder after its type."""
+    index = case.installed.index("transformers")
+    paths = (path.split("/") for path in (index.homes(config) if index else ()))
+    return next((parts[2] for parts in paths if parts[-1].startswith("configuration_") and len(parts) == 4), "")
 
 
 def _type_taken(name: str, caller: str | None, case: Case) -> Iterator[Finding]:

@@ -18,6 +18,7 @@ _GAVE_UP = re.compile(
     r"Unsloth: Failed to (?:patch|create dynamic)|Error patching \w+Trainer"
     r"|Direct module loading failed|Unsloth\w+Trainer\.py"
 )
+_OWN_CHECK = re.compile(r"Unsloth: .{0,300}(?:[Ff]ile a bug report|[Rr]eport this bug)")
 _IMPORTING = re.compile(r"^-+> *\d+ +(?:from|import) unsloth", re.MULTILINE)
 _UNSUPPORTED = re.compile(r"Unsloth: \S++ (?:is )?not supported yet|not supported in your current Unsloth")
 
@@ -33,6 +34,10 @@ def explain(case: Case) -> Iterator[Finding]:
         )
         title = f"{wording.opening(case.installed.label('unsloth'))} could not recognise this model"
         yield Finding("unsloth:model", title, cause, fixes=(wording.upgrade_fix("unsloth"),), general=True)
+    elif _OWN_CHECK.search(failure.message[:1000]) and not _GAVE_UP.search(failure.message[:1000]):
+        cause = "The check that failed is on unsloth's own work, and not on your data or settings."
+        title = f"This is a bug in {case.installed.label('unsloth')}"
+        yield Finding("unsloth:bug", title, cause, fixes=(wording.upgrade_fix("unsloth"),), general=True)
     elif where := _where(failure, case.report.text):
         cause = (
             f"The crash is {where}. unsloth and unsloth-zoo edit the source of transformers and trl as they load, "

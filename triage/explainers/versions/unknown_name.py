@@ -10,8 +10,8 @@ from triage.packages import CORE
 from triage.releases import resolve
 from triage.releases.api import Api
 from triage.releases.askers import REMOTE_CODE, likely_asker
-from triage.releases.history import public_name
 from triage.releases.installed import Installed
+from triage.releases.names import public_name
 
 
 def explain(case: Case) -> Iterator[Finding]:
