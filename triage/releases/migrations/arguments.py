@@ -141,7 +141,7 @@ _LOADING = [
         **_V5,
     ),
     renamed(
-        "transformers.*Tokenizer*.__call__|transformers.*Tokenizer*.*encode*",
+        "transformers.*Tokenizer*|transformers.*Tokenizer*.__call__|transformers.*Tokenizer*.*encode*",
         "pad_to_max_length",
         "padding",
         '"max_length"',
