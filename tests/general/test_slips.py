@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from triage.report import read_text
+
 MODEL = """
 class Model:
     def __init__(self, big=False):
@@ -50,8 +52,8 @@ class Model:
         ("import re\nre.compile('a(')", "text:invalid-pattern", "re.escape"),
         ("float([1])", "conversion:argument-type", "`float` is given a list"),
         ("class A:\n    def _init_(self, a): ...\nA(1)", "class:no-constructor"),
-        ("a, b = 1, 2\nassert a == b", "own-code:assertion", "print(a, b)"),
-        ("def f(kind):\n    raise ValueError(f'unknown {kind}')\nf('x')", "own-code:raised", "in `f`"),
+        ("a, b = [1], []\nassert len(a) == len(b)", "own-code:assertion", "different lengths"),
+        ("def f(kind):\n    raise ValueError(f'unknown {kind}')\nf('x')", "own-code:unknown-option", "`kind` is `x`"),
         ("def f():\n    return f()\nf()", "own-code:recursion", "`f` calls itself"),
     ],
     ids=lambda case: case[1],
@@ -88,6 +90,8 @@ def test_a_traceback_that_is_cut_short_blames_no_line(project):
         MODEL.format("hidden_size") + "Model().step(1, 2)",
         MODEL.format("self.hiden_size") + "Model().step(1, 2)",
         MODEL.format(1) + "Model().step(1, scales=2)",
+        "def f(kind):\n    if kind == 'adamw':\n        pass\n"
+        "    else:\n        raise ValueError(f'no {kind}')\nf('adamW')",
         "learning_rate = 1\nprint(lerning_rate)",
         "config = {'batch_size': 1}\nprint(config.batch_size)",
         "scores = {'accuracy': 1}\nprint(scores['acuracy'])",
@@ -104,6 +108,29 @@ def test_the_real_file_adds_what_the_log_lacks(project):
     assert "read before it is set" in project.here(project.run(MODEL.format("self.head") + "Model().step(1, 2)")).words
     assert "step(self, batch, scale)" in project.here(project.run(MODEL.format(1) + "Model().step(1)")).words
     assert "works in place" in project.here(project.run("rows = [1].sort()\nrows[0]")).words
+
+
+def test_a_check_that_is_only_restated_is_context_and_no_cause(project):
+    answer = project.pipeline.diagnose(read_text(project.run("a, b = 1, 2\nassert a == b")), "log")
+    assert (answer.matches, ["print(a, b)" in finding.cause for finding in answer.context]) == ((), [True])
+
+
+def test_an_imported_file_is_read_too(project, monkeypatch):
+    monkeypatch.syspath_prepend(project.root)
+    project.write(
+        {
+            "own_parts.py": "def load_rows(path, batch_size=1): ...\n"
+            "class Net:\n    def grow(self):\n        self.size = 1"
+        }
+    )
+    project.repair("from own_parts import load_rows\nload_rows(1, batchsize=2)")
+    project.repair("import own_parts\nown_parts.load_row(1)")
+    assert "assigns it in `grow`" in project.here(project.run("from own_parts import Net\nNet().size")).words
+
+
+def test_a_setting_is_found_in_its_section(project):
+    source = "import pathlib, yaml\nconfig = yaml.safe_load(pathlib.Path('a.yaml').read_text())\nconfig['epochs']"
+    project.repair(source, {"a.yaml": "data:\n  name: a\ntrain:\n  epochs: 2\n"})
 
 
 def test_the_faulty_word_is_underlined(project):

@@ -37,7 +37,7 @@ ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(threading.get_ident())
 while True: pass
 """
     assert project.explain(project.start(source)).id == "stopped:sweep"
-    assert project.explain(project.run("raise Exception")).id == "own-code:raised"
+    assert project.explain(project.run("raise Exception")).id == ""
 
 
 @pytest.mark.parametrize(

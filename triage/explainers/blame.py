@@ -17,7 +17,8 @@ _ABOUT_THE_LINE = (
 )
 # They say where to look. That helps someone with the code open, but whoever opens an issue has already looked.
 _ONLY_A_POINTER = (
-    *("own-code:raised", "own-code:assertion", "attribute:of-none", "attribute:not-on-object", "shape:"),
+    *("own-code:raised", "own-code:assertion", "own-code:unknown-option", "own-code:file-format"),
+    *("attribute:of-none", "attribute:not-on-object", "shape:"),
     *("value:unpacking", "value:operands", "lookup:index-past-end", "killed:native-crash", "tensor:device-assert"),
 )
 # They compute what they are asked to, so the fault lies with their caller.

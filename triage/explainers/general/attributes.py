@@ -8,9 +8,11 @@ from triage.explainers.general import edits
 from triage.explainers.general.code import Definition, last_name, literal
 from triage.explainers.general.crash import Crash
 from triage.explainers.general.nones import none_value
+from triage.explainers.general.project import home_of
 from triage.explainers.general.rules import Rules
 from triage.explainers.general.words import either, nearest
 from triage.quoting import quoted
+from triage.releases.names import in_full
 from triage.report.parse.python_errors import NoAttribute, no_attribute, suggestion
 
 rules = Rules("attribute")
@@ -115,7 +117,8 @@ def read_only(crash: Crash) -> Finding | None:
 def never_set(crash: Crash) -> Finding | None:
     found = wanted(crash)
     receiver = crash.line.receiver(found.name) if found else ""
-    owner = next((node for node in crash.source.all(ast.ClassDef) if found and node.name == found.owner), None)
+    classes = home_of(crash, found.owner).all(ast.ClassDef) if found else ()
+    owner = next((node for node in classes if found and node.name == found.owner), None)
     if not found or not (owner or receiver == "self"):
         return None
     name, shown, cls = found.name, quoted(f"self.{found.name}"), quoted(found.owner)
@@ -158,16 +161,22 @@ def not_on_object(crash: Crash) -> Finding | None:
         cause = f"{quoted(found.name)} comes from `PreTrainedModel`, which this class does not inherit from."
         fix = "Use `torch.save(model.state_dict(), path)`, or call it on the transformers model inside"
         return crash.says(f"{cls} is a plain `nn.Module`", cause, fix, word=found.name)
-    if not (near or crash.workspace or crash.in_notebook or crash.through("module.py:__getattr__")):
+    is_module = crash.through("module.py:__getattr__")
+    if not (near or crash.workspace or crash.in_notebook or is_module or _is_unindexed(crash, found.owner)):
         return None
     return crash.says(
         f"{either(receiver, 'The object')} is a {cls}, which does not define {quoted(found.name)}",
-        f"{cls} never sets it in `__init__` and has no such method. The line may be written for another class.",
+        f"{cls} never sets it in `__init__` and has no such method. The line may be for another class or version.",
         near,
         f"Use a name that {quoted(f'dir({receiver or found.owner})')} lists, or define it if the class is yours",
         word=found.name,
         general=not near,
     )
+
+
+def _is_unindexed(crash: Crash, owner: str) -> bool:
+    """No library in the release index has a class of that name, so a version is unlikely to be the cause."""
+    return not crash.case.api and not in_full(owner, crash.case.settings.cache_dir)
 
 
 def _near_attribute(crash: Crash, found: NoAttribute, names: list[str]) -> Fix | None:

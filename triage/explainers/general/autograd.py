@@ -1,5 +1,7 @@
 """Mistakes that break the backward pass."""
 
+import re
+
 from triage.answer import Finding
 from triage.explainers.general.crash import Crash
 from triage.explainers.general.rules import Rules
@@ -13,6 +15,14 @@ explain = rules.explain
     "modified by an inplace operation: [{tensor}], which is output {} of {operation}, is at", "by an inplace operation"
 )
 def changed_in_place(crash: Crash, tensor: str = "", operation: str = "") -> Finding:
+    if "LongTensor" in crash.message and "is at version" in crash.message and not operation:
+        return crash.says(
+            "An integer tensor, such as token or position ids, was changed in place before the backward pass",
+            """An embedding keeps its ids for that pass. `DistributedDataParallel` overwrites buffers such as
+            `position_ids` at each forward call, so two calls before one `backward()` cause this.""",
+            "Pass `broadcast_buffers=False` to it (`ddp_broadcast_buffers=False` for `Trainer`)",
+            "If your code edits the ids, as when masking labels, `.clone()` them first",
+        )
     if "CopySlices" in operation or "IndexPut" in operation:
         guess = "It was written to by index, as in `x[...] = y`."
     elif "AsStrided" in operation or "TBackward" in operation:
@@ -55,7 +65,7 @@ def no_graph(crash: Crash) -> Finding:
         """Every parameter is frozen, the forward pass ran under `no_grad`, or the graph was cut by `.detach()`,
         `.item()`, `argmax` or `torch.tensor(...)`.""",
         "Print `requires_grad` along the way from the parameters to the loss, and keep the first step that loses it",
-        general=True,
+        general=bool(re.search(r"(?i)checkpoint|lora|peft", crash.case.report.text)),
     )
 
 

@@ -1,12 +1,12 @@
 """A call that does not fit its definition."""
 
 import ast
-import re
 
 from triage.answer import Finding
 from triage.explainers.general import edits
 from triage.explainers.general.code import Definition
 from triage.explainers.general.crash import Crash
+from triage.explainers.general.project import home_of
 from triage.explainers.general.rules import Rules
 from triage.explainers.general.words import listed, nearest
 from triage.quoting import quoted
@@ -16,6 +16,8 @@ rules = Rules("call")
 explain = rules.explain
 
 _NUMPY_NAMES = {"dim": "axis", "keepdim": "keepdims"}
+_METHODS = ("__init__", "forward", "__call__")
+_LOSSES = {"cross_entropy": "CrossEntropyLoss", "mse_loss": "MSELoss", "nll_loss": "NLLLoss", "kl_div": "KLDivLoss"}
 _REDUCTIONS = ("argmax", "argmin", "mean", "_mean", "sum", "_sum", "amax", "_amax", "concatenate", "argsort")
 
 
@@ -25,7 +27,13 @@ def _shown(callee: str) -> str:
 
 def _definition(crash: Crash, callee: str) -> Definition | None:
     owner, _, name = callee.rpartition("<locals>.")[2].rpartition(".")
-    return crash.source.definition(name, owner)
+    return home_of(crash, owner or name).definition(name, owner)
+
+
+def _named(crash: Crash, callee: str, keyword: str) -> str:
+    """Before Python 3.10, the message leaves out the class."""
+    call = crash.line.one(ast.Call, lambda node: any(item.arg == keyword for item in node.keywords))
+    return _shown(crash.line.text(call.func)[:80] if call and crash.own and callee in _METHODS else callee)
 
 
 def _signature(crash: Crash, callee: str) -> str:
@@ -55,7 +63,7 @@ def unexpected_keyword(crash: Crash) -> Finding | None:
     found = errors.unexpected_keyword(crash.message)
     if not found or (crash.case.api and crash.case.api.spans):
         return None
-    callee, keyword = _shown(found.callee), quoted(found.keyword)
+    callee, keyword = _named(crash, found.callee, found.keyword), quoted(found.keyword)
     function = _definition(crash, found.callee)
     if not (crash.own or function or "<locals>" in found.callee):
         return _called_by_library(crash, found.callee, f"passes {keyword}")
@@ -96,6 +104,9 @@ def missing_argument(crash: Crash) -> Finding | None:
             "Nothing fills in `self`: the parentheses that create the object are missing.",
             "Create the object first, and call the method on that",
         )
+    if found.callee in _LOSSES and found.names[0] == "input":
+        cause = f"The function takes the data at once. `nn.{_LOSSES[found.callee]}` is built first and called later."
+        return crash.says(f"{callee} is called as if it were a class", cause, f"Use `nn.{_LOSSES[found.callee]}` here")
     return crash.says(
         f"The call to {callee} leaves out {names}",
         f"""The definition has no default for that. {_signature(crash, found.callee)} Positional arguments fill the
@@ -111,6 +122,9 @@ def surplus_argument(crash: Crash) -> Finding | None:
     callee, extra = _shown(found.callee), found.given - found.most
     if not crash.own:
         return _called_by_library(crash, found.callee, f"passes {extra} more than it takes")
+    if found.callee in ("dumps", "loads") and (old := f"json.{found.callee}") in crash.code:
+        fix = edits.replaced(crash, f"Use `{old[:-1]}`", old, old[:-1])
+        return crash.says(f"`{old}` takes no file", f"It works on a string, and `{old[:-1]}` on a file.", fix)
     function = _definition(crash, found.callee)
     is_method = "." in found.callee.rpartition("<locals>.")[2]
     first = [item.arg for item in function.args.args[:1]] if function else None
@@ -162,20 +176,5 @@ def _called_by_library(crash: Crash, callee: str, fault: str) -> Finding | None:
         f"Your {_shown(callee)} does not fit how {quoted(crash.site.package)} calls it",
         f"The library's call {fault}. {_signature(crash, callee)}",
         "Change its signature to fit that call, and bind any other parameters with `functools.partial`",
-        general=True,
-    )
-
-
-@rules.on(
-    "() takes no keyword arguments", "() takes exactly ", "() takes at most ", "is an invalid keyword argument for"
-)
-def builtin_signature(crash: Crash) -> Finding | None:
-    name = re.search(r"([\w.]{1,80})\(\)", crash.message)
-    if not crash.own or not name:
-        return None
-    return crash.says(
-        f"The call does not fit the built-in {quoted(name[1])}",
-        "A bracket may be misplaced, so that it gets another call's arguments, or the object is of another type.",
-        f"Compare the call with {quoted(f'help({name[1]})')}",
         general=True,
     )

@@ -1,6 +1,7 @@
 """A class that lacks a method which it must have."""
 
 from triage.answer import Finding
+from triage.explainers.general import edits
 from triage.explainers.general.crash import Crash
 from triage.explainers.general.rules import Rules
 from triage.explainers.general.words import listed
@@ -71,4 +72,16 @@ def not_in_worker(crash: Crash, name: str) -> Finding | None:
         f"A worker process cannot import {quoted(name)}",
         "A spawned worker does not see what a notebook's cell or an `if __name__` block defines.",
         "Move it into a `.py` file and import it from there, or use no workers",
+    )
+
+
+@rules.on("obj must be an instance or subtype of type", "is not an instance or subtype of type")
+def super_of_another_class(crash: Crash) -> Finding | None:
+    call = crash.line.call("super") if crash.own else None
+    if not call or not call.args:
+        return None
+    return crash.says(
+        f"`super` names {quoted(crash.line.text(call.args[0]))}, which is not this object's class",
+        "The line was copied from another class, or the class was defined again after this object was made.",
+        edits.replaced(crash, "Call `super()` without arguments", crash.line.text(call), "super()"),
     )

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from triage.report import Frame
@@ -53,6 +53,11 @@ class Code:
         """The node that Python underlined, or else the only one that passes the test."""
         found = {self.text(node): node for node in self.all(kind) if test(node)}
         return found.get(self.marked) or (next(iter(found.values())) if len(found) == 1 else None)
+
+    def only(self, nodes: Iterable[ast.AST]) -> str:
+        """The text that all of these have, as `row` has in `row["a"] + row["b"]`."""
+        texts = {self.text(node) for node in nodes}
+        return texts.pop() if len(texts) == 1 else ""
 
     def loops(self) -> list[ast.For | ast.comprehension]:
         return [*self.all(ast.For), *self.all(ast.comprehension)]

@@ -19,12 +19,7 @@ _PLUMBING = re.compile(
     r"_?_?(?:call_impl|wrapped_call_impl|getattr|getattribute|call|inner|wrapper|wrapped|fn|checkpoint)_?_?"
     r"|decorate_\w+|new_forward|wrapped_func|inner_f|_worker"
 )
-_GENERATED = ("<string>", ".pyx", ".pxi", "torchinductor", "_compiled_cache")
 _CELL = re.compile(r"Cell In ?\[|Input In ?\[|ipython-input-|ipykernel_\d|\.ipynb")
-
-
-def is_own(frame: Frame) -> bool:
-    return frame.package is None and not any(mark in frame.path for mark in _GENERATED)
 
 
 def place(frame: Frame) -> str:
@@ -45,7 +40,7 @@ class Crash:
         """The failure, unless the reporter's own `raise` only passes on a chained error."""
         failure = case.failure
         last = failure.frames[-1] if failure.frames else None
-        if last and is_own(last) and last.code.startswith("raise "):
+        if last and last.is_own and last.code.startswith("raise "):
             inner = (error for error in failure.chain if error.message and error.message[:80] in failure.message)
             return cls(case, next((error for error in inner if error.frames), failure))
         return cls(case, failure)
@@ -54,7 +49,7 @@ class Crash:
     def frame(self) -> Frame | None:
         """The deepest frame in the reporter's own code."""
         errors = (self.error, *self.case.failure.errors)
-        return next((frame for error in errors for frame in reversed(error.frames) if is_own(frame)), None)
+        return next((frame for error in errors for frame in reversed(error.frames) if frame.is_own), None)
 
     def at(self, frame: Frame) -> "Crash":
         """The same error, seen from another of the reporter's frames."""
@@ -66,7 +61,7 @@ class Crash:
     def site(self) -> Frame | None:
         """The frame whose line went wrong: the innermost one that is not plumbing."""
         frames = reversed(self.frames)
-        return next((frame for frame in frames if is_own(frame) or not _PLUMBING.fullmatch(frame.function)), None)
+        return next((frame for frame in frames if frame.is_own or not _PLUMBING.fullmatch(frame.function)), None)
 
     @property
     def own(self) -> bool:
@@ -132,3 +127,7 @@ class Crash:
             fixes=tuple(Fix(fix) if isinstance(fix, str) else fix for fix in fixes if fix),
             general=general,
         )
+
+    def remarks(self, title: str, text: str) -> Finding:
+        """For what is true, but adds too little to the message to count as its cause."""
+        return Finding("", title, " ".join(text.split()), role="context")

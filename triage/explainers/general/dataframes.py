@@ -15,7 +15,7 @@ explain = rules.explain
 
 @rules.on(types="KeyError")
 def no_column(crash: Crash) -> Finding | None:
-    if not crash.through("pandas/core/"):
+    if crash.own or not crash.through("pandas/core/"):  # Under `apply`, the reporter's own dict may lack the key.
         return None
     key = key_of(crash)
     if key.isdigit() or (key and crash.through("indexing.py:_get_label")):
@@ -70,3 +70,13 @@ def past_last_position(crash: Crash) -> Finding:
         "It is empty after a filter, or the position comes from another table or from the old index.",
         "Compare the position with its `.shape`",
     )
+
+
+@rules.on("first argument must be an iterable of pandas objects")
+def concat_needs_a_list(crash: Crash) -> Finding:
+    call = crash.line.call("concat")
+    tables = [crash.line.text(node) for node in call.args] if call else []
+    old = crash.line.text(call) if call and not call.keywords else ""
+    new = f"{old.partition('(')[0]}([{', '.join(tables)}])"
+    cause = "Its second argument is the axis, and not another table."
+    return crash.says("`concat` takes its tables as one list", cause, edits.replaced(crash, "Add brackets", old, new))

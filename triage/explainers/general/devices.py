@@ -55,11 +55,16 @@ def faulty(crash: Crash) -> Finding:
     )
 
 
-@rules.on("CUBLAS_STATUS_ALLOC_FAILED", "CUDNN_STATUS_ALLOC_FAILED", "Unable to find a valid cuDNN algorithm")
+@rules.on(
+    "CUBLAS_STATUS_ALLOC_FAILED",
+    "CUDNN_STATUS_ALLOC_FAILED",
+    "CUDNN_STATUS_NOT_INITIALIZED",
+    "Unable to find a valid cuDNN algorithm",
+)
 def no_workspace_memory(crash: Crash) -> Finding:
     return crash.says(
         "A CUDA library could not get GPU memory for its own work",
-        "Usually the GPU is nearly full, with this job or another process.",
+        "Usually the GPU is nearly full, with this job or another process. Otherwise torch does not fit the driver.",
         Fix("Free the GPU, or use a smaller batch", steps="nvidia-smi"),
         general=True,
     )
@@ -89,5 +94,41 @@ def input_and_weights(crash: Crash, given: str, weights: str) -> Finding:
         f"The input is {quoted(given)} and the layer's weights are {quoted(weights)}",
         "Only one of them was moved to the GPU." if moved else "A layer needs its input in the type of its weights.",
         "Move both with `.to(device)`" if moved else "Convert the input, usually with `.float()`",
+        general=True,
+    )
+
+
+@rules.on("an illegal memory access was encountered", "unspecified launch failure", "CUBLAS_STATUS_EXECUTION_FAILED")
+def late_kernel_error(crash: Crash) -> Finding:
+    text = "A GPU kernel failed earlier, so the traceback may show the wrong line. Run one batch on the CPU to see it."
+    return crash.remarks("Reported late", text)
+
+
+@rules.on("Tensors of the same index must be on the same device and the same dtype")
+def optimizer_state(crash: Crash) -> Finding:
+    return crash.says(
+        "The optimizer's state has another dtype or device than its parameters",
+        "The model was cast or moved after the state was made, or resumed from a run in another precision.",
+        "Cast and move the model before creating the optimizer, and resume with the same precision and devices",
+        general=True,
+    )
+
+
+@rules.on("expected CPU (got CUDA)", "expected TensorOptions(dtype=float, device=cpu")
+def legacy_constructor(crash: Crash) -> Finding | None:
+    if not crash.own or "Tensor(" not in crash.code:
+        return None
+    cause = "`torch.Tensor(...)` builds only float tensors on the CPU."
+    return crash.says("The value is already a tensor", cause, "Drop that call, or use `torch.as_tensor`")
+
+
+@rules.on("device() received an invalid combination of arguments - got (NoneType)")
+def no_device_index(crash: Crash) -> Finding | None:
+    if not crash.through("accelerator.py:prepare_model"):
+        return None
+    return crash.says(
+        "The quantized model's `device_map` names a device without a GPU number",
+        'accelerate needs the index of the GPU, and a bare "cuda" or the CPU has none.',
+        'Load the model with `device_map={"": 0}`, or with the local rank in place of 0',
         general=True,
     )

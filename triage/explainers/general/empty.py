@@ -27,6 +27,15 @@ def zero_divisor(crash: Crash) -> Finding | None:
         return crash.says(
             f"{quoted(sized[1])} is empty", cause, "Check what fills it, and skip the empty case", word=divisor
         )
+    if (
+        re.search(
+            r"(?i)(?<![a-z])lr(?![a-z])|schedul|warmup", f"{crash.frame.function if crash.frame else ''} {crash.code}"
+        )
+        and divisor
+    ):
+        cause = "In a learning-rate schedule that is a number of steps: the warmup is 0, or as long as the whole run."
+        fix = f"Set the warmup to fewer steps than the total, or divide by {quoted(f'max(1, {divisor})')}"
+        return crash.says(f"{quoted(divisor)} is 0", cause, fix, word=divisor)
     counted = "A count stays 0 when its loop has no items, as with an empty dataset, and `//` can round down to 0."
     return crash.says(
         f"{either(divisor, 'The divisor')} is 0",

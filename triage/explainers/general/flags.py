@@ -72,7 +72,10 @@ def unknown(crash: Crash, words: str) -> Finding:
         rewrite = Setting(kind="flag", name=flag.lstrip("-"), rename=near.lstrip("-"))
         fix = Fix(f"Use {quoted(near)}", diff=f"- {flag}\n+ {near}", rewrites=(rewrite,))
         return crash.says(
-            f"The script has no {quoted(flag)}, but it has {quoted(near)}", "The names differ slightly.", fix
+            f"The script has no {quoted(flag)}, but it has {quoted(near)}",
+            "The names differ slightly.",
+            fix,
+            "If you meant another setting, remove the flag or add the argument to the parser",
         )
     if not flags and words.startswith(" "):
         return crash.says(

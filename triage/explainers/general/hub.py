@@ -26,6 +26,9 @@ def _repository(crash: Crash) -> str:
 def no_repository(crash: Crash) -> Finding:
     named = re.search(r"^(\S+) is not a local folder|Dataset '([^']+)' doesn't", crash.message)
     name = quoted(named[1] or named[2]) if named else _repository(crash)
+    if named and len(named[1] or named[2]) == 1:
+        cause = "A string was indexed or looped over, where a list of names was expected."
+        return crash.says(f"The name {name} is only one letter of a name", cause, "Pass the whole name, or a list")
     return crash.says(
         f"{name} is neither a folder here nor a repository that you can see",
         """The Hub answers a misspelt name and a private repository in the same way. A local path that does not exist

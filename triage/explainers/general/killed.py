@@ -68,9 +68,8 @@ def child_failed(crash: Crash, status: int) -> Finding | None:
     if crash.case.failure.chain or crash.case.report.others or not crash.code or "subprocess" not in crash.code:
         return None
     meaning = {126: "The program is not executable.", 127: "The shell did not find the program."}.get(status)
-    return crash.says(
-        f"A command that the job ran failed with status {status}",
-        meaning or "This traceback is only the parent's. The reason is in that command's own output.",
-        "Run the command from the message by hand, or print its `stderr`",
-        general=True,
-    )
+    if not meaning:
+        return crash.remarks(
+            "Only the parent's traceback", "The reason is in that command's own output, or its `stderr`."
+        )
+    return crash.says(f"A command that the job ran could not start ({status})", meaning, "Check its path with `which`")

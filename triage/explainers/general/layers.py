@@ -65,3 +65,19 @@ def input_too_small(crash: Crash) -> Finding:
         "Each convolution, stride and pooling makes it smaller, and this input is too small for so many.",
         "Use larger inputs, add padding, or use fewer layers or smaller kernels",
     )
+
+
+@rules.on("was expecting embedding dimension of {wanted#}, but got {given#}")
+def attention_width(crash: Crash, wanted: int, given: int) -> Finding:
+    return crash.says(
+        f"The attention layer is built for {wanted} features, and its input's last dimension is {given}",
+        "The input is laid out with the features elsewhere than last, or was never projected to the layer's width.",
+        f"Transpose the input, put `nn.Linear({given}, {wanted})` before the layer, or use `embed_dim={given}`",
+    )
+
+
+@rules.on("embed_dim must be divisible by num_heads")
+def attention_heads(crash: Crash) -> Finding:
+    cause = "Each head takes an equal share of the width (`d_model`, `embed_dim` or the hidden size)."
+    fix = "Choose a number of heads that divides it, and check the order of the positional arguments"
+    return crash.says("The model's width is not a multiple of its number of heads", cause, fix)

@@ -76,7 +76,17 @@ def key_missing(crash: Crash) -> Finding | None:
         return None
     holder = holder_of(crash, key)
     dicts = [value for value in crash.source.assigned(holder) if isinstance(value, ast.Dict)] if holder else []
-    keys = [str(literal(item)) for value in dicts for item in value.keys if item] or _config_keys(crash, holder, key)
+    keys = [str(literal(item)) for value in dicts for item in value.keys if item]
+    keys = keys or _seen_keys(crash, holder) or _config_keys(crash, holder, key)
+    if outer := _section_with(crash, holder, key):
+        old = f"[{key!r}]" if f"[{key!r}]" in crash.code else f'["{key}"]'
+        fix = edits.replaced(crash, "Read it from there", holder + old, holder + old.replace(key, outer) + old)
+        return crash.says(
+            f"The config has {quoted(key)} under {quoted(outer)}",
+            "The line reads it from the top level.",
+            fix,
+            word=key,
+        )
     near, spelled = nearest(key, keys), f"'{key}'" in crash.code.replace('"', "'")
     if spelled and re.search(r"checkpoint|ckpt|state_dict", holder, re.IGNORECASE):
         cause = "The checkpoint was saved with other keys, or is a bare `state_dict` with no outer dict."
@@ -86,6 +96,8 @@ def key_missing(crash: Crash) -> Finding | None:
         cause = "A model's output has only what was computed: `loss` needs `labels`, and others an `output_...` flag."
     elif spelled:
         cause = "Whatever built this dict never added that key, or names it differently."
+    elif len(key) == 1 and key.isalpha():
+        cause = "The key is one letter, as when a loop goes over a string in place of a list of strings."
     else:
         cause = f"The key is computed, and this time it was {quoted(key)}, which the dict has no entry for."
     return crash.says(
@@ -97,6 +109,30 @@ def key_missing(crash: Crash) -> Finding | None:
     )
 
 
+def _seen_keys(crash: Crash, holder: str) -> list[str]:
+    """What the probe found in the dict at the crash."""
+    workspace, failure = crash.case.workspace, crash.case.failure
+    seen = workspace.observed.crash_of(failure) if workspace and workspace.observed else None
+    if not (workspace and seen):
+        return []
+    from triage.workspace.statements import operands
+
+    value = operands(workspace, seen, failure).get(holder)
+    return list(value.items) if value else []
+
+
+def _section_with(crash: Crash, holder: str, key: str) -> str:
+    """The only top-level section of the job's YAML file that has the key."""
+    from triage.explainers.general.configs import config_files
+
+    is_whole = holder.isidentifier() and re.search(_CONFIG, holder, re.IGNORECASE)
+    texts = [text for name, text in config_files(crash) if name[-1] == "l"] if is_whole else []
+    sections = (section for text in texts for section in re.split(r"(?m)^(?=\w)", text))
+    found = [section for section in sections if re.search(rf"(?m)^ {{0,4}}{re.escape(key)}:", section)]
+    name = found[0].partition(":")[0] if len(found) == 1 else ""
+    return name if name != key and name.isidentifier() else ""
+
+
 def _config_keys(crash: Crash, holder: str, key: str) -> list[str]:
     """The keys that stand in the config files that the job names, unless this one does too."""
     from triage.explainers.general.configs import config_files
@@ -105,52 +141,3 @@ def _config_keys(crash: Crash, holder: str, key: str) -> list[str]:
     texts = [text for _, text in config_files(crash)] if is_config else []
     keys = [found for text in texts for found in re.findall(r"""(?m)(?:^[ \t]*+|")([\w-]++)"?:""", text)]
     return [] if key in keys else list(dict.fromkeys(keys))
-
-
-@rules.on("no such group", types="IndexError")
-def regex_group(crash: Crash) -> Finding | None:
-    item = crash.line.one(ast.Subscript)
-    value = crash.line.text(item.value) if item else ""
-    return crash.says(
-        f"{either(value, 'The value')} is one `re.Match`, and the pattern has no such group",
-        "Indexing a match picks a group in parentheses, from 0. It is not a list of matches.",
-        "Use `re.findall` for a list of all matches, or `.group(0)` for this one's text",
-        word=value,
-    )
-
-
-@rules.on("list index out of range", "tuple index out of range", "string index out of range", "assignment index out of")
-def index_past_end(crash: Crash) -> Finding | None:
-    if not crash.own or not crash.frame:
-        return None
-    line = crash.line
-    lists = {node for node in line.all(ast.Subscript) if not isinstance(node.slice, ast.Slice | ast.Tuple)}
-    item = line.one(ast.Subscript, lambda node: node in lists and not isinstance(literal(node.slice), str))
-    value, index = (line.text(item.value), literal(item.slice)) if item else ("", None)
-    shown = either(value, "A list on this line")
-    if value == "sys.argv":
-        title = f"The script needs {index or 'more'} command-line argument{'s' * (index != 1)}"
-        return crash.says(
-            title, "It reads `sys.argv`, and was started with fewer.", "Pass them after the script's name"
-        )
-    if ".split(" in value[-40:] and value.endswith(")"):
-        cause = "This text does not have the separator as often as the line assumes."
-        return crash.says(f"{shown} has too few parts", cause, "Print the text, and handle that format", word=value)
-    if value.endswith((".shape", ".size()")):
-        title = f"{quoted(value.rpartition('.')[0])} has fewer dimensions than the line assumes"
-        return crash.says(title, "A batch or a channel dimension is missing.", f"Print {shown}", word=value)
-    if index in (0, -1):
-        cause = "Even its first item is missing: the search, filter or loop that fills it found nothing."
-        return crash.says(f"{shown} is empty", cause, "Check what fills it, and handle the empty case", word=value)
-    if crash.frame.function == "__getitem__" and index is None:
-        cause = "The `DataLoader` asks for every index below `__len__`, and this list is empty or shorter than that."
-        fix = "Return this list's length from `__len__`, and check that the list was filled"
-        return crash.says(f"{shown} has fewer items than the dataset's `__len__` says", cause, fix, word=value)
-    position = quoted(line.text(item.slice), 60) if item else "the index"
-    return crash.says(
-        f"{shown} is too short for {position}",
-        "It is empty, or has fewer items than the loop or the other list that the index comes from.",
-        f"Compare {quoted(f'len({value})') if value else 'its length'} with {position} before this line",
-        word=value,
-        general=not item,
-    )

@@ -63,3 +63,12 @@ def class_missing(crash: Crash) -> Finding:
         "A small batch or split can miss a rare class altogether.",
         "Use the whole split, merge or drop the rare classes, or pass every class in `labels=`",
     )
+
+
+@rules.on("X has {given#} features, but {model} is expecting {wanted#} features")
+def other_features(crash: Crash, given: int, model: str, wanted: int) -> Finding:
+    return crash.says(
+        f"{quoted(model)} was fitted on {wanted} features, and this data was prepared with {given}",
+        "Usually the vectorizer or encoder was fitted again on the test data, which gives it other columns.",
+        "Call `fit_transform` on the training data only, and `transform` on the rest",
+    )

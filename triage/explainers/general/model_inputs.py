@@ -1,5 +1,7 @@
 """A model, a collator or a trainer that is not given the inputs which it needs."""
 
+import re
+
 from triage.answer import Finding
 from triage.explainers.general.crash import Crash
 from triage.explainers.general.rules import Rules
@@ -93,6 +95,12 @@ def output_not_empty(crash: Crash, path: str) -> Finding:
 def incomplete_folder(crash: Crash, name: str) -> Finding | None:
     if crash.case.failure.chain:
         return None
+    if re.search(r"models--[^/]+/?$", name):
+        return crash.says(
+            "The path is a model's folder in the Hub cache, and its files are one level further down",
+            "That folder holds only `blobs`, `refs` and `snapshots`.",
+            "Point at `snapshots/<hash>` inside it, or pass the model's name with `cache_dir=`",
+        )
     return crash.says(
         f"{quoted(name)} lacks the files that this loader needs",
         "A checkpoint, an adapter or a parent folder may hold only weights, with no tokenizer or model config.",

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from triage.answer import Finding, Fix
-from triage.explainers.general.crash import Crash, is_own
+from triage.explainers.general.crash import Crash
 from triage.explainers.general.rules import Rules
 from triage.explainers.general.words import nearest
 from triage.packages import COMMON_IMPORTS, DISTRIBUTIONS, providing
@@ -17,8 +17,10 @@ from triage.report.parse.python_errors import no_attribute, no_import, no_module
 rules = Rules("module")
 explain = rules.explain
 
-_PROJECT_NAMES = """src utils util models model config configs data dataset lib libs core common scripts train training
-    trainer modules helpers tools app main networks losses metrics logs"""
+PROJECT_NAMES = """src utils util models model config configs data dataset lib libs core common scripts train training
+    trainer modules helpers helper tools app main networks losses metrics logs prompt prompts constants settings
+    dataloader data_utils data_loader preprocess preprocessing evaluation inference arguments layers"""
+_CONDA_FAILED = re.compile(r"Run 'conda init' before 'conda activate'|not been properly configured to use 'conda act")
 INSTALLED = re.compile(r"(?:site|dist)-packages|[/\\][Ll]ib[/\\]python|[/\\]Lib[/\\]")
 
 
@@ -28,10 +30,22 @@ def distribution_of(crash: Crash, module: str) -> str:
     return package.name if package else COMMON_IMPORTS.get(module.partition(".")[0], "")
 
 
+@rules.on("before 'conda activate'", "not been properly configured to use 'conda activate'")
+def conda_not_activated(crash: Crash) -> Finding:
+    return crash.says(
+        "`conda activate` failed, so the job ran outside its environment",
+        "A job script does not read `~/.bashrc`, where `conda init` puts its setup. Packages are then not installed.",
+        Fix(
+            "Put this before `conda activate` in the script",
+            steps='source "$(conda info --base)/etc/profile.d/conda.sh"',
+        ),
+    )
+
+
 @rules.on()
 def pickled_module(crash: Crash) -> Finding | None:
     found = no_module(crash.message)
-    if not found or not (crash.through(":find_class", "serialization.py:_l") or "pickle.load" in crash.code):
+    if not found or not (crash.through(":find_class", "torch/serialization.py:") or "pickle.load" in crash.code):
         return None
     return crash.says(
         f"The file was pickled with objects from {quoted(found.module)}, which cannot be imported here",
@@ -72,6 +86,12 @@ def optional_dependency(crash: Crash, words: str) -> Finding | None:
         or not re.search(r"[Nn]eed|require|not installed|[Pp]lease install", crash.message)
     ):
         return None
+    if wanted[2] and crash.site and crash.site.package == name:
+        why = "The library itself is there, and the extra brings the optional packages that this feature needs."
+        return replace(
+            _install(crash, f"The extra {quoted(name + wanted[2])} is not installed in", why, name + wanted[2]),
+            general=True,
+        )
     why = "The library looks for it once, when it is imported, so restart Python after installing."
     return replace(
         _install(crash, f"{quoted(name)} is missing or too old in", why, name + (wanted[2] or ""), "--upgrade"),
@@ -90,6 +110,8 @@ def _install(crash: Crash, title: str, remark: str, name: str, *flags: str) -> F
     else:
         where, steps = "the Python that ran this job", shlex.join([python, "-m", "pip", "install", *flags, name])
         other = "If you installed it elsewhere, activate that environment first, in the job script too"
+    if _CONDA_FAILED.search(crash.case.report.text):
+        return conda_not_activated(crash)
     return crash.says(
         f"{title} {where}",
         f"{remark} Each environment has its own packages, and a bare `pip` may belong to another one.",
@@ -120,9 +142,9 @@ def not_on_path(crash: Crash) -> Finding | None:
     if not folder and len(top) > 5 and (near := nearest(top, known, 0.92)):
         cause = "An import name must be spelled exactly, capitals included."
         return crash.says(f"The library is imported as {quoted(near)}, and not as {shown}", cause, "Correct the import")
-    in_project = any(f"/{top}/" in frame.path.replace("\\", "/") for frame in crash.frames if is_own(frame))
+    in_project = any(f"/{top}/" in frame.path.replace("\\", "/") for frame in crash.frames if frame.is_own)
     fix = Fix("Put the folder that holds it on the path", steps=f'export PYTHONPATH={folder or "."}:"$PYTHONPATH"')
-    if folder or in_project or top in _PROJECT_NAMES.split():
+    if folder or in_project or top in PROJECT_NAMES.split():
         return crash.says(
             f"{shown} is the project's own code, and is not on the import path",
             "Python searches the script's or notebook's folder, and not the project's root. Do not `pip install` it.",

@@ -4,9 +4,11 @@ import re
 import sys
 
 from triage.answer import Finding
+from triage.explainers.general import edits
 from triage.explainers.general.code import Code
-from triage.explainers.general.crash import Crash, is_own, place
-from triage.explainers.general.modules import INSTALLED, distribution_of
+from triage.explainers.general.crash import Crash, place
+from triage.explainers.general.modules import INSTALLED, PROJECT_NAMES, distribution_of
+from triage.explainers.general.project import module_code
 from triage.explainers.general.rules import Rules
 from triage.explainers.general.words import nearest
 from triage.quoting import quoted
@@ -24,7 +26,7 @@ def shadowed(crash: Crash) -> Finding | None:
     name = (module or parent).partition(".")[0]
     if not name or not (distribution_of(crash, name) or name in sys.stdlib_module_names):
         return None
-    own = [frame.path for frame in crash.frames if is_own(frame)] + ([imported.location] if imported else [])
+    own = [frame.path for frame in crash.frames if frame.is_own] + ([imported.location] if imported else [])
     own += [f"{name}.py"] if (here := crash.local(f"{name}.py")) and here.is_file() else []
     file = next(
         (path for path in own if re.search(rf"(?:^|[/\\]){name}\.py$", path) and not INSTALLED.search(path)), ""
@@ -81,6 +83,32 @@ def not_in_own_module(crash: Crash) -> Finding | None:
         "Restart the kernel if you have just added it: a module is read only once" if crash.in_notebook else None,
         f"Define {quoted(found.name)} there, or correct the import",
         word=found.name,
+    )
+
+
+@rules.on()
+def not_in_module(crash: Crash) -> Finding | None:
+    """Of the standard library or of the project. A library's module is a matter of versions."""
+    found = no_attribute(crash.message)
+    if not found or found.kind != "module" or not crash.own or found.owner == "datetime":
+        return None
+    module = "os.path" if found.owner in ("posixpath", "ntpath") else found.owner
+    code = module_code(crash, module)
+    near = nearest(found.name, [*(code.bound() if code else ()), suggestion(crash.message)], 0.7)
+    is_standard = module.partition(".")[0] in sys.stdlib_module_names
+    if not (code or is_standard or (module in PROJECT_NAMES.split() and not distribution_of(crash, module))):
+        return None
+    holder = crash.line.receiver(found.name)
+    return crash.says(
+        f"{'Python' if is_standard else 'The project'}'s {quoted(module)} does not define {quoted(found.name)}",
+        "It is a typo, or the name belongs to another module or another version of Python."
+        if is_standard
+        else "It is misspelt, was renamed or never written there, or another file of that name was imported first.",
+        edits.replaced(crash, f"Use {quoted(near)}", f"{holder}.{found.name}", f"{holder}.{near}") if near else None,
+        "Restart the kernel if you have just added it" if crash.in_notebook and not is_standard else None,
+        "Correct the name" if is_standard else f"Define {quoted(found.name)} there, or correct the name",
+        word=found.name,
+        general=not near,
     )
 
 

@@ -137,6 +137,8 @@ def not_found(crash: Crash, path: str) -> Finding:
         hints.append("It has no extension. A folder that `save_to_disk` wrote is read with `load_from_disk`.")
     elif name.suffix in (".pt", ".pth", ".ckpt", ".bin", ".safetensors"):
         hints.append("The run that should save this checkpoint may have ended first, or saved it under another name.")
+    elif crash.in_notebook and not path.startswith("/"):
+        hints = ["The path is relative to the kernel's working directory, which is usually the notebook's own folder."]
     elif path.startswith("/content/drive"):
         hints.append("In Colab, Google Drive has to be mounted again in each session.")
     return crash.says(
@@ -163,38 +165,4 @@ def no_adapter(crash: Crash, name: str, path: str) -> Finding:
             "Point at the folder that has the file, or call `save_pretrained` on the peft model first",
             steps=shlex.join(["find", ".", "-name", name]),
         ),
-    )
-
-
-@rules.on("Is a directory: '{path}'")
-def folder_as_file(crash: Crash, path: str) -> Finding:
-    cause = "The line opens it as a file, so the file's name is missing, or a listing included a subfolder."
-    return crash.says(f"{quoted(path)} is a folder", cause, "Add the file's name to the path, or skip folders")
-
-
-@rules.on("File exists: '{path}'", "when that file already exists: '{path}'")
-def already_exists(crash: Crash, path: str) -> Finding:
-    title = "Create folders with `os.makedirs(path, exist_ok=True)`, or choose a new name"
-    return crash.says(
-        f"{quoted(path)} already exists",
-        "An earlier run made it, or another rank did a moment before.",
-        edits.with_keyword(crash, title, "makedirs", "exist_ok", "True"),
-    )
-
-
-@rules.on("!_src.empty()", "!ssize.empty()")
-def image_not_read(crash: Crash) -> Finding:
-    cause = "`cv2.imread` returns `None`, and no error, for a file that is missing or unreadable."
-    return crash.says("OpenCV is given an image that was not loaded", cause, "Print its path, and check that it exists")
-
-
-@rules.on("nltk.download('{name}')", "Can't find model '{name}'")
-def resource_not_downloaded(crash: Crash, name: str) -> Finding | None:
-    tool = ["nltk.downloader"] if "nltk" in crash.message else ["spacy", "download"]
-    if not re.fullmatch(r"\w+", name):
-        return None
-    return crash.says(
-        f"The language data {quoted(name)} has not been downloaded",
-        "It does not come with the library, and each machine needs its own copy.",
-        Fix("Download it once", steps=shlex.join(["python", "-m", *tool, name])),
     )

@@ -31,7 +31,7 @@ def elementwise(crash: Crash, left: int, right: int, axis: int) -> Finding | Non
     elif crash.through("attention", "rotary", "embed") or "mask" in crash.site.code or "pos" in crash.site.code:
         guess = "That is probably the sequence length: the inputs and their mask or positions differ in length."
     else:
-        guess = "Shapes are matched from the last dimension backwards, and each pair must be equal or 1."
+        guess = "Usually they come from layers of different widths, or from inputs of different lengths or sizes."
     return crash.says(
         f"Two tensors disagree in dimension {axis}: {left} against {right}",
         f"{quoted(crash.site.code or crash.site.function, 120)} combines them element by element. {guess}",
@@ -97,48 +97,6 @@ def concatenation(crash: Crash, axis: int, left: int, right: int) -> Finding:
     )
 
 
-@rules.on("Dimension out of range (expected to be in range of [{low#}, {high#}], but got {axis#})")
-def no_such_dimension(crash: Crash, low: int, high: int, axis: int) -> Finding:
-    return crash.says(
-        f"The tensor has {f'{-low} dimensions' if high else 'at most 1 dimension'}, and the code asks for {axis}",
-        "The batch dimension may be missing. A bare `.squeeze()` removes it whenever a batch has one item.",
-        "Add it with `.unsqueeze(0)`, name the dimension in `.squeeze(dim)`, or use `dim=-1`",
-    )
-
-
-@rules.on(
-    "too many indices for ",
-    "Tensors must have same number of dimensions",
-    "input to conv{}but got input of size",
-    "D input (got ",
-    "number of dims don't match in permute",
-    "number of dimensions in the tensor input does not match",
-    "Expected input to be 2D or 3D",
-    "Wrong shape: expected {} dims",
-    "must be a 3D tensor",
-    "must be a matrix",
-    "-dimensional input for {}-dimensional weight",
-    "hx and cx should also be",
-    "or fewer dimensions",
-    "input must have {} dimensions, got",
-    "must be 1-dimensional",
-    "should be a 1d array",
-    "is out of bounds for array of dimension",
-    "repeat dims can not be smaller",
-    "Found array with dim ",
-    "Expected 2D array, got 1D",
-)
-def rank(crash: Crash) -> Finding:
-    if "too many indices" in crash.message and "['" in crash.code.replace('"', "'"):
-        return crash.says("A tensor is read as if it were a dict", "It has no keys.", "Use the tensor itself")
-    return crash.says(
-        "A tensor has another number of dimensions than the operation needs",
-        "A batch or channel dimension is missing or extra, as after a `.squeeze()`, a mean or picking one item.",
-        f"{_PRINT} add the dimension with `.unsqueeze` or remove it with `.squeeze`",
-        general=True,
-    )
-
-
 @rules.on(
     "index {index#} is out of bounds for dimension {axis#} with size {size#}",
     "index {index#} is out of bounds for axis {axis#} with size {size#}",
@@ -177,6 +135,7 @@ def out_of_bounds(crash: Crash, index: int, axis: int, size: int) -> Finding | N
     "Shape of passed values is ({left}), indices imply ({right})",
     "The shape of the 2D attn_mask is torch.Size([{left}]), but should be ({right})",
     "expected shape={right}, found shape={left}",
+    "indexing tensors could not be broadcast together with shapes [{left}], [{right}]",
     "running_mean should contain {left} elements not {right}",
 )
 def mismatch(crash: Crash, left: str, right: str) -> Finding:

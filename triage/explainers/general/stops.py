@@ -155,3 +155,13 @@ def sweep(crash: Crash) -> Finding | None:
         when the run or the sweep is stopped on the website, or by early termination (Hyperband).{where}""",
         "If runs should not end early, remove `early_terminate` from the sweep's config",
     )
+
+
+@rules.on(types="CellExit")
+def cell_exited(crash: Crash) -> Finding:
+    return crash.says(
+        "The cell was stopped by a call to `sys.exit()`",
+        "Nothing crashed, and the kernel keeps its variables. `argparse` also exits when it refuses its arguments.",
+        "Run `%tb` to see where the call is, and remove it if the cell should go on",
+        general=True,
+    )

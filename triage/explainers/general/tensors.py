@@ -175,9 +175,16 @@ def argument_types(crash: Crash, function: str, given: str) -> Finding | None:
     odd = next((kind for kind in ("NoneType", "numpy.ndarray", "list", "str", "float") if kind in given), "")
     if "axis=" in given or "out=NoneType" in given:
         return crash.says("A NumPy function is called on a tensor", "It passes on NumPy's keywords.", "Use torch's")
+    if not odd:
+        return None
+    advice = {
+        "NoneType": "Set the size or the input that is `None`",
+        "float": "Make sizes integers, with `//` or `int(...)`",
+        "str": "Convert the setting with `int(...)`, or give its flag `type=int`",
+    }
     return crash.says(
-        f"{quoted(function)} is given arguments of the wrong types",
-        f"It got {quoted(given, 100)}. " + f"The likely one is {kind_of(odd)}." * bool(odd),
-        "Pass tensors for data and integers for sizes",
+        f"{quoted(function)} is given {kind_of(odd)}, where it takes a tensor or an integer",
+        f"It got {quoted(given, 100)}.",
+        advice.get(odd, "Convert it with `torch.as_tensor`"),
         general=True,
     )

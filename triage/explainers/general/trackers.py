@@ -43,6 +43,27 @@ def process_gone(crash: Crash) -> Finding:
     )
 
 
+@rules.on(
+    "problem",
+    "An unexpected error occurred",
+    "_orig_publish",
+    "wandb service",
+    types="Exception Error AttributeError ServiceStartTimeoutError ServiceStartProcessError",
+)
+def not_started(crash: Crash) -> Finding | None:
+    if not crash.through("wandb_init.py:") or not (
+        crash.through("wandb/sdk/service/", "mailbox") or "service" in crash.message
+    ):
+        return None
+    return crash.says(
+        "`wandb.init` could not start or reach its background process",
+        "That process died or started too slowly, as on a busy node. The training code is not at fault.",
+        Fix("Restart Python, and give it longer to start", steps="export WANDB__SERVICE_WAIT=300"),
+        Fix("Train without it", steps="export WANDB_MODE=disabled"),
+        general=True,
+    )
+
+
 @rules.on(types="CommError AuthenticationError BrokenPipeError ConnectionResetError UsageError")
 def failed(crash: Crash) -> Finding | None:
     if not crash.through("wandb/"):

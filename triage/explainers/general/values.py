@@ -36,8 +36,9 @@ def _culprit(crash: Crash, use: str) -> str:
         call = line.one(ast.Call) or line.one(ast.Call, lambda node: last_name(node.func) not in _ALWAYS_CALLABLE)
         return line.text(call.func) if call else ""
     if use in ("index", "assign"):
-        item = line.one(ast.Subscript, lambda node: isinstance(node.ctx, ast.Store) == (use == "assign"))
-        return line.text(item.value) if item else ""
+        items = [node for node in line.all(ast.Subscript) if isinstance(node.ctx, ast.Store) == (use == "assign")]
+        item = line.one(ast.Subscript, lambda node: node in items)
+        return line.text(item.value) if item else line.only(node.value for node in items)
     if use in ("len", "integer"):
         call = line.call("len" if use == "len" else "range")
         return line.text(call.args[0]) if call and len(call.args) == 1 else ""
@@ -72,7 +73,7 @@ def unsupported(crash: Crash) -> Finding | None:
         return None
     value, cannot = _culprit(crash, found.use), _CANNOT[found.use]
     if found.type == "NoneType":
-        return none_value(crash, value, cannot)
+        return None if value.endswith(".from_pretrained") else none_value(crash, value, cannot)
     shown = either(value, "A value on this line")
     cause, fix = (
         "The line expects another kind of value than it was given.",
@@ -81,6 +82,8 @@ def unsupported(crash: Crash) -> Finding | None:
     if found.use == "call" and found.type == "module":
         cause = "The import gives the module, and what you mean to call is inside it, often under the same name."
         fix = "Call the function or class inside the module, or import that name from it"
+    elif found.use == "call" and value[:1].isdigit():
+        cause, fix = "A number stands right before a parenthesis.", "Add the missing operator or comma"
     elif found.use == "call":
         cause = "It is a value and not a function, or a variable of the same name has replaced the function."
         cause += " Looping over a dict gives its keys, which are strings." * (found.type == "str")
@@ -89,6 +92,11 @@ def unsupported(crash: Crash) -> Finding | None:
         cause, fix = "It was never called.", f"Call it with parentheses: {quoted(value + '(...)')}"
     elif found.use == "integer" and "float" in found.type:
         cause, fix = "`/` always gives a float, and so does a number such as `1e4`.", "Use `//` or `int(...)`"
+    elif found.use == "integer" and found.type == "str":
+        cause = "A flag without `type=int`, an environment variable and a quoted value in a config are all strings."
+        fix = "Add `type=int` to its `add_argument`, or convert it with `int(...)`"
+    elif found.use == "integer" and found.type in ("list", "tuple") and "range(" in crash.code:
+        cause, fix = "`range` takes a count.", f"Use {quoted(f'range(len({value}))')}, or loop over it directly"
     elif "unpack" in crash.message:
         cause, fix = (
             "It is a single value, and the left side names several.",
@@ -104,10 +112,11 @@ def unsupported(crash: Crash) -> Finding | None:
         cause, fix = "It is a stream, or its class defines no `__len__`.", "Define `__len__`, or give the size yourself"
     elif found.use == "index" and re.search("int|float", found.type):
         cause, fix = "It is a single number, where a list or a dict was expected.", "Drop one level of indexing"
-    elif found.type == "tuple":
+    elif found.type == "tuple" and found.use == "assign":
         cause, fix = "A tuple cannot be changed.", "Make it a list first"
     title = f"{shown} is {kind_of(found.type)}, which {cannot}"
-    return crash.says(title, cause, fix, word=value, general=fix.startswith("Check"))
+    is_vague = fix.startswith("Check")
+    return None if is_vague and not value else crash.says(title, cause, fix, word=value, general=is_vague)
 
 
 @rules.on()
@@ -121,8 +130,12 @@ def indexed_by_name(crash: Crash) -> Finding | None:
         cause = f"A {found.container} takes one integer or one slice. Only tensors and arrays take several at once."
         return crash.says(title, cause, "Use `//` or `int(...)` for the index" if "float" in found.given else fix)
     item = crash.line.one(ast.Subscript, lambda node: isinstance(literal(node.slice), str))
-    value = crash.line.text(item.value) if item else ""
+    by_name = (node.value for node in crash.line.all(ast.Subscript) if isinstance(literal(node.slice), str))
+    value = crash.line.text(item.value) if item else crash.line.only(by_name)
     title = f"{either(value, 'The value')} is {kind_of(found.container)}, and the line reads it as a dict"
+    if found.container == "tuple" and re.search(r"out|result|pred", value):
+        cause = "The model or function returns a tuple, as a transformers model does with `return_dict=False`."
+        return crash.says(title, cause, "Take the item by position, or pass `return_dict=True`", word=value)
     if found.container != "string":
         cause = "It holds several items, such as a batch or a list of rows, and a name picks from only one of them."
         return crash.says(title, cause, "Loop over it or pick an item first, or unpack it by position", word=value)
@@ -135,67 +148,3 @@ def indexed_by_name(crash: Crash) -> Finding | None:
         "Read the column from the dict itself, loop over real rows, or parse the text with `json.loads`",
         word=value,
     )
-
-
-@rules.on()
-def unpacking(crash: Crash) -> Finding | None:
-    found = errors.bad_unpacking(crash.message)
-    if not found or not crash.site:
-        return None
-    got = "more" if found.got is None else str(found.got)
-    if shape := re.search(r"= *([\w.]+)\.(?:shape|size\(\))(?!\[)|= *(input_shape)", crash.site.code):
-        return crash.says(
-            f"{either(shape[1], 'The input')} should have {found.expected} dimensions, and has {got}",
-            f"{quoted(crash.site.code, 120)} names one value for each dimension.",
-            "Remove the extra dimension, such as the one that `return_tensors` gives each example, with `.squeeze`"
-            if found.got is None or found.got > found.expected
-            else "Add the missing dimension, usually the batch, with `.unsqueeze(0)`",
-        )
-    if not crash.own:
-        return None
-    assignment = crash.line.one(ast.Assign, lambda node: isinstance(node.targets[0], ast.Tuple))
-    loop = crash.line.one(ast.For)
-    if assignment and isinstance(assignment.value, ast.Call):
-        source = f"{quoted(crash.line.text(assignment.value.func), 60)} returns"
-    else:
-        each = f"each item of {quoted(crash.line.text(loop.iter), 60)}" if loop else "the right side"
-        source = f"{quoted(crash.line.text(assignment.value), 60) if assignment else each} has"
-    return crash.says(
-        f"The line unpacks {found.expected} values, but {source} {got}",
-        "The names on the left must match what is returned, one for one. A dict unpacks into its keys.",
-        "Make the names match the `return` that produces them, or keep the result whole and index it",
-    )
-
-
-@rules.on()
-def operands(crash: Crash) -> Finding | None:
-    found = errors.bad_operands(crash.message)
-    if not found or not crash.own:
-        return None
-    sides = _sides(crash)
-    if "NoneType" in (found.left, found.right):
-        return none_value(crash, sides[found.left != "NoneType"], f"cannot be used with {quoted(found.operator)}")
-    left, right = (
-        f"{either(side, name)} is {kind_of(kind)}" for side, name, kind in zip(sides, _SIDES, found[1:], strict=True)
-    )
-    if "str" in found[1:] and found.operator == "/" and {found.left, found.right} == {"str"}:
-        return crash.says(
-            "Two strings are joined with `/`", "Only a `Path` can do that.", "Wrap the first in `Path(...)`"
-        )
-    fix = "Convert one side, or take the number out of it first"
-    if "str" in found[1:]:
-        fix = "Convert the text with `float(...)` or `int(...)`, or the other side with `str(...)` to build a string"
-    title = f"{quoted(found.operator)} is used between two types that do not combine"
-    return crash.says(title, f"Here {left}, and {right}.", fix, general=not any(sides))
-
-
-_SIDES = ("the left side", "the right side")
-
-
-def _sides(crash: Crash) -> tuple[str, str]:
-    line = crash.line
-    pairs = {line.text(node): (node.left, node.right) for node in line.all(ast.BinOp)}
-    pairs |= {line.text(node): (node.left, node.comparators[0]) for node in line.all(ast.Compare)}
-    pairs |= {line.text(node): (node.target, node.value) for node in line.all(ast.AugAssign)}
-    pair = pairs.get(line.marked) or (next(iter(pairs.values())) if len(pairs) == 1 else None)
-    return (line.text(pair[0]), line.text(pair[1])) if pair else ("", "")

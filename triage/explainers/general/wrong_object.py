@@ -83,7 +83,10 @@ def not_a_tensor(crash: Crash) -> Finding | None:
         fix = f"Move only the values for which {quoted(f'torch.is_tensor({value})')} is true"
         return crash.says(f"One field of the batch is {kind_of(owner)}", cause, fix, word=name)
     cause, fix = {
-        "list": ("It was never stacked into one.", "Convert it with `torch.tensor`, `torch.stack` or `np.array`"),
+        "list": (
+            "It was never stacked into one. A tokenizer and a `Dataset` give lists unless they are asked for tensors.",
+            'Convert it with `torch.tensor` or `torch.stack`, or use `return_tensors="pt"` or `set_format("torch")`',
+        ),
         "tuple": (
             "The call that made it returns several values, or a line ends with a stray comma.",
             f"Unpack it, or take the element that you need, such as {quoted(value + '[0]')}",
@@ -123,6 +126,8 @@ def other_type(crash: Crash) -> Finding | None:
     if crash.in_notebook and value and crash.code.startswith(f"{value} ="):
         cause = f"This line replaces {shown} with its own result, so it works only the first time that the cell runs."
         return crash.says(title, cause, "Give the result another name, and run the earlier cells again", word=name)
+    if not value:
+        return None
     homes = [kind_of(kind.__name__) for kind in (dict, list, str) if hasattr(kind, name)]
     is_call = crash.line.one(ast.Call, lambda node: crash.line.text(node.func) == f"{value}.{name}")
     expected = f"The line was written for {' or '.join(homes) if homes else 'another kind of object'}."

@@ -69,6 +69,8 @@ def _own_source(code: str, number: int, *, flattened: bool) -> str:
 
 def _frame(line: Line, location: dict[str, str | None], source: list[str]) -> Iterator[Line]:
     arrow = next(filter(None, map(_ARROW.match, source)), None)
+    if arrow and (arrow[2] or "").startswith("'Could not get source"):  # As under `%%time`.
+        source, arrow = [], _ARROW.match(arrow.string[: arrow.end(1)])
     numbered = () if line.flattened else filter(None, map(_NUMBERED.match, source[:_MOST_CONTEXT]))
     context = tuple((int(match[1]), match[2] or "") for match in numbered)
     # IPython 8 qualifies the function with its class, and CPython does not.
