@@ -4,7 +4,7 @@ import json
 import pytest
 from rich.console import Console
 
-from tests.support import LOG, ROOT, write_entry
+from tests.support import HEAD, LOG, ROOT, write_entry
 from triage import explain
 from triage.answer import Location
 from triage.render import json as json_answer
@@ -36,6 +36,16 @@ def test_two_causes_are_two_blocks_each_with_its_fix(team):
     blocks = "\n".join(shown(terminal.show_answer, explain(LOG, kb=team, verify=False))).split("\n\n")
     assert [block[:2] for block in blocks] == ["Th", "1.", "2."]
     assert all("Fix: Use double quotes. For example:" in block for block in blocks[1:])
+
+
+@pytest.mark.parametrize("verbose", [False, True])
+def test_each_cause_has_its_own_check_above_what_it_means(team, verbose):
+    for name in ("first", "second"):
+        question = f'[question]\nask = "Is it {name}?"\nmeans = "It prints {name}."\ncheck = "print({name})"\n'
+        write_entry(team, name, head=HEAD + question)
+    text = "\n".join(shown(terminal.show_answer, explain(LOG, kb=team, verify=False), verbose=verbose))
+    for name in ("first", "second"):
+        assert f"[{name}]\nIs it {name}?\n    print({name})\nIt prints {name}." in text
 
 
 def test_verbose_keeps_the_layout_and_adds_the_rest():

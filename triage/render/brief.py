@@ -54,12 +54,15 @@ def finding_blocks(finding: Finding) -> Iterator[Block]:
         yield paragraph(trap_label(trap), sentence(trap.title), "warning")
 
 
-def question_blocks(answer: Answer) -> Iterator[Block]:
-    """What tells the possible causes apart."""
+def question_blocks(answer: Answer, finding: Finding | None = None) -> Iterator[Block]:
+    """What tells the causes apart. It stands above them if they share one check, and else in each `finding`'s block."""
     questions = [match.question for match in answer.matches if match.question]
-    if questions:
-        yield paragraph("", questions[0].ask)
-    yield from dict.fromkeys(Code(question.check.strip(), "python") for question in questions if question.check)
+    is_shared = len({question.check for question in questions if question.check}) <= 1
+    asked = ([] if finding else questions) if is_shared else [finding.question] if finding and finding.question else []
+    yield from (paragraph("", question.ask) for question in asked[:1])
+    yield from dict.fromkeys(Code(question.check.strip(), "python") for question in asked if question.check)
+    if finding and finding.question:
+        yield paragraph("", finding.question.means)
 
 
 def _ambiguous(answer: Answer) -> Iterator[Block | Excerpt]:
@@ -70,7 +73,7 @@ def _ambiguous(answer: Answer) -> Iterator[Block | Excerpt]:
         best = offered_fixes(match, verified_only=False)[:1]
         yield BLANK
         yield heading(f"{number}. {match.title}", match.id)
-        yield paragraph("", match.question.means if match.question else match.cause)
+        yield from question_blocks(answer, match) if match.question else [paragraph("", match.cause)]
         yield from (block for fix in best for block in fix_blocks(fix, "Fix"))
         yield from checked(match, best[0] if best else None)
     yield from _context(answer)

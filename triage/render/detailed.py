@@ -25,7 +25,7 @@ def detailed_of(answer: Answer) -> Iterator[Block | Excerpt]:
     for number, match in enumerate(answer.matches, 1):
         if others:
             yield from (BLANK, heading(f"{number}. {match.title}", match.id))
-            yield from [paragraph("", match.question.means)] if match.question else []
+            yield from question_blocks(answer, match)
         yield from _finding(match)
     yield BLANK
     yield from (block for finding in answer.context for block in context_blocks(finding))
