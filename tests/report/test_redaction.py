@@ -59,6 +59,9 @@ SECRETS = [
     ("https://api.telegram.org/bot123456789:AA{}/send", BODY[:33]),
     ("SG.{}", f"{BODY[:22]}.{BODY}abc"),
     ("my password is {} and it fails", "opensesame7"),
+    ("smtp.login(sender, '{}')", "opensesame"),
+    ("client-key-data: {}", BODY),
+    ("数据库密码: {}", "opensesame"),
     ("my token is {}", BODY),
 ]
 

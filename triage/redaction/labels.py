@@ -4,9 +4,9 @@ import re
 
 from triage.redaction.tokens import REDACTED, looks_random, wrapped_end
 
-_WORDS = ("pass", "pwd", "secret", "token", "key", "credential", "auth", "_pat")
+_WORDS = ("pass", "pwd", "secret", "token", "key", "credential", "auth", "_pat", "密码", "密钥")
 _LABEL_END = re.compile(
-    r"(?i)(?:pass(?:word|wd|phrase)?|pwd|secrets?|token|key|credentials?|auth|_pat)(?:_?\d{1,2})?"
+    r"(?i)(?:pass(?:word|wd|phrase)?|pwd|secrets?|token|key(?:-data)?|credentials?|auth|_pat|密[码钥])(?:_?\d{1,2})?"
     r"(?P<closed>\\{0,4}+[\"'])?\]?(?:: ?str)?"
     r"(?:,?\s{0,40}+\\{0,4}+[\"']?value\\{0,4}+[\"']?(?=[:=]))?"  # `name:` then `value:`, as in Kubernetes.
     r"(?P<gap>[ \t]{0,40}+(?::=|=>|=(?!=)|[:\uff1a])[ \t]{0,40}+|, ?|>| (?:is|was):? | {1,4}+)"
@@ -22,7 +22,9 @@ _BARE_PASSWORD = re.compile(r"(?P<value>[^\s\"'`,;)<\\]{1,120}+)")
 _REST = re.compile(r"[^\s\"'`,;&)<\\]*+")
 
 # What the label says of the value: a password may be anything, and a `key` is seldom a secret.
-_PASSWORD = re.compile(r"(?i:passw(?:or)?d|passphrase|pwd|(?:db|user|smtp|mail|admin|redis|proxy)_pass)$|[A-Z]_PASS$")
+_PASSWORD = re.compile(
+    r"(?i:passw(?:or)?d|passphrase|pwd|密码|(?:db|user|smtp|mail|admin|redis|proxy)_pass)$|[A-Z]_PASS$"
+)
 _SECRET = re.compile(
     r"(?i)(?:(?:api|access|secret|private|account|app|auth|license|subscription|signing|encryption|master|wandb|kaggle)"
     r"[_ .-]?key|secret|credentials?"
@@ -60,7 +62,7 @@ def redact_labelled(text: str) -> str:
 
 def _secret_after(end: re.Match[str]) -> tuple[int, int] | None:
     text, gap = end.string, end["gap"].strip()
-    word = re.match("[A-Za-z_]*[A-Za-z]", end[0])
+    word = re.match("[A-Za-z_]*[A-Za-z]|密.", end[0])
     assert word
     near = text[max(0, end.start() - _LONGEST_LABEL) : end.start() + word.end()]
     named = _LABEL.search(near)

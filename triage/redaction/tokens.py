@@ -39,7 +39,7 @@ _PLACES = (
     (("/webhook",), r"(/api/webhooks/\d{1,30}+/|\.office\.com/webhookb2/)[\w@/-]{20,}+"),
     ((":AA",), r"(\d{8}:)AA[\w-]{32,}+"),  # A Telegram bot.
     (("ookie",), r"(\b[Cc]ookie[\"']?: [\"']?[\w.-]{1,80}+=)[^\n\"']++"),
-    (("auth=", "auth =", "Auth("), r"((?:auth ?= ?|Auth)\([^\n,()]{1,80}+, ?(?:password=)?[\"'])[^\n\"']++"),
+    (("auth=", "auth =", "Auth(", ".login("), r"((?:auth ?= ?|Auth|\.login)\([^\n,()]{1,80}+, ?[\"'])[^\n\"']++"),
     (("earer ", "Basic "), r"((?:[Bb]earer|: [\"']?Basic) )[\w.~+/=-]{16,}+"),
     (("sig=", "Sig=", "ignature="), r"([?&](?:X-Amz-|X-Goog-)?[Ss]ig(?:nature)?=)[^\s&\"']{8,}+"),
     (("wandb", "WANDB", "Wandb"), r"(?i)(wandb[^\n]{0,40}?(?:login|key)[^\n]{0,20}?)\b[0-9a-f]{40}\b"),
