@@ -130,7 +130,8 @@ class Tools:
 def serve(root: Path, settings: Settings, allow_fix: bool) -> None:
     server = MCPServer("triage", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING")
     tools = Tools(root, settings)
-    for tool in (tools.explain, tools.check, tools.when, tools.source):
+    reading: list[Callable[..., Json]] = [tools.explain, tools.check, tools.when, tools.source]
+    for tool in reading:
         server.tool(annotations=ToolAnnotations(read_only_hint=True))(_reporting_errors(tool))
     if allow_fix:
         server.tool(annotations=ToolAnnotations(read_only_hint=False))(_reporting_errors(tools.fix))
