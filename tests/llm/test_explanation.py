@@ -23,7 +23,7 @@ QUOTE = {"kind": "quote", "subject": "could not seal the shard", "release": ""}
 SAID = {
     "title": "A shard without an `open` key counts as still being written",
     "cause": "This release of `seal` treats missing metadata as unfinished, and your shard only holds `rows`.",
-    "fix": "Upgrade acme, whose later releases accept such shards.",
+    "fix": "Upgrade acme to 2.0, whose later releases accept such shards.",
 }
 
 
@@ -81,6 +81,7 @@ def test_true_claims_are_shown_as_confirmed_and_the_verdict_stays(ask):
         ({"claims": [QUOTE, claim("present", "acme.writer.seal", "1.7.0")]}, "has no release 1.7.0"),
         ({"claims": [QUOTE, claim("changed", "acme/writer.py seal", "1.1.0")]}, "next changed in 2.0.0"),
         ({"claims": [QUOTE, claim("changed", "acme/writer.py seal", "2.1.0")]}, "has not changed"),
+        ({"claims": [QUOTE], "fix": "Upgrade acme to 1.7, which accepts such shards."}, "No such release"),
         ({"claims": [QUOTE], "install": ["acme>=9"]}, "False: `acme>=9` can be installed"),
         ({"claims": [QUOTE], "install": ["acme>=2", "acme-plugin==1.0.0"]}, "False: `acme>=2`, `acme-plugin"),
         ({"claims": [QUOTE], "install": ["acme>=1.0"]}, "satisfy that already"),

@@ -1,10 +1,12 @@
 """Having a model explain a crash: it may look things up, and what it claims is checked before anyone sees it."""
 
+import contextlib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from triage.answer import Answer, Finding, Fix
+from triage.errors import TriageError
 from triage.explainers.case import Case
 from triage.llm import guards, reply
 from triage.llm.backend import Deadline
@@ -12,6 +14,7 @@ from triage.llm.claims import Checked, check_claim, check_install
 from triage.llm.dossier import dossier
 from triage.llm.lookups import look_up
 from triage.llm.model import Model, Prompt
+from triage.llm.moves import invented_releases
 from triage.llm.reply import Confidence, Malformed, Proposed
 from triage.redaction import redact
 
@@ -95,6 +98,8 @@ def _prompt(case: Case, evidence: Sequence[str], may_look: bool, correction: str
 
 def _checked(proposed: Proposed, case: Case, deadline: Deadline) -> list[Checked]:
     claims = [check_claim(claim, case, deadline) for claim in dict.fromkeys(proposed.claims[:_MOST_CLAIMS])]
+    with contextlib.suppress(TriageError):  # A damaged index settles nothing.
+        claims += invented_releases(proposed.fix, case)
     return [*claims, check_install(proposed.install, case, deadline)] if proposed.install else claims
 
 

@@ -10,7 +10,7 @@ from triage.packages import named
 _LINK = re.compile(
     r"://|www\.|\]\(|<(?:a|img|script)\b|<[!@#]"
     # A host name, and not a development version such as 0.7.0.dev.
-    r"|(?<![\w.])(?![\d.]+\.dev)[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|io|ai|dev|app|xyz|ru|cn|gg|ly)(?![\w.(]\w|[\w(])",
+    r"|(?<![\w.-])(?![\d.]+\.dev)[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|io|ai|dev|app|xyz|ru|cn|gg|ly)(?![\w.(]\w|[\w(])",
     re.IGNORECASE,
 )
 _HOST_AND_PATH = re.compile(r"(?<![\w./~-])(?!(?:torch|model|self)\.)(?:[a-z\d-]++\.)++(?!json|py/)[a-z]{2,12}/\w")
