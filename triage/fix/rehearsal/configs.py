@@ -27,7 +27,7 @@ def width_of(config: Any) -> int:
 def parameters_of(config: Any) -> int:
     """A rough count, for deciding what fits on this machine."""
     total = 0
-    for held in map(vars, _parts(config)):
+    for held in (vars(part) for part in _parts(config)):
         width, layers = _first(held, _WIDTHS), _first(held, _LAYERS) + _first(held, _MORE_LAYERS)
         experts = _first(held, ("num_local_experts", "num_experts", "n_routed_experts"))
         inner = _first(held, ("moe_intermediate_size", *_INNER)) or 4 * width
@@ -83,7 +83,7 @@ def _narrower(held: dict[str, Any]) -> dict[str, Any]:
     heads, width = _first(held, _HEADS), _first(held, _WIDTHS)
     if heads <= 2 or not width:
         return new
-    narrow = 2 * (width // heads) if width % heads == 0 else 128
+    narrow = min(width, 2 * (numbers.get("head_dim") or (width // heads if width % heads == 0 else 64)))
     new.update({name: 2 for name in _HEADS if name in numbers})
     new.update({name: 2 if numbers[name] == heads else 1 for name in _KEY_HEADS if name in numbers})
     new.update({name: narrow for name in _WIDTHS if numbers.get(name) == width})

@@ -86,7 +86,8 @@ def _replace(call: Call, name: str) -> bool:
     if (size and size < _SMALL_FILES) or call.kwargs.get("gguf_file"):
         return False
     try:
-        stored = (type(given) if hasattr(given, "to_dict") else kind.config_class).from_pretrained(name, **where)
+        config_class: Any = type(given) if hasattr(given, "to_dict") else kind.config_class
+        stored = config_class.from_pretrained(name, **where)
     except Exception:  # The real call meets the same error, and raises it as the user would see it.
         return False
     real = _sizes(stored)
@@ -142,7 +143,7 @@ def _checkpoint(kind: Any, config: Any, name: str, where: dict[str, Any]) -> str
     if os.path.isdir(folder):
         return folder
     torch, transformers = sys.modules["torch"], sys.modules["transformers"]
-    saved_as = getattr(transformers, (config.architectures or [""])[0], None)
+    saved_as: Any = getattr(transformers, (config.architectures or [""])[0], None)
     if getattr(saved_as, "config_class", None) is not type(config):
         is_stock = kind.__module__.startswith(("transformers.", "transformers_modules."))
         saved_as = kind if is_stock else transformers.MODEL_MAPPING.get(type(config), kind)

@@ -27,12 +27,11 @@ def float_labels(scene: Scene) -> Iterator[Remedy]:
         if edits := _as_floats(value):
             yield Remedy("fix:integer-labels", title, cause, "Make the labels floats", [*edits, *problem])
     if trainer := scene.trainer:
-        value, imports = trainer.name_for("datasets.Value")
-        feature = f'{value}("float32")'
+        kind, imports = trainer.name_for("datasets.Value")
+        feature = f'{kind}("float32")'
         if is_multiple:
             sequence, more = trainer.name_for("datasets.Sequence")
-            feature, imports = f"{sequence}({feature})", trainer.importing("import datasets")
-            feature = 'datasets.Sequence(datasets.Value("float32"))' if more else feature
+            feature, imports = f"{sequence}({feature})", [*imports, *more]
         edits = on_datasets(scene, lambda dataset: f'{dataset}.cast_column("{name}", {feature})')
         yield Remedy(
             "fix:integer-labels", title, cause, "Cast the labels to floats", edits and [*edits, *imports, *problem]
