@@ -94,7 +94,7 @@ def write(contents: Mapping[Path, bytes]) -> None:
     try:
         for path, data in ((path.resolve(), data) for path, data in contents.items()):
             mode = stat.S_IMODE(path.stat().st_mode)
-            if not mode & stat.S_IWUSR:
+            if not os.access(path, os.W_OK):
                 raise TriageError(f"{path} is read-only, so nothing was written")
             handle, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".tmp")
             staged[path] = Path(name)

@@ -34,6 +34,7 @@ _PATCHES = (
     ("huggingface_hub._login", "hub.in_login"),
     ("datasets.arrow_dataset", "tables.in_dataset"),
     ("datasets.load", "tables.in_loading"),
+    ("pandas", "tables.in_pandas"),
     ("datasets", "hub.in_datasets"),
     ("accelerate.accelerator", "trackers.in_accelerate"),
     ("wandb", "trackers.in_wandb"),

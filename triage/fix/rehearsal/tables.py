@@ -1,4 +1,4 @@
-"""Trimming the datasets of the `datasets` library.
+"""Trimming the datasets of the `datasets` library, and describing a pandas frame.
 
 A dataset stays whole until a function is applied to its rows, so what a script learns from it before that is true.
 """
@@ -9,11 +9,14 @@ import inspect
 import os
 import sys
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import session
 from .patching import Call, wrap
 from .rows import Survey, spread
+
+if TYPE_CHECKING:
+    from .patching import Steps
 
 ROWS = 1000
 _MOST_CLASSES = 1000
@@ -114,3 +117,17 @@ def _first_rows(module: Any, call: Call) -> None:
 def _size(file: str) -> int:
     system, path = sys.modules["fsspec"].core.url_to_fs(file)
     return int(system.size(path) or 0)
+
+
+def in_pandas(module: Any) -> None:
+    for name in ("read_csv", "read_json", "read_parquet"):
+        wrap(module, name, _count_classes)
+
+
+def _count_classes(call: Call) -> Steps:
+    """How many different strings each column of a frame that the user loads has."""
+    is_users = "-packages" not in sys._getframe(3).f_code.co_filename
+    yield
+    if is_users and hasattr(call.result, "columns"):
+        columns = ((name, call.result[name]) for name in call.result.columns[:40] if len(call.result))
+        session.record("data-frame", classes={name: int(c.nunique()) for name, c in columns if type(c.iloc[0]) is str})

@@ -5,41 +5,17 @@ Each is a function of a `Scene` that yields remedies, best first, or nothing whe
 
 import logging
 from collections.abc import Callable, Iterable
+from importlib import import_module
 
 from triage import logs
-from triage.fix.repairs import (
-    arguments,
-    calls,
-    collators,
-    columns,
-    encoding,
-    evaluation,
-    labels,
-    losses,
-    models,
-    removed,
-    settings,
-    tokens,
-    trl,
-)
 from triage.fix.repairs.scene import Remedy, Scene
 
 Rule = Callable[[Scene], Iterable[Remedy]]
-_MODULES = (
-    removed,
-    settings,
-    tokens,
-    labels,
-    losses,
-    encoding,
-    collators,
-    trl,
-    columns,
-    models,
-    calls,
-    arguments,
-    evaluation,
+_ORDER = (
+    "removed settings tokens labels losses encoding collators trl tables "
+    "metrics columns models calls arguments evaluation"
 )
+_MODULES = [import_module(f"{__name__}.{name}") for name in _ORDER.split()]
 
 
 def for_failure(scene: Scene) -> list[Remedy]:

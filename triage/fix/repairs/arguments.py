@@ -8,6 +8,11 @@ from triage.fix.repairs.common import set_argument
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.quoting import quoted
 
+_FOR_EARLY_STOPPING = {
+    "metric_for_best_model": ("metric_for_best_model", "loss"),
+    "IntervalStrategy": ("eval_strategy", "epoch"),
+    "load_best_model_at_end": ("load_best_model_at_end", True),
+}
 _HAS_BF16 = "torch.cuda.is_available() and torch.cuda.is_bf16_supported()"
 
 
@@ -79,4 +84,14 @@ def unused_columns(scene: Scene) -> Iterator[Remedy]:
         )
 
 
-FOR_FAILURE = (strategies, default_bf16, no_checkpoint, unused_columns)
+def early_stopping(scene: Scene) -> Iterator[Remedy]:
+    found = scene.says(
+        r"EarlyStoppingCallback requires (metric_for_best_model|IntervalStrategy|load_best_model_at_end)"
+    )
+    if found:
+        name, value = _FOR_EARLY_STOPPING[found[1]]
+        title, cause = "Early stopping lacks a setting", "It compares one metric from each evaluation to the next."
+        yield Remedy("fix:early-stopping", title, cause, f"Set `{name}` to `{value}`", set_argument(scene, name, value))
+
+
+FOR_FAILURE = (strategies, default_bf16, no_checkpoint, unused_columns, early_stopping)

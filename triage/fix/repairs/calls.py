@@ -121,6 +121,12 @@ def generation(scene: Scene) -> Iterator[Remedy]:
             "Unpack it, which passes the attention mask too",
             site.replaced(f"**{given.operand}"),
         )
+    if scene.says("without beam search do not support `num_return_sequences`") and (
+        count := call.argument("num_return_sequences")
+    ):
+        title, cause = "Greedy decoding gives one sequence", "Several need beam search or sampling."
+        edits = call.with_keyword("num_beams", count.code)
+        yield Remedy("fix:several-sequences", title, cause, "Search with as many beams", edits)
     if scene.says(r"Input length of \w+ is \d+, but `max_length` is set") and (slot := call.slot("max_length")):
         yield Remedy(
             "prompt-exceeds-max-length",

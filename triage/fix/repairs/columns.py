@@ -127,7 +127,7 @@ def batched(scene: Scene) -> Iterator[Remedy]:
     if (
         given
         and given.value is True
-        and scene.says(r"concatenate (str|list)|'list' object has no attribute|list indices must be")
+        and scene.says(r"concatenate str|'list' object has no attribute|list indices must be")
     ):
         cause = "The function is written for one row, and with `batched=True` each column is a list."
         yield Remedy(
@@ -176,4 +176,15 @@ def absent_columns(scene: Scene) -> Iterator[Remedy]:
             )
 
 
-FOR_FAILURE = (missing_name, batched, absent_columns)
+def text_in_blocks(scene: Scene) -> Iterator[Remedy]:
+    """A function that joins every column's lists meets the text that an earlier `map` left in."""
+    call, tables = scene.running("map"), scene.rehearsal.records("table")
+    if not (call and scene.says(r'concatenate list \(not "\w+"\) to list')):
+        return
+    names = [name for name, column in tables[-1]["columns"].items() if not column["depth"]]
+    code = f"{call.receiver.code}.remove_columns({call.literal(names)})"
+    title, cause = "Text columns are joined as if they were tokens", "The first `map` kept them beside the token ids."
+    yield Remedy("batched-map-length", title, cause, "Remove them first", call.receiver.replaced(code) if names else [])
+
+
+FOR_FAILURE = (missing_name, batched, absent_columns, text_in_blocks)

@@ -4,6 +4,8 @@ import ast
 from collections.abc import Iterator
 
 from triage.fix.repairs.scene import Remedy, Scene
+from triage.fix.repairs.sites import Site
+from triage.quoting import quoted
 
 _TEMPLATE = (
     "{% for message in messages %}{{ message.role | capitalize }}: {{ message.content }}{{ eos_token }}{% endfor %}"
@@ -36,12 +38,10 @@ def not_text(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("fix:not-a-list", f"The tokenizer is given a `{kind}`", cause, "Make it a list", edits)
 
 
-def _alike(one: object, other: object) -> bool:
-    """Such as the same line for another split."""
-    sites = [getattr(site, "node") for site in (one, other)]  # noqa: B009
-    texts = [site.args[0] if site.args else None for site in sites]
-    keys = [ast.dump(text.slice) if isinstance(text, ast.Subscript) else None for text in texts]
-    return keys[0] is not None and keys[0] == keys[1] and one.module.scope(sites[0]) is other.module.scope(sites[1])  # type: ignore[attr-defined]
+def _alike(one: Site, other: Site) -> bool:
+    """Such as the same line for another split: it differs only in the text that it is given."""
+    rests = [site.code.replace(text.code, "", 1) for site in (one, other) if (text := site.argument("text", 0))]
+    return len(rests) == 2 and rests[0] == rests[1] and one.module.scope(one.node) is other.module.scope(other.node)
 
 
 def tensors_too_early(scene: Scene) -> Iterator[Remedy]:
@@ -93,4 +93,36 @@ def unknown_special_token(scene: Scene) -> Iterator[Remedy]:
             )
 
 
-FOR_FAILURE = (not_text, tensors_too_early, chat_template, unknown_special_token)
+def blank_text(scene: Scene) -> Iterator[Remedy]:
+    columns = scene.last("table").get("columns", {}) if scene.passes_through("map") else {}
+    call = next((call for call in scene.tokenizer_calls if call.statement in scene.stack), None)
+    text, mapping = call.argument("text", 0) if call else None, scene.running("map")
+    name = getattr(getattr(text.node, "slice", None), "value", None) if text else None
+    if (
+        text
+        and mapping
+        and columns.get(name, {}).get("missing")
+        and scene.says("TextEncodeInput|text input must|`text`")
+    ):
+        empty = text.literal("")
+        yield Remedy(
+            "none-values-in-dataset",
+            f"The column {quoted(str(name))} has blanks",
+            "A blank cell is read as `None`, which the tokenizer does not take.",
+            "Read a blank as empty text",
+            text.replaced(
+                f"[text or {empty} for text in {text.code}]" if mapping.slot("batched") else f"{text.code} or {empty}"
+            ),
+            "Those rows are trained on with no text. If they are mistakes, remove them from the data.",
+        )
+
+
+def no_mask_token(scene: Scene) -> Iterator[Remedy]:
+    call = scene.running("DataCollatorForLanguageModeling")
+    if call and scene.says("does not have a mask token"):
+        cause = "Its default is masked language modelling, and this tokenizer is that of a causal model."
+        edits = call.with_keyword("mlm", "False", 1)
+        yield Remedy("fix:causal-collator", "The collator masks tokens", cause, "Set `mlm=False`", edits)
+
+
+FOR_FAILURE = (not_text, tensors_too_early, chat_template, unknown_special_token, blank_text, no_mask_token)

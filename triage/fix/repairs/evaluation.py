@@ -2,7 +2,6 @@
 
 import ast
 import difflib
-import re
 from collections.abc import Iterator
 
 from triage.fix.repairs.common import set_argument
@@ -123,30 +122,5 @@ def logits_for_ids(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("fix:predictions-tuple", "The predictions are a tuple", cause, "Keep only the logits", edits)
 
 
-def rouge_scores(scene: Scene) -> Iterator[Remedy]:
-    if scene.says(r"float\w*' object has no attribute 'mid'"):
-        scores = (site for site in scene.nodes(ast.Attribute) if site.code.endswith(".mid.fmeasure"))
-        edits = [edit for site in scores for edit in site.replaced(site.code.removesuffix(".mid.fmeasure"))]
-        cause = "`evaluate` gives each ROUGE score as the F-measure itself."
-        yield Remedy("load-metric-removed", "A ROUGE score has no `mid`", cause, "Use the number", edits)
-
-
-def several_classes(scene: Scene) -> Iterator[Remedy]:
-    call = scene.running("f1_score", "precision_score", "recall_score", "precision_recall_fscore_support", "compute")
-    if call and scene.says(r"Target is multi\w+(-indicator)? but average='binary'"):
-        same = [
-            site for site in scene.nodes(ast.Call) if site == call or re.match("(f1|precision|recall)_", site.callee)
-        ]
-        binary = (site for site in same if not (slot := site.slot("average")) or slot.value == "binary")
-        yield Remedy(
-            "fix:average",
-            "The metric is for two classes, and the data has more",
-            "Its `average` is `binary` unless another is given.",
-            "Average over the classes",
-            [edit for site in binary for edit in site.with_keyword("average", site.literal("macro"))],
-            "Each class counts the same, however rare. `weighted` counts them by their rows.",
-        )
-
-
-FOR_FAILURE = (best_metric, ignored_ids, no_eval_dataset, logits_for_ids, rouge_scores, several_classes)
+FOR_FAILURE = (best_metric, ignored_ids, no_eval_dataset, logits_for_ids)
 FORESEEN = (_never_computed,)

@@ -37,22 +37,22 @@ def string_labels(scene: Scene) -> Iterator[Remedy]:
 def _encoded(scene: Scene, name: str) -> list[Edit]:
     """Before the data is split, where that can be done, so that every split has the same numbers."""
     tables = [record for record in scene.rehearsal.records("table") if name in record["columns"]]
-    splits = [site for site in scene.calls("*.train_test_split") if "sklearn" not in site.module.code]
+    splits = scene.calls("*.train_test_split", "sklearn.*")
     first = scene.statement_at(tables[0].get("path", ""), tables[0].get("line")) if tables else None
     maps = [call for call in first.within(ast.Call) if call.callee == "map"] if first else []
-    is_renamed = any(scene.mentions(word) for word in ("rename_column", "Dataset.from_dict"))
-    for call in (
-        [*(() if is_renamed else splits), *maps][:1]
-        if len({item.get("line") for item in tables}) == 1 or splits
-        else ()
-    ):
+    renames = [site for site in scene.calls("*.rename_column|*.rename_columns") if name in site.code]
+    is_made = not scene.rehearsal.records("table") or name not in scene.rehearsal.records("table")[0]["columns"]
+    has_it = [
+        site
+        for site in splits
+        if not is_made
+        and all(item.code in site.receiver.code or item.statement.precedes(site.statement) for item in renames)
+    ]
+    for call in [*has_it, *(maps if len({record.get("line") for record in tables}) == 1 else ())][:1]:
         dataset = call.receiver
         encode = f"{dataset.code}.class_encode_column({call.literal(name)})"
-        return (
-            call.before(f"{dataset.code} = {encode}")
-            if isinstance(dataset.node, ast.Name)
-            else dataset.replaced(encode)
-        )
+        is_named = isinstance(dataset.node, ast.Name)
+        return call.before(f"{dataset.code} = {encode}") if is_named else dataset.replaced(encode)
     return on_datasets(scene, lambda dataset: f'{dataset}.class_encode_column("{name}")')
 
 

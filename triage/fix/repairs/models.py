@@ -31,14 +31,17 @@ _FUSED = ("c_attn", "query_key_value", "qkv_proj", "Wqkv", "W_pack", "qkv")
 
 
 def target_modules(scene: Scene) -> Iterator[Remedy]:
-    found = scene.says(r"Target modules? (\{[^}]*\}|\S+) not found in the base model")
-    if not (found or scene.says("Please specify `target_modules`")):
+    if not scene.says(r"Target modules? .* not found|Please specify `target_modules`|No modules were targeted"):
         return
-    present, named = scene.model.get("linear", []), literal(found[1]) if found else set()
-    wanted = sorted(named) if isinstance(named, set) else [found[1] if found else ""]
+    present, configs = scene.model.get("linear", []), scene.calls("peft.*Config")
+    slots = [slot for site in configs if (slot := site.slot("target_modules"))]
+    found = scene.says(r"Target modules? (\{[^}]*\})")
+    written = [site.origin().code for config in configs if (site := config.argument("target_modules"))]
+    values = [*map(literal, written), *(slot.value for slot in slots), literal(found[1]) if found else None]
+    wanted = next((list(value) for value in values if isinstance(value, list | tuple | set)), [])
     names = list(dict.fromkeys(name for old in wanted or ["q_proj", "v_proj"] for name in _same_role(old, present)))
     edits = []
-    for site in scene.calls("peft.*Config"):
+    for site in configs:
         given, code = site.argument("target_modules"), site.literal(names or "all-linear")
         is_named = given and isinstance(literal(given.origin().code), list | tuple | str)
         edits += given.origin().replaced(code) if given and is_named else site.with_keyword("target_modules", code)
@@ -131,4 +134,26 @@ def task_type(scene: Scene) -> Iterator[Remedy]:
             )
 
 
-FOR_FAILURE = (target_modules, head_size, frozen_inputs, wrong_class, task_type)
+def checkpoint_dtype(scene: Scene) -> Iterator[Remedy]:
+    """transformers 5 loads a model in its checkpoint's dtype, where 4 loaded it in float32."""
+    if not scene.says(
+        r"unsupported ScalarType BFloat16|(same dtype|expected (scalar type|m1 and m2)).*(BFloat16|Half)"
+    ):
+        return
+    site = scene.failing_expression
+    if site and site.callee == "numpy":
+        title, cause = "NumPy has no bfloat16", "The model's outputs have the dtype of its weights."
+        edits = site.receiver.replaced(f"{site.receiver.code}.float()")
+        yield Remedy("bfloat16-to-numpy", title, cause, "Convert to float32 first", edits)
+    unset = [model for model in scene.models if not model.slot("dtype") and not model.slot("torch_dtype")]
+    yield Remedy(
+        "dtype-mismatch",
+        "The model is loaded in 16 bits, and the code around it expects float32",
+        "Since transformers 5 a model has its checkpoint's dtype unless another is given.",
+        "Load it in float32, as before",
+        [edit for model in unset for edit in model.with_keyword("dtype", model.literal("float32"))],
+        "The weights take twice the memory.",
+    )
+
+
+FOR_FAILURE = (target_modules, head_size, frozen_inputs, wrong_class, task_type, checkpoint_dtype)

@@ -108,6 +108,16 @@ class Scene:
     def crash(self) -> Crash | None:
         return self.rehearsal.observed.crash_of(self.failure)
 
+    @property
+    def failing_expression(self) -> Site | None:
+        """Python names it from 3.11 on."""
+        span = self.crash.own_frame.span if self.crash and self.crash.own_frame else None
+        for site in self.stack[0].within(ast.expr) if span and self.stack else ():
+            node: Any = site.node
+            if (node.lineno, node.end_lineno, node.col_offset, node.end_col_offset) == span:
+                return site
+        return None
+
     def value(self, name: str) -> Value | None:
         """A variable of the user's, as it was at the crash."""
         frames = self.crash.frames if self.crash else ()

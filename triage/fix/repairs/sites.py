@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from triage.rewrite import statements
-from triage.rewrite.arguments import argument, given_to
+from triage.rewrite.arguments import given_to
 from triage.rewrite.documents import Edit
 from triage.rewrite.modules import Module
-from triage.rewrite.names import assigned
+from triage.rewrite.names import argument, assigned
 from triage.rewrite.places import calls_of
 from triage.rewrite.project import Project
 from triage.rewrite.slots import Slot, without_statement

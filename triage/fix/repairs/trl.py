@@ -9,6 +9,7 @@ from triage.fix.repairs.common import on_datasets, set_argument
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.quoting import quoted
 from triage.rewrite.documents import Edit
+from triage.rewrite.slots import literal
 
 _PROMPTS = ("prompt", "instruction", "question", "query", "input")
 _COMPLETIONS = ("completion", "output", "response", "answer")
@@ -33,25 +34,36 @@ def formatting_function(scene: Scene) -> Iterator[Remedy]:
 
 
 def text_field(scene: Scene) -> Iterator[Remedy]:
-    found = scene.says(r"KeyError: '(\w+)'") if scene.passes_through("_prepare_dataset") else None
-    columns = scene.last("table").get("columns", {})
-    if not found or not scene.trainer or scene.stack[0] != scene.trainer.statement:
+    found, trainer = scene.says(r"KeyError: '(text|prompt|completion|chosen|rejected|messages)'"), scene.trainer
+    columns = scene.columns or scene.last("table").get("columns", {})
+    if not (
+        found
+        and trainer
+        and scene.failure
+        and getattr(scene.failure.library_frame, "package", "") in ("trl", "datasets")
+    ):
+        return
+    if not (scene.stack[0] == trainer.statement or scene.passes_through("train")):
         return
     texts = [name for name, column in columns.items() if column["kind"] == "str" and name.isidentifier()]
     title, cause = f"The dataset has no column {quoted(found[1])}", f"It has {', '.join(map(quoted, columns))}."
     prompt, completion = ([name for name in names if name in texts][:1] for names in (_PROMPTS, _COMPLETIONS))
-    if scene.trainer.callee.startswith("SFT") and prompt and completion and len(texts) == 2:
+    turns = [name for name, column in columns.items() if column["kind"] == "dict" and column["depth"] == 1]
+    if trainer.callee.startswith("SFT") and len(turns) == 1:
+        edits = on_datasets(scene, lambda data: f"{data}.rename_columns({trainer.literal({turns[0]: 'messages'})})")
+        yield Remedy("sft-text-column-missing", title, cause, f"Rename {quoted(turns[0])} to `messages`", edits)
+    elif trainer.callee.startswith("SFT") and prompt and completion and len(texts) == 2:
         names = {old: new for old, new in ((prompt[0], "prompt"), (completion[0], "completion")) if old != new}
-        edits = on_datasets(scene, lambda data: f"{data}.rename_columns({scene.trainer.literal(names)})")  # type: ignore[union-attr]
+        edits = on_datasets(scene, lambda data: f"{data}.rename_columns({trainer.literal(names)})")
         effect = "The two are joined with nothing between them, and only the completion is learned."
         yield Remedy("sft-text-column-missing", title, cause, "Train on prompts and completions", edits, effect)
-    elif scene.trainer.callee.startswith("SFT") and texts:
+    elif trainer.callee.startswith("SFT") and texts:
         name = max(texts, key=lambda name: columns[name]["characters"])
         effect = "The other columns are not trained on." if len(texts) > 1 else ""
         edits = set_argument(scene, "dataset_text_field", name) if len(texts) == 1 or not completion else []
         yield Remedy("sft-text-column-missing", title, cause, f"Train on {quoted(name)}", edits, effect)
     elif others := _preference_columns(texts):
-        edits = on_datasets(scene, lambda data: f"{data}.rename_columns({scene.trainer.literal(others)})")  # type: ignore[union-attr]
+        edits = on_datasets(scene, lambda data: f"{data}.rename_columns({trainer.literal(others)})")
         action = f"Rename {', '.join(f'{quoted(old)} to `{new}`' for old, new in others.items())}"
         yield Remedy("fix:column", title, cause, action, edits)
 
@@ -94,6 +106,14 @@ def models(scene: Scene) -> Iterator[Remedy]:
         cause = "trl makes the reference itself: from a copy of the model, or by switching its adapter off."
         edits = reference.replaced("None")
         yield Remedy("fix:ref-model", "This `ref_model` is not allowed", cause, "Let the trainer make it", edits)
+    if scene.says("adapter to `lm_head` is not supported"):
+        listed = filter(None, (site.argument("target_modules") for site in scene.calls("peft.*Config")))
+        edits = []
+        for site in (site.origin() for site in listed):
+            if isinstance(names := literal(site.code), list):
+                edits += site.replaced(site.literal([name for name in names if name != "lm_head"]))
+        cause, effect = "trl reads its weight directly, so the adapter would never train.", "The head stays frozen."
+        yield Remedy("lora-target-modules", "`lm_head` can't be adapted", cause, "Adapt the others", edits, effect)
     if scene.says("reward models require `num_labels=1`"):
         edits = [edit for site in scene.models for edit in site.with_keyword("num_labels", "1")]
         cause = "The reward is one number for each text."

@@ -1,0 +1,74 @@
+"""Data that comes from pandas, and a `DatasetDict` that is taken for a `Dataset` or the reverse."""
+
+import ast
+from collections.abc import Iterator
+
+from triage.fix.repairs.common import with_classes
+from triage.fix.repairs.scene import Remedy, Scene
+from triage.quoting import quoted
+
+_MOST_CLASSES = 200
+
+
+def string_labels(scene: Scene) -> Iterator[Remedy]:
+    record = scene.last("data-frame")
+    if not record or not scene.says(r"invalid data type 'str'|dimensions 'str'|np.ndarray of type numpy.(object|str)_"):
+        return
+    site = scene.statement_at(record.get("path", ""), record.get("line"))
+    counts = {
+        name: count for name, count in record["classes"].items() if count <= _MOST_CLASSES and scene.mentions(name)
+    }
+    if site and counts and isinstance(site.node, ast.Assign) and isinstance(site.node.targets[0], ast.Name):
+        name = min(counts, key=lambda name: counts[name])
+        column = f"{site.node.targets[0].id}[{site.literal(name)}]"
+        edits = site.after(f"{column} = {column}.astype({site.literal('category')}).cat.codes.astype(int)")
+        is_classifier = scene.model_is("SequenceClassification") and counts[name] != scene.model.get("classes", 2)
+        yield Remedy(
+            "fix:string-labels",
+            "The labels are strings",
+            f"The column {quoted(name)} holds {counts[name]} different strings, and the loss needs class numbers.",
+            f"Number the {counts[name]} classes",
+            edits and [*edits, *(with_classes(scene, counts[name]) if is_classifier else ())],
+            "Classes are numbered in alphabetical order.",
+        )
+
+
+def row_by_position(scene: Scene) -> Iterator[Remedy]:
+    function = scene.stack[0].module.enclosing(scene.stack[0].node, ast.FunctionDef) if scene.stack else None
+    is_in_pandas = scene.failure and any(frame.package == "pandas" for frame in scene.failure.frames)
+    if not (function and function.name == "__getitem__" and is_in_pandas and scene.says(r"KeyError: (np.int64\()?\d+")):
+        return
+    site, index = scene.failing_expression, function.args.args[-1].arg
+    if site and isinstance(site.node, ast.Subscript) and site.at(site.node.slice).code == index:
+        yield Remedy(
+            "fix:row-label",
+            "A row is looked up by its label and not its position",
+            "After a split or a filter, a pandas index no longer counts from 0.",
+            "Use `iloc`",
+            site.replaced(f"{site.at(site.node.value).code}.iloc[{index}]"),
+        )
+
+
+def splits(scene: Scene) -> Iterator[Remedy]:
+    title, cause = "The data is a `DatasetDict`", "Without `split`, `load_dataset` returns every split, by name."
+    site = scene.failing_expression
+    if scene.says("'DatasetDict' object has no attribute") and site and isinstance(site.node, ast.Attribute):
+        data = site.at(site.node.value)
+        yield Remedy("fix:splits", title, cause, "Take `train`", data.replaced(f"{data.code}[{site.literal('train')}]"))
+    given = scene.trainer.argument("train_dataset", 3) if scene.trainer else None
+    if (
+        given
+        and scene.says(r"Please first select a split|KeyError: 0\b|must be a `Dataset`.*DatasetDict")
+        and scene.stack
+    ):
+        is_running = scene.passes_through("train") or scene.stack[0] == given.statement
+        edits = given.replaced(f"{given.operand}[{given.literal('train')}]") if is_running else []
+        yield Remedy("fix:splits", title, cause, "Take `train`", edits)
+    if scene.says("Column '?train'? (doesn't exist|not in the dataset)") and scene.stack:
+        asked = (item for item in scene.nodes(ast.Subscript) if item.code[-9:] in ('["train"]', "['train']"))
+        edits = [edit for item in asked for edit in item.replaced(item.code[:-9])]
+        cause = "With `split`, `load_dataset` returns that split itself."
+        yield Remedy("fix:splits", "The data is one split already", cause, "Use it as it is", edits)
+
+
+FOR_FAILURE = (string_labels, row_by_position, splits)
