@@ -53,6 +53,43 @@ def test_a_moved_keyword_takes_its_comment_along(tmp_path):
     assert fixed(tmp_path, code) == code.replace(line, "").replace("seed=1,\n", f"seed=1,\n{line}")
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (
+            "encode_plus(a, max_length=4, pad_to_max_length=True)",
+            'a, max_length=4, padding="max_length", truncation=True',
+        ),
+        (
+            "encode_plus(a, max_length=4, pad_to_max_length=True, truncation_strategy='only_first')",
+            "a, max_length=4, padding=\"max_length\", truncation='only_first'",
+        ),
+        ("encode_plus(a, is_pretokenized=True)", "a, is_split_into_words=True"),
+        ("batch_encode_plus(batch_text_or_text_pairs=a)", "text=a"),
+    ],
+)
+def test_a_tokenizers_old_options_still_count(tmp_path, before, after):
+    head = "from transformers import AutoTokenizer\nt = AutoTokenizer.from_pretrained('m')\n"
+    assert fixed(tmp_path, f"{head}t.{before}\n") == f"{head}t({after})\n"
+
+
+def test_trainers_that_share_their_arguments_keep_their_own_values(tmp_path):
+    head = "from trl import SFTConfig, SFTTrainer\nc = SFTConfig()\nSFTTrainer(m, args=c, max_seq_length=9)\n"
+    for other in ("SFTTrainer(m, args=c, max_seq_length=99)\n", "SFTTrainer(m, c)\n"):
+        assert fixed(tmp_path, head + other, review=True) == head + other
+    same = fixed(tmp_path, f"{head}SFTTrainer(m, args=c, max_seq_length=9)\n")
+    assert same.endswith("SFTConfig(max_length=9)\nSFTTrainer(m, args=c)\nSFTTrainer(m, args=c)\n")
+
+
+@pytest.mark.parametrize("use", ["AdamW(p, **options())", "table = {'adamw': AdamW}"])
+def test_adamw_is_for_review_where_its_old_defaults_cannot_be_written(tmp_path, use):
+    code = f"from transformers import AdamW\n{use}\n"
+    assert fixed(tmp_path, code) == code
+    done = checked(tmp_path, code).fix(review=True)
+    assert done.changed["train.py"] == f"from torch.optim import AdamW\n{use}\n"
+    assert "`eps=1e-6` and `weight_decay=0.0`" in done.applied[0].finding.fixes[0].cost
+
+
 def test_padding_survives_the_move_from_encode_plus(tmp_path):
     code = "def get(self):\n    self.tokenizer.encode_plus(\n            t, pad_to_max_length=True)\n"
     assert fixed(tmp_path, code).endswith('self.tokenizer(\n            t, padding="max_length")\n')

@@ -11,8 +11,9 @@ from triage.check.problem import Problem
 from triage.check.scan import Advice, Fault, Scan, nearest, pinned
 from triage.packages import BY_NAME, providing
 from triage.releases.migrations import Migration, for_name
-from triage.rewrite import Name
+from triage.rewrite import Keyword, Name
 from triage.rewrite.apply import edits_of
+from triage.rewrite.arguments import given_to
 from triage.rewrite.modules import Module
 from triage.rewrite.names import is_own
 
@@ -117,6 +118,11 @@ def missing(scan: Scan, name: str, found: Found, module: Module, node: ast.AST) 
         if similar := nearest(last, (member for item in owners for member in item.members()), 0.85):
             advice = Advice(f"Did you mean `{similar}`?", (Name(old=name, new=f"{parent}.{similar}"),))
     advice = advice.for_review() if advice and row and row.review_if and row.review_if in module.code else advice
+    if advice and (defaults := _unwritten_defaults(scan, module, node, advice)):
+        # Only the name is for review: a keyword for review is added even beside a `**` that may hold it.
+        rewrites = (replace(advice.rewrites[0], applicability="review"), *advice.rewrites[1:])
+        lost = f"Where it is passed on or given `**` options, set {defaults} yourself. {advice.lost}"
+        advice = replace(advice, rewrites=rewrites, lost=lost.strip())
     cause = change.sentence(libraries) or f"It is not in {libraries.release(name)}."
     return Fault(
         (row and not change.added_in and row.entry) or f"api:{name}",
@@ -126,6 +132,22 @@ def missing(scan: Scan, name: str, found: Found, module: Module, node: ast.AST) 
         advice and _placed(advice, module, node),
         "error" if is_certain else "warning",
     )
+
+
+def _unwritten_defaults(scan: Scan, module: Module, node: ast.AST, advice: Advice) -> str:
+    """The old defaults that a fix writes out, if some use of the name has no place for them."""
+    defaults = [item for item in advice.rewrites if isinstance(item, Keyword) and item.if_absent]
+    uses = module.uses.get(node.asname or node.name, ()) if isinstance(node, ast.alias) else [node]
+    for use in uses if defaults else ():
+        parent = module.parents[use]
+        if isinstance(parent, ast.Call) and parent.func is use:
+            given = given_to(scan.project, module, parent)
+            if given.complete or all(given.get(item.name) for item in defaults):
+                continue
+        elif use in (getattr(parent, "annotation", None), getattr(parent, "returns", None)):
+            continue
+        return " and ".join(f"`{item.name}={item.value}`" for item in defaults)
+    return ""
 
 
 def _placed(advice: Advice, module: Module, node: ast.AST) -> Advice:

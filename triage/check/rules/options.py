@@ -97,6 +97,11 @@ def _from_row(row: Migration, signature: Signature, given: Given, slot: Slot) ->
     if new not in signature.keywords and not signature.open:
         return Advice(f"Remove `{name}`", (replace(drop, applicability="review"),), "This release has no successor.")
     other = given.get(new)
+    is_cut = given.get("max_length") and not (given.get("truncation") or given.get("truncation_strategy"))
+    if name == "pad_to_max_length" and other is None and is_cut:
+        # `max_length` truncates by itself only while `padding` is not set.
+        cut = Keyword(call="", name="truncation", value="True", applicability="safe" if given.complete else "review")
+        return Advice(f"{row.advice}, and go on truncating", (*row.rewrites, cut))
     if other is None:
         return advice
     if name == "warmup_ratio" and not (isinstance(other.value, int | float) and other.value > 0) and slot.code:

@@ -71,6 +71,8 @@ def moved(scan: Scan, module: Module, call: ast.Call, trainer: Signature, slot: 
     if holder is None or literal(holder) is None:
         lost = f"`{name}` has other defaults than the trainer once used, among them the learning rate."
         return sentence, Advice(title, pinned([move], *place)).for_review(lost)
+    if _is_contested(scan, module, call, holder, slot, new):
+        return sentence, Advice(f"{title}. Another trainer shares these arguments, so give each its own `{name}`")
     given = _class_of(scan, module, holder)
     if given and new in given.keywords:
         return sentence, Advice(title, pinned([move], *place))
@@ -85,6 +87,22 @@ def moved(scan: Scan, module: Module, call: ast.Call, trainer: Signature, slot: 
     advice = Advice(f"Build a `{name}` from your arguments and `{slot.name}`", pinned([copy, drop], *place))
     is_plain = short(given.name) == _PLAIN[0] and slot.module is module
     return sentence, advice if is_plain else Advice(title)
+
+
+def _is_contested(scan: Scan, module: Module, call: ast.Call, holder: ast.expr, slot: Slot, new: str) -> bool:
+    """Whether another trainer of the class is given the same arguments, and runs with another value."""
+    made = assigned(module, holder)
+    if not isinstance(made, ast.Call):
+        return False
+    shared, callee = given_to(scan.project, module, made).get(new), module.source(call.func)
+    for other in module.nodes(ast.Call):
+        if other is call or module.source(other.func) != callee:
+            continue
+        if any(assigned(module, node) is made for node in (*other.args, *(item.value for item in other.keywords))):
+            theirs = given_to(scan.project, module, other).get(slot.name) or shared
+            if theirs is None or theirs.code not in (slot.code, f"{slot.code} or 1024"):
+                return True
+    return False
 
 
 def _swapped(scan: Scan, module: Module, holder: ast.expr, config: Signature) -> tuple[Rewrite, ...]:

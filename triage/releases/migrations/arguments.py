@@ -16,6 +16,9 @@ MODELS = "|".join(
         "peft.AutoPeft*",
     )
 )
+_TOKENIZERS = "transformers.*Tokenizer*|transformers.*Tokenizer*.__call__"
+_ENCODERS = f"{_TOKENIZERS}|transformers.*Tokenizer*.encode|transformers.*Tokenizer*.encode_plus"
+_ENCODERS += "|transformers.*Tokenizer*.batch_encode_plus"
 _REMOVED: dict[str, Any] = {"entry": "training-arguments-removed"}
 _V5: dict[str, Any] = {"since": "transformers 5.0"}
 BITSANDBYTES = (
@@ -140,15 +143,10 @@ _LOADING = [
         ignored=True,
         **_V5,
     ),
-    renamed(
-        "transformers.*Tokenizer*|transformers.*Tokenizer*.__call__|transformers.*Tokenizer*.*encode*",
-        "pad_to_max_length",
-        "padding",
-        '"max_length"',
-        if_value="True",
-        ignored=True,
-        **_V5,
-    ),
+    renamed(_ENCODERS, "pad_to_max_length", "padding", '"max_length"', if_value="True", ignored=True, **_V5),
+    renamed(_ENCODERS, "truncation_strategy", "truncation", ignored=True, **_V5),
+    renamed(_ENCODERS, "is_pretokenized", "is_split_into_words", ignored=True, since="transformers 4.0"),
+    renamed(f"{_TOKENIZERS}|transformers.*Tokenizer*.batch_encode_plus", "batch_text_or_text_pairs", "text", **_V5),
     *dropped("transformers.DataCollatorForLanguageModeling", "tf_experimental_compile", "It was for TensorFlow."),
     *(
         Migration(
