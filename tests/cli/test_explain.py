@@ -24,7 +24,7 @@ def test_bad_files_get_a_message_and_the_rest_an_answer(tmp_path):
     done = triage("explain", "--json", "--no-verify", *paths)
     lines = [json.loads(line) for line in done.stdout.splitlines()]
     assert [line["source"] for line in lines] == paths
-    assert [line.get("verdict") for line in lines] == [None, None, None, "unknown"]
+    assert [line.get("verdict") for line in lines] == [None, None, None, "known"]
     assert (done.returncode, len(done.stderr.splitlines())) == (2, 3)
 
 
@@ -64,7 +64,7 @@ def test_logs_are_json_and_redacted(tmp_path):
     (tmp_path / token).write_text(LOG)
     done = triage("explain", tmp_path / token, "--no-verify", TRIAGE_LOG_LEVEL="info")
     [event] = map(json.loads, done.stderr.splitlines())
-    assert (event["event"], event["verdict"]) == ("diagnosed", "unknown")
+    assert (event["event"], event["verdict"]) == ("diagnosed", "known")
     assert str(tmp_path) in event["source"]
     assert token not in done.stderr
 
