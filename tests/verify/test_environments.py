@@ -172,6 +172,18 @@ def test_ever_different_versions_neither_pile_up_nor_build_without_end(run, team
     assert len(environments(team)) == 1
 
 
+def test_source_searches_and_release_lists_count_towards_the_limit(tmp_path):
+    key = "0" * 20
+    ours = [f"source/trl/{key}", f"searches/{key}/{key}.json", f"published/flash-attn-{key}.json"]
+    kept = [f"searches/{key}/paused-until", "source/trl/mine.py", f"source/mine/{key}/a", "trackers/a/b.sqlite"]
+    for name in (*ours, *kept):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text("x" * 100)
+    settings = load_settings(cache_dir=tmp_path)
+    assert [cache.evict(settings, limit=size / cache.SHARE_IN_USE) for size in (300, 200, 0)] == [0, 1, 2]
+    assert [name for name in (*ours, *kept) if (tmp_path / name).exists()] == kept
+
+
 def test_only_what_triage_made_is_ever_removed_from_the_cache_folder(tmp_path):
     theirs = [tmp_path / name for name in ("results/run1/model.pt", "environments/mine/python", "builds/old.log")]
     ours = tmp_path / "results" / f"{'0' * 20}.json"

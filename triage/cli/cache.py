@@ -25,6 +25,8 @@ def info() -> None:
         sizes = [item.size for item in cache.items(settings.cache_dir, kind)]
         print(f"{kind:13} {len(sizes):6} {sum(sizes) / 2**20:10.1f} MB")
     print(f"{'spare wheels':20} {cache.spare_wheels(settings.cache_dir) / 2**20:10.1f} MB")
+    kept = sum(size for kind in cache.KEPT for size in cache.file_sizes(settings.cache_dir / kind))
+    print(f"{'indexes and model':20} {kept / 2**20:10.1f} MB (outside the limit)")
 
 
 @app.command()
@@ -60,7 +62,7 @@ def warm(
 
 @app.command()
 def clean() -> None:
-    """Remove results, downloaded wheels and every environment that is not in use. Indexes and the model stay."""
+    """Remove results, searches, downloads and every environment that is not in use. Indexes and the model stay."""
     from triage.settings import load_settings
     from triage.verify.envs.cache import evict
 

@@ -16,12 +16,16 @@ from triage.verify.envs import uv
 from triage.verify.result import NotRun
 
 READY = "ready.json"
-SMALL_FILES = ("results", "resolutions")
+# Each folder of files that can be made or fetched again, and where they lie in it.
+SMALL_FILES = {"results": "*", "resolutions": "*", "published": "*", "source": "*/*", "searches": "*/*.json"}
+# Indexes and the embedding model, which are slow to get again and are never removed.
+KEPT = ("releases", "trackers", "entries", "model")
 # The rest of the limit is for the wheels that uv keeps after their last environment has gone.
 SHARE_IN_USE = 0.75
 _HOUR = 3600
 # `cache_dir` may name a folder in which somebody keeps `results` or `environments` of their own.
-_OUR_NAME = re.compile(r"[0-9a-f]{20}(\.json)?|\.[0-9a-f]{20}\.json\.\w+\.tmp")
+_OUR_NAME = re.compile(r"[0-9a-f]{20}(\.json)?|\.[0-9a-f]{20}(\.json)?\.\w+\.tmp")
+_OUR_LISTING = re.compile(r"[a-z0-9-]+-[0-9a-f]{20}\.json")
 
 
 class TooManyBuilds(NotRun):
@@ -68,11 +72,12 @@ def file_sizes(folder: Path, unshared: bool = False) -> Iterator[int]:
 
 def items(cache_dir: Path, kind: str) -> Iterator[Item]:
     """An environment counts at its full size, although most of its files are links shared with others."""
-    for path in (path for path in (cache_dir / kind).glob("*") if _OUR_NAME.fullmatch(path.name)):
+    ours = _OUR_LISTING if kind == "published" else _OUR_NAME
+    for path in (path for path in (cache_dir / kind).glob(SMALL_FILES.get(kind, "*")) if ours.fullmatch(path.name)):
         with contextlib.suppress(FileNotFoundError):  # Another process may be evicting too.
-            if kind in SMALL_FILES:
+            if kind in SMALL_FILES and path.is_file():
                 yield Item(path, path.stat().st_size, path.stat().st_mtime)
-            elif path.is_dir():
+            elif kind not in SMALL_FILES and path.is_dir():
                 size = recorded_size(path)
                 yield Item(path, size or sum(file_sizes(path)), (path / READY).stat().st_mtime if size else 0)
 
