@@ -12,7 +12,18 @@ from triage.check.config import config_for
 from triage.check.files import Files, write
 from triage.check.libraries import Libraries, targeted, versions_for
 from triage.check.problem import Problem
-from triage.check.rules import attributes, commands, environment, imports, keywords, models, overrides, training
+from triage.check.rules import (
+    attributes,
+    commands,
+    environment,
+    folders,
+    imports,
+    keywords,
+    models,
+    overrides,
+    spawn,
+    training,
+)
 from triage.check.rules.calls import Calls
 from triage.check.scan import Scan
 from triage.check.workers import shared_out
@@ -63,7 +74,12 @@ class Checked:
             changed |= texts
             applied += (chosen[position] for position in taken)
             problems = problems_in(
-                Project(sources), self.libraries, self.ignore, self._affected(problems, texts), problems
+                Project(sources),
+                self.libraries,
+                self.ignore,
+                self._affected(problems, texts),
+                problems,
+                root=self.files.root,
             )
         return replace(self, problems=problems, changed=changed, applied=tuple(applied))
 
@@ -109,7 +125,7 @@ def check(
     files = Files(paths or [root], root, config.exclude, config.folder)
     libraries = _libraries(python, targets or (() if python else config.target), cache_dir)
     project, ignored = Project(files), (*ignore, *config.ignore)
-    problems = problems_in(project, libraries, ignored, processes=processes)
+    problems = problems_in(project, libraries, ignored, processes=processes, root=root)
     notes = [] if any(name in libraries.versions for name in CORE) or targets else [_NOTHING_INSTALLED]
     skipped = {
         path: why for path, why in sorted(project.unreadable.items()) if why != "too large" or kind_of(path) != "json"
@@ -138,9 +154,10 @@ def problems_in(
     paths: Iterable[str] | None = None,
     known: Sequence[Problem] = (),
     processes: int = 1,
+    root: Path | None = None,
 ) -> tuple[Problem, ...]:
     """`known` problems stay, unless they were found from one of these paths."""
-    scan, paths = Scan(project, libraries), list(project.sources if paths is None else paths)
+    scan, paths = Scan(project, libraries, root), list(project.sources if paths is None else paths)
     again = set(paths)
     found = [problem for problem in known if problem.found_in not in again]
 
@@ -167,12 +184,11 @@ def _in_file(scan: Scan, path: str) -> Iterator[Problem]:
         if module := project.module(path):
             project.unreadable |= {f"{path}, cell {number}": "not valid Python" for number in module.bad_cells}
             yield from (problem for rule in _IN_CODE for problem in rule(scan, module))
-            calls = (
-                Calls(scan, module)
-                if "transformers" in scan.libraries.versions or "trl" in scan.libraries.versions
-                else None
-            )
-            yield from (*training.check(calls), *models.check(calls)) if calls else ()
+            calls = Calls(scan, module)
+            if "transformers" in scan.libraries.versions or "trl" in scan.libraries.versions:
+                yield from (*training.check(calls), *models.check(calls), *folders.check(calls))
+            if "torch" in scan.libraries.versions:
+                yield from spawn.check(calls)
         if kind in ("shell", "notebook"):
             yield from commands.in_commands(scan, document)
         elif kind in ("yaml", "json") and _OPTION.search(document.text) and project.config(path):

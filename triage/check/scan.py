@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from triage.answer import Finding, Fix, Location
 from triage.check.guards import Kind, guard_of
@@ -46,6 +47,8 @@ class Fault:
 class Scan:
     project: Project
     libraries: Libraries
+    root: Path | None = None
+    """Where the project lies, if it is on this machine."""
 
     def in_code(
         self, module: Module, node: ast.AST, fault: Fault, kind: Kind = "call", span: tuple[int, int] | None = None

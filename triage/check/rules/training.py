@@ -1,5 +1,7 @@
 """Known mistakes in a trainer's settings that the source alone shows."""
 
+import ast
+import re
 from collections.abc import Iterator
 
 from triage.check.problem import Problem
@@ -7,6 +9,7 @@ from triage.check.rules.calls import Call, Calls
 from triage.check.scan import Advice
 from triage.releases.migrations.arguments import MODELS
 from triage.rewrite import Insert, Keyword, Setting
+from triage.rewrite.names import assigned
 from triage.rewrite.patterns import matches
 from triage.rewrite.slots import as_code, config_slots
 
@@ -17,6 +20,7 @@ _FROM_DEEPSPEED = {
     "train_micro_batch_size_per_gpu": "per_device_train_batch_size",
     "gradient_accumulation_steps": "gradient_accumulation_steps",
 }
+_INPUT_GRADIENTS = re.compile(r"requires?_grad|prepare_model_for|checkpointing_kwargs|reentrant|embed|wte|unsloth")
 _TO_FLOAT32 = (
     "for param in $arg_model.parameters():\n    if param.requires_grad:\n        param.data = param.data.float()"
 )
@@ -33,6 +37,8 @@ def check(calls: Calls) -> Iterator[Problem]:
             yield from _no_evaluation_data(calls, trainer, made)
             yield from _no_length(trainer, made)
             yield from _weights(calls, trainer, made)
+    for wrapper in calls.named("get_peft_model"):
+        yield from _frozen_inputs(calls, wrapper)
 
 
 def _best_model(call: Call) -> list[Problem]:
@@ -157,3 +163,32 @@ def _weights(calls: Calls, trainer: Call, arguments: Call) -> list[Problem]:
             "grad-scaler-on-bfloat16", "fp16", "`fp16=True` can't train bfloat16 weights", cause, advice
         )
     return []
+
+
+def _frozen_inputs(calls: Calls, wrapper: Call) -> list[Problem]:
+    """peft prepares a model whose checkpointing is already on, so only what turns it on afterwards is at fault."""
+    libraries, module = calls.scan.libraries, calls.module
+    base, config = wrapper.made("model", 0), wrapper.made("peft_config", 1)
+    if "transformers" not in libraries.versions or libraries.at_least("transformers 5.0"):
+        return []
+    if not (base and matches(MODELS, base.names) and config and config.names[0].endswith(".LoraConfig")):
+        return []
+    switches = calls.named("gradient_checkpointing_enable")
+    if _INPUT_GRADIENTS.search(module.code) or not all(
+        isinstance(call.node.func, ast.Attribute)
+        and not call.node.args
+        and assigned(module, call.node.func.value) is wrapper.node
+        for call in switches
+    ):
+        return []
+    trainers = calls.to("transformers.Trainer|transformers.Seq2SeqTrainer")
+    own = (call for call in trainers if (model := call.made("model", 0)) and model.node is wrapper.node)
+    if not switches and not any(
+        (arguments := call.made("args", 1)) and arguments.value("gradient_checkpointing") is True for call in own
+    ):
+        return []
+    rewrite = Insert(before="peft.get_peft_model", code="$arg0.enable_input_require_grads()")
+    advice = Advice("Make the embeddings' output require gradients", wrapper.here(rewrite), "It takes a little memory.")
+    cause = "A checkpointed block gets gradients only if its input needs them, and LoRA freezes the embeddings."
+    title = "Gradient checkpointing cuts the adapters off from the loss"
+    return wrapper.report("checkpointing-frozen-inputs", "get_peft_model", title, cause, advice)
