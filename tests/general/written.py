@@ -105,6 +105,8 @@ ROWS = {
         ("", "", "ZeroDivisionError: division by zero", "run()", LIBRARY),
     ],
     "files": [
+        ("unknown-extension", "no file extension", "ValueError: Unknown file type: a/1.25", 'raise ValueError(f"Unknown file type: {p}")'),
+        ("closed-file", "`with`", "ValueError: I/O operation on closed file.", "log.write(a)"),
         ("two-modes", '"r+"', "ValueError: must have exactly one of create/read/write/append mode", "open(p, 'wr')"),
         ("already-exists", "exist_ok=True", "FileExistsError: [Errno 17] File exists: 'out'", "os.makedirs(p)"),
         ("resource-not-downloaded", "nltk.downloader punkt", f"LookupError: \n{'*' * 70}\n  >>> nltk.download('punkt')", "split(t)", "nltk/data.py:find:raise LookupError(text)"),
@@ -145,6 +147,14 @@ ROWS = {
         ("key-missing", "one letter", "KeyError: 'n'", "codes[label]"),
         ("", "", "KeyError: 'tags'", "run()", LIBRARY),
     ],
+    "loops": [
+        ("pinned-on-gpu", "pin_memory=False", "RuntimeError: cannot pin it: only dense CPU tensors can be pinned", "next(b)"),
+        ("left-in-eval", "model.train()", "RuntimeError: cudnn RNN backward can only be called in training mode", "l.backward()"),
+        ("not-logged", "Monitor `val/loss`", "MisconfigurationException: `ModelCheckpoint(monitor='val_loss')` could not find the monitored key in the returned metrics: ['val/loss', 'epoch'].", "t.fit(m)"),
+        ("nothing-to-resume", "checkpoint-N", "ValueError: Can't find a valid checkpoint at out", "t.train(p)"),
+        ("no-loss", "`labels`", "AttributeError: 'NoneType' object has no attribute 'backward'", "t.train()", TRAINER),
+        ("", "", "AttributeError: 'Engine' object has no attribute 'backward'", "t.train()", TRAINER),
+    ],
     "losses": [
         ("layout", "view(-1", "RuntimeError: 0D or 1D target tensor expected, multi-target not supported", "f(a, b)"),
         ("not-probabilities", "BCEWithLogitsLoss", "RuntimeError: all elements of input should be between 0 and 1", "f(a, b)"),
@@ -175,6 +185,11 @@ ROWS = {
         ("missing-self", "+ self.size + 1", "NameError: name 'size' is not defined. Did you mean: 'self.size'?", "size + 1"),
         ("", "", "NameError: name 'np' is not defined", "run()", LIBRARY),
     ],
+    "numbers": [
+        ("zero-step", "max(1, n // k)", "ValueError: range() arg 3 must not be zero", "range(0, n, n // k)"),
+        ("device-string", "CUDA_VISIBLE_DEVICES", "RuntimeError: Invalid device string: 'cuda:0,1'", "m.to(d)"),
+        ("", "", "TypeError: slice indices must be integers or None", "run()", LIBRARY),
+    ],
     "operators": [
         ("operands", "stray comma", "TypeError: '<=' not supported between instances of 'tuple' and 'float'", "a <= b"),
         ("unpacking", "squeeze", "ValueError: too many values to unpack (expected 2)", "m(x)", "somelib/a.py:f:a, b = input_shape"),
@@ -202,7 +217,6 @@ ROWS = {
     ],
     "own_raises": [
         ("unknown-option", "`kind` is `gru`", "ValueError: Unknown model gru", 'raise ValueError(f"Unknown model {kind}")'),
-        ("file-format", "no file extension", "ValueError: Unknown file type: a/1.25", 'raise ValueError(f"Unknown file type: {p}")'),
         ("missing-path", "working directory", "FileNotFoundError: Vocabulary not found at data/v.txt", "raise FileNotFoundError(text)"),
         ("missing-path", "extensions", "ValueError: No training images found", "raise ValueError(text)"),
         ("", "", "ValueError: The budget is too small", "raise ValueError(text)"),
@@ -224,6 +238,14 @@ ROWS = {
     "paths": [
         ("no-adapter", "checkpoint-N", "ValueError: Can't find 'adapter_config.json' at 'out'", "load(p)"),
         ("", "", "FileNotFoundError: [Errno 2] No such file or directory", "link.connect(a)"),
+    ],
+    "prompts": [
+        ("trainer-column", "`chosen` and `rejected`", "KeyError: 'chosen'", "DPOTrainer(a)", "trl/trainer/dpo_trainer.py:f:row[key]"),
+        ("chat-messages", "ShareGPT", "UndefinedError: 'dict object' has no attribute 'role'", "f(m)", "transformers/utils/chat_template_utils.py:f:render()"),
+        ("ignored-label-decoded", "-100", "OverflowError: out of range integral type conversion attempted", "f(i)", "transformers/a.py:_decode:g(i)"),
+        ("too-long", "904 tokens", "ValueError: The decoder prompt (length 5000) is longer than the maximum model length of 4096.", "f(p)"),
+        ("too-long", "4 tokens", "BadRequestError: The maximum context length is 16 tokens. However, you requested 20 tokens", "f(p)"),
+        ("", "", "KeyError: 'margin'", "DPOTrainer(a)", "trl/trainer/dpo_trainer.py:f:row[key]"),
     ],
     "quantized": [
         ("configured-twice", "only inside", "ValueError: You can't pass `load_in_4bit` as a kwarg when passing `quantization_config`", "load()"),

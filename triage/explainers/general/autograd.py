@@ -60,12 +60,15 @@ def second_backward(crash: Crash) -> Finding:
 
 @rules.on("does not require grad and does not have a grad_fn")
 def no_graph(crash: Crash) -> Finding:
+    """In a loop of the reporter's own that never mentions checkpointing, this outranks the entry about it."""
+    report = crash.case.report
+    may_checkpoint = report.title or crash.through("trainer") or re.search(r"(?i)checkpoint|reentrant", report.text)
     return crash.says(
         "The loss is not connected to any trainable parameter",
         """Every parameter is frozen, the forward pass ran under `no_grad`, or the graph was cut by `.detach()`,
         `.item()`, `argmax` or `torch.tensor(...)`.""",
         "Print `requires_grad` along the way from the parameters to the loss, and keep the first step that loses it",
-        general=bool(re.search(r"(?i)checkpoint|lora|peft", crash.case.report.text)),
+        general=bool(may_checkpoint),
     )
 
 

@@ -108,3 +108,15 @@ def invalid_json(crash: Crash, problem: str, line: int, column: int, offset: int
         "JSON allows no trailing comma, comment or single quote. A file that was cut short fails at its end.",
         "Correct the text at that place, or write the file again",
     )
+
+
+@rules.on("Interpolation key '{key}' not found", "Missing mandatory value: {key}")
+def not_filled_in(crash: Crash, key: str) -> Finding:
+    is_marked = "mandatory" in crash.message
+    return crash.says(
+        f"The config gives no value for {quoted(key)}",
+        "The file has `???` there, which the run must replace."
+        if is_marked
+        else "Another value refers to it with `${...}`, and that path starts from the top of the whole config.",
+        f"Pass {quoted(key + '=...')} on the command line" if is_marked else "Define it, or correct the reference",
+    )

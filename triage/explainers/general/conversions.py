@@ -40,7 +40,10 @@ def none_as_path(crash: Crash, kind: str) -> Finding | None:
 
 
 @rules.on(
-    "Could not infer dtype of {kind}", "can't convert np.ndarray of type {kind}. ", "too many dimensions '{kind}'"
+    "Could not infer dtype of {kind}",
+    "can't convert np.ndarray of type {kind}. ",
+    "too many dimensions '{kind}'",
+    "new(): invalid data type '{kind}'",
 )
 def not_numeric(crash: Crash, kind: str) -> Finding:
     if "Image" in kind:

@@ -41,6 +41,7 @@ def no_such_dimension(crash: Crash, low: int, high: int, axis: int) -> Finding:
     "number of dimensions in the tensor input does not match",
     "Expected input to be 2D or 3D",
     "Wrong shape: expected {} dims",
+    "Index tensor must have the same number of dimensions",
     "must be a 3D tensor",
     "must be a matrix",
     "-dimensional input for {}-dimensional weight",

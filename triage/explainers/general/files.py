@@ -2,10 +2,12 @@
 
 import re
 import shlex
+from pathlib import PurePosixPath
 
 from triage.answer import Finding, Fix
 from triage.explainers.general import edits
-from triage.explainers.general.crash import Crash
+from triage.explainers.general.crash import Crash, place
+from triage.explainers.general.own_raises import UNKNOWN, formatted
 from triage.explainers.general.rules import Rules
 from triage.quoting import quoted
 
@@ -55,4 +57,33 @@ def resource_not_downloaded(crash: Crash) -> Finding | None:
         f"The language data {quoted(name)} has not been downloaded",
         "It does not come with the library, and each machine needs its own copy.",
         Fix("Download it once", steps=shlex.join(["python", "-m", *tool, name])),
+    )
+
+
+@rules.on("I/O operation on closed file")
+def closed_file(crash: Crash) -> Finding | None:
+    if not crash.own or (crash.code.startswith("print(") and "file=" not in crash.code):
+        return None
+    cause = "A `with` block closes its file when it ends, and this line runs after that or after `.close()`."
+    return crash.says("The file has already been closed", cause, "Move the line into the block, or open the file again")
+
+
+@rules.on("File is not a zip file")
+def not_an_archive(crash: Crash) -> Finding:
+    cause = "Its download or saving was cut short, or it is a Git LFS pointer, a web page or another format."
+    return crash.says("The archive is damaged", cause, "Check it with `file`, and download it again", general=True)
+
+
+@rules.on("file type", "file format", "extension", types="ValueError NotImplementedError")
+def unknown_extension(crash: Crash) -> Finding | None:
+    name, path = formatted(crash.at(crash.frames[-1])) if crash.frames else ("", "")
+    if "/" not in path or not UNKNOWN.search(crash.message):
+        return None
+    suffix = PurePosixPath(path).suffix
+    has = f"the extension {quoted(suffix)}" if re.fullmatch(r"\.[A-Za-z]\w{0,11}", suffix) else "no file extension"
+    return crash.says(
+        f"The path in {quoted(name)} has {has}",
+        f"The code at {place(crash.frames[-1])} chooses how to read a file by its extension, and cannot read this one.",
+        "Save the file in a format that the branches above that line accept, under a name with its extension",
+        general=True,
     )

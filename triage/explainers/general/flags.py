@@ -150,3 +150,9 @@ def not_an_option(crash: Crash, value: str, choices: str) -> Finding | None:
     return crash.says(
         f"{quoted(value)} is not an option, but {quoted(near)} is", cause, edits.renamed(crash, value, near)
     )
+
+
+@rules.on("conflicting option string{}: {flag}")
+def declared_twice(crash: Crash, flag: str) -> Finding:
+    cause = "Two `add_argument` calls have it, or your dataclass repeats a field of `TrainingArguments`."
+    return crash.says(f"The parser is given {quoted(flag)} twice", cause, "Remove or rename one of the two")

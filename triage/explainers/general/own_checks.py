@@ -41,8 +41,8 @@ _CONDITIONS = (
         "Check the path or the filter that fills {0}",
     ),
     (
-        r"len\(([^()]+)\) == len\(([^()]+)\)(?: == len\([^()]+\))*",
-        "Lists that must pair up, such as {0} and {1}, have different lengths",
+        r"len\(([^()]+)\) == len\(([^()]+)\)",
+        "{0} and {1} must pair up, and have different lengths",
         "One was filtered, cut short, appended to twice, or taken from another split.",
         "Build them in the same loop, from the same rows",
     ),

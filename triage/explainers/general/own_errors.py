@@ -43,7 +43,7 @@ def syntax(crash: Crash) -> Finding | None:
     elif re.match(r"(?:pip|conda|python|git|cd|wget) [\w.-]", last.code):
         cause, fix = "This is a shell command", "Run it in a terminal, or with `!` in front in a notebook"
     return crash.says(
-        f"There is a syntax error at {place(last)}",
+        f"There is a syntax error {'at' if last.line else 'in'} {place(last)}",
         f"{cause}. None of that code has run.",
         fix,
         general=fix == _SYNTAX[-1][2],

@@ -2,7 +2,6 @@
 
 import ast
 import re
-from pathlib import PurePosixPath
 
 from triage.answer import Finding
 from triage.explainers.general import edits, paths
@@ -14,7 +13,7 @@ from triage.quoting import quoted
 
 rules = Rules("own-code")
 explain = rules.explain
-_UNKNOWN = re.compile(
+UNKNOWN = re.compile(
     r"(?i)\b(?:unknown|unsupported|unrecogni[sz]ed|invalid|not (?:yet )?(?:supported|implemented|recogni[sz]ed))\b"
     r"|不支持|未知"
 )
@@ -30,7 +29,7 @@ def _is_raise(crash: Crash) -> bool:
     return is_theirs(crash) and bool(re.match(r"raise [A-Z]", crash.code)) and not chained
 
 
-def _formatted(crash: Crash) -> tuple[str, str]:
+def formatted(crash: Crash) -> tuple[str, str]:
     """The one expression that the `raise` puts into its message, and the value that it had."""
     text = crash.line.one(ast.JoinedStr)
     fields = [node for node in text.values if isinstance(node, ast.FormattedValue)] if text else []
@@ -62,28 +61,13 @@ def _options(crash: Crash, name: str) -> tuple[str, list[str]]:
 
 
 @rules.on()
-def file_format(crash: Crash) -> Finding | None:
-    name, value = _formatted(crash) if _is_raise(crash) and _UNKNOWN.search(crash.message) else ("", "")
-    if "/" not in value or not re.search(r"(?i)file (?:type|format)|extension|suffix", crash.message):
-        return None
-    suffix = PurePosixPath(value).suffix
-    has = f"the extension {quoted(suffix)}" if re.fullmatch(r"\.[A-Za-z]\w{0,11}", suffix) else "no file extension"
-    return crash.says(
-        f"The path in {quoted(name)} has {has}",
-        "The code chooses how to read a file by its extension, and has no reader for this one.",
-        "Give the file an extension that the branches above this `raise` accept, and save it in that format",
-        general=True,
-    )
-
-
-@rules.on()
 def unknown_option(crash: Crash) -> Finding | None:
     if not _is_raise(crash) or not crash.frame:
         return None
-    formatted, value = _formatted(crash)
-    name, options = _options(crash, formatted)
-    value = value if name == formatted else ""
-    if not options and not (re.fullmatch(r"[\w./+-]{1,80}", value) and _UNKNOWN.search(crash.message)):
+    shown, value = formatted(crash)
+    name, options = _options(crash, shown)
+    value = value if name == shown else ""
+    if not options and not (re.fullmatch(r"[\w./+-]{1,80}", value) and UNKNOWN.search(crash.message)):
         return None
     near = nearest(value, options, 0.7) if value else ""
     function = quoted(crash.frame.function) if crash.frame.function.isidentifier() else "the script"

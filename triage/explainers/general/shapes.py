@@ -136,6 +136,7 @@ def out_of_bounds(crash: Crash, index: int, axis: int, size: int) -> Finding | N
     "The shape of the 2D attn_mask is torch.Size([{left}]), but should be ({right})",
     "expected shape={right}, found shape={left}",
     "indexing tensors could not be broadcast together with shapes [{left}], [{right}]",
+    "expected index [{left}] to be {}than self [{right}]",
     "running_mean should contain {left} elements not {right}",
 )
 def mismatch(crash: Crash, left: str, right: str) -> Finding:

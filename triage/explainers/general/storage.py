@@ -124,3 +124,8 @@ def host_memory(crash: Crash, size: str = "") -> Finding:
         "This is host memory, and not the GPU's.",
         "Process the data in smaller pieces or with fewer workers, or ask for more memory",
     )
+
+
+@rules.on(types="MemoryError")
+def out_of_ram(crash: Crash) -> Finding | None:
+    return None if crash.message.strip() else host_memory(crash)

@@ -94,9 +94,15 @@ def needs_integers(crash: Crash) -> Finding | None:
 
 
 @rules.on(
-    "Found dtype {found} but expected Float", "result type Float can't be cast to the desired output type {found}"
+    "must have the same dtype, but got {found} and Float",
+    "Found dtype {found} but expected Float",
+    "result type Float can't be cast to the desired output type {found}",
 )
-def needs_floats(crash: Crash, found: str) -> Finding:
+def needs_floats(crash: Crash, found: str) -> Finding | None:
+    if "same dtype" in crash.message:
+        cause = "A linear layer takes floats. Token ids go through an `nn.Embedding` first."
+        title = "A layer is given integers"
+        return crash.says(title, cause, "Convert the input with `.float()`") if found in ("Long", "Int") else None
     return crash.says(
         f"A tensor of type {quoted(found)} is used where float32 is needed",
         "Usually it is the target of a regression or binary loss. NumPy gives float64, and whole numbers give int64.",

@@ -74,6 +74,9 @@ def unsupported(crash: Crash) -> Finding | None:
     value, cannot = _culprit(crash, found.use), _CANNOT[found.use]
     if found.type == "NoneType":
         return None if value.endswith(".from_pretrained") else none_value(crash, value, cannot)
+    if found.type == "type" and re.search(r"\b(?:list|dict|tuple|set|type)\[", crash.code):
+        cause = "Annotations such as `list[int]` need Python 3.9, and this one is older."
+        return crash.says("This Python is too old for the code", cause, "Upgrade it, or use `typing.List` and the like")
     shown = either(value, "A value on this line")
     cause, fix = (
         "The line expects another kind of value than it was given.",

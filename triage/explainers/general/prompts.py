@@ -1,0 +1,87 @@
+"""Text, chat messages or token ids that a trainer, a tokenizer or a server cannot use."""
+
+import re
+
+from triage.answer import Finding
+from triage.explainers.general.crash import Crash
+from triage.explainers.general.lookups import key_of
+from triage.explainers.general.rules import Rules
+from triage.explainers.general.words import kind_of
+from triage.quoting import quoted
+
+rules = Rules("prompt")
+explain = rules.explain
+_COLUMNS = {
+    "grpo": "`prompt`",
+    "rloo": "`prompt`",
+    "online_dpo": "`prompt`",
+    "kto": "`prompt`, `completion` and `label`",
+    **dict.fromkeys(("dpo", "orpo", "cpo"), "`prompt`, `chosen` and `rejected`"),
+}
+
+
+@rules.on(types="KeyError")
+def trainer_column(crash: Crash) -> Finding | None:
+    key, frame = key_of(crash), crash.through("trl/trainer/", "trl/experimental/")
+    method = re.search(r"(\w+)_trainer\.py$", frame.path) if frame else None
+    needed = _COLUMNS.get(method[1], "") if method else ""
+    if not key or quoted(key) not in needed or crash.own:
+        return None
+    return crash.says(
+        f"The dataset has no column {quoted(key)}, which this trainer needs",
+        f"It reads {needed} by those exact names.",
+        f"Rename your column with {quoted(f'dataset.rename_column(old, {key!r})')}, or build it with `map`",
+    )
+
+
+@rules.on("'{kind} object' has no attribute '{name}'", types="UndefinedError")
+def chat_messages(crash: Crash, kind: str, name: str) -> Finding | None:
+    if name not in ("role", "content") or not crash.through("chat_template"):
+        return None
+    return crash.says(
+        f"A chat message has no {quoted(name)}",
+        "Its keys have other names, such as ShareGPT's `from` and `value`."
+        if kind == "dict"
+        else f"The template got {kind_of(kind)} where a message should be.",
+        'Pass one conversation as a list of `{"role": ..., "content": ...}` dicts',
+    )
+
+
+@rules.on("out of range integral type conversion attempted", "can't convert negative int to unsigned")
+def ignored_label_decoded(crash: Crash) -> Finding | None:
+    if not crash.through("decode"):
+        return None
+    return crash.says(
+        "The ids to decode hold a negative number, most likely -100",
+        "-100 marks the labels to ignore, and `Trainer` also pads its predictions with it. It is not a token.",
+        "Replace it first, in predictions and labels: `np.where(ids != -100, ids, tokenizer.pad_token_id)`",
+    )
+
+
+@rules.on("int too big to convert")
+def no_maximum_length(crash: Crash) -> Finding | None:
+    if not crash.through(":set_truncation_and_padding"):
+        return None
+    cause = "This tokenizer has no limit of its own, so its `model_max_length` is a placeholder of 1e30."
+    return crash.says("The length to truncate to is not a real number of tokens", cause, "Pass `max_length=` yourself")
+
+
+@rules.on("You need to specify either `text` or `text_target`")
+def no_text(crash: Crash) -> Finding:
+    cause = "The field is missing, or the function that builds the text returns nothing."
+    return crash.says("The tokenizer was given `None` as its text", cause, "Return the text, and drop the empty rows")
+
+
+@rules.on(
+    "prompt (length {given#}) is longer than the maximum model length of {most#}",
+    "maximum context length is {most#} tokens. However, {}ed {given#} tokens",
+    "maximum context length is {most#} tokens. However, your messages resulted in {given#} tokens",
+)
+def too_long(crash: Crash, given: int, most: int) -> Finding:
+    return crash.says(
+        f"The request is {given - most} tokens longer than the model's context of {most}",
+        "The prompt and the tokens to generate share that limit.",
+        "Truncate or filter the long prompts, or generate fewer tokens",
+        "If you run the server and the model allows more, raise `max_model_len`",
+        general=True,
+    )
