@@ -13,9 +13,17 @@ SHAPES = "RuntimeError: The size of tensor a (3) must match the size of tensor b
 
 
 @pytest.fixture(scope="module")
-def explain():
-    pipeline = Pipeline(load_settings(verify=False, trackers=()))
+def pipeline():
+    return Pipeline(load_settings(verify=False, trackers=()))
 
+
+@pytest.fixture
+def in_an_issue(pipeline):
+    return lambda text: [match.id for match in pipeline.diagnose(read_text(text, "It crashes"), "issue").matches]
+
+
+@pytest.fixture
+def explain(pipeline):
     def ids(path, code, error, title="", prose=""):
         log = f'{prose}\nTraceback (most recent call last):\n  File "{path}", line 9000, in step\n    {code}\n{error}'
         answer = pipeline.diagnose(read_text(log, title), "log")
@@ -93,3 +101,11 @@ def test_a_librarys_own_line(explain, module, code, error, expected):
 )
 def test_code_written_for_another_release_or_build(explain, path, code, error, expected):
     assert [name for name in explain(path, code, error) if not name.startswith("call:")] == expected
+
+
+def test_issues_without_frames(in_an_issue):
+    undefined = "It fails: NameError: name 'PeftModel' is not defined\n```\n{}\n```"
+    assert in_an_issue(undefined.format("model = PeftModel(base)")) == ["name:not-imported"]
+    assert in_an_issue(undefined.format("trainer = SFTTrainer(base)")) == []
+    assert in_an_issue("ImportError: No module named swift.llm") == ["python:2"]
+    assert in_an_issue("ImportError: cannot import name 'zork_it' from 'timm.layers'") == ["api:timm.layers.zork_it"]

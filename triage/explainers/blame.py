@@ -6,6 +6,7 @@ from triage.answer import Finding
 from triage.explainers.case import Case
 from triage.packages import FRAMEWORKS
 from triage.report import Failure, Frame
+from triage.report.parse import python_errors
 
 # By id, or by its start. They advise an edit to the failing line or to the values that reach it.
 _ABOUT_THE_LINE = (
@@ -14,6 +15,7 @@ _ABOUT_THE_LINE = (
     *("lookup:key-missing", "empty:sample-too-large", "empty:empty-input", "empty:nothing-next", "empty:zero-divisor"),
     *("conversion:not-copyable", "conversion:not-json", "conversion:argument-type", "storage:encoding"),
     *("tensor:device-assert", "tensor:as-condition", "tensor:not-a-scalar", "tensor:argument-types"),
+    *("conversion:not-token-ids", "inputs:unused-in-generate"),
 )
 # They say where to look. That helps someone with the code open, but whoever opens an issue has already looked.
 _ONLY_A_POINTER = (
@@ -41,6 +43,10 @@ def stands(finding: Finding, case: Case) -> bool:
         return not (_LIBRARYS_PATH.search(failure.message[:1000]) and (is_issue or not (site and site.package is None)))
     if finding.id == "device:busy":  # A server's workers meet it after one of them has crashed.
         return not any(frame.package in _SERVERS for frame in failure.frames)
+    if finding.id.startswith("name:") and is_issue and not site:
+        return not _is_absent_from_the_code(case)
+    if not site and finding.id == "inputs:unused-in-generate":
+        return not any(name in case.report.stated for name in FRAMEWORKS)
     if not finding.id.startswith(_ABOUT_THE_LINE):
         return True
     if site and (site.package in FRAMEWORKS or _COMPILED.search(site.path)):
@@ -50,6 +56,13 @@ def stands(finding: Finding, case: Case) -> bool:
     is_theirs = site is not None and site.package is None
     is_pointer = finding.id.startswith(_ONLY_A_POINTER)
     return is_theirs and not is_pointer and not _AFTER_AN_UPGRADE.search(case.report.text)
+
+
+def _is_absent_from_the_code(case: Case) -> bool:
+    """The issue shows its code, and that does not use the undefined name. So a library's line does."""
+    undefined = python_errors.undefined(case.failure.message)
+    blocks = [block for block in case.report.text.split("```")[1::2] if "(" in block and "not defined" not in block]
+    return bool(undefined and blocks) and not any(undefined and undefined.name in block for block in blocks)
 
 
 def _site(failure: Failure) -> Frame | None:

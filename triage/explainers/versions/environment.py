@@ -20,9 +20,11 @@ _BINARY = re.compile(r"of binary: (/\S{1,300})")
 _SITE = re.compile(r"(.{0,300}?)[/\\](?:local/)?[Ll]ib(?:64)?[/\\](?:python(3\.\d+)[/\\])?(?:site|dist)-packages")
 _PROMPT = re.compile(r"^\((?!base\))([\w.-]{1,40})\) [^\n$#>]{0,200}[$#>]", re.MULTILINE)
 _MISMATCHES = ("ImportError", "ModuleNotFoundError", "AttributeError", "TypeError")
+_PYTHON_2 = re.compile(r"No module named [\w.]{1,100}")
 
 
 def explain(case: Case) -> Iterator[Finding]:
+    yield from _python_2(case)
     found = _other_launcher(case) or _two_folders(case) or _not_the_stated_release(case)
     yield from filter(None, [found])
 
@@ -143,3 +145,13 @@ def _is_new(history: History, stated: str) -> bool:
     index = history.index
     first, theirs = index.listed(history.present)[0].date, index.listed(index.bit(stated))[0].date
     return bool(first and theirs and (theirs - first).days < 365)
+
+
+def _python_2(case: Case) -> Iterator[Finding]:
+    """A title may have lost its quotation marks to the reporter's typing."""
+    failure = case.failure
+    is_worded_so = failure.type == "ImportError" and _PYTHON_2.fullmatch(failure.message)
+    if is_worded_so and failure.message not in case.report.title and not case.installed.python:
+        cause = "Only Python 2 words the error this way. A bare `python`, or a launcher that calls one, started it."
+        fix = Fix("Activate your environment, so that `python` is its Python 3", steps="python --version")
+        yield Finding("python:2", "This ran under Python 2", cause, fixes=(fix,))

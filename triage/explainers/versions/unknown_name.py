@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from triage.answer import Finding, Fix, Location
 from triage.explainers.case import Case
 from triage.explainers.versions import wording
-from triage.packages import CORE
+from triage.packages import CORE, named
 from triage.releases import resolve
 from triage.releases.api import Api
 from triage.releases.askers import REMOTE_CODE, likely_asker
@@ -34,7 +34,25 @@ def explain(case: Case) -> Iterator[Finding]:
     elif not any(candidate.fits for candidate in case.candidates):
         # A typo is suggested only for a line that is known to be the reporter's.
         own = " So it is not a version problem: look for a typo, a fork, or a folder of the same name."
-        yield _context(api, text + own * is_own)
+        if not _has_earlier_releases(api.package):
+            yield _context(api, text + own * is_own)
+        elif case.report.title and api.kind in ("name", "module") and not case.installed.releases(api.history.index):
+            yield _before_the_index(api, text)
+        else:
+            yield _context(api, text)
+
+
+def _has_earlier_releases(package: str) -> bool:
+    """The core is indexed from 2022, and code for anything older is rare."""
+    row = named(package)
+    return bool(row and row.since and row.since > 2022)
+
+
+def _before_the_index(api: Api, text: str) -> Finding:
+    cause = f"{text} So the code was written for a release before {api.indexed[0]}, or for a fork."
+    fix = Fix(f"Install the {api.package} that the project's requirements name, or one from when its code was written")
+    title = f"The code was written for another {api.package}"
+    return Finding(api.id, title, cause, fixes=(fix,), verification=wording.SOURCE_CHECKED, general=True)
 
 
 def _context(api: Api, text: str) -> Finding:
