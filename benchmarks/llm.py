@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks.tracker import recorded
 from triage.answer import Answer, Finding
 from triage.authoring.draft import Order, Subject, draft_entry
-from triage.kb.schema import Edit
+from triage.kb.schema import ScriptEdit
 from triage.llm.assist import fit_fix, order_causes
 from triage.pipeline import Pipeline
 from triage.report import Report, read_text
@@ -44,7 +44,7 @@ def order(pipeline):
 def adapt(pipeline):
     outcomes = []
     for case in CASES["adapt"]:
-        fix = [Edit(before=case["before"], after=case["after"])]
+        fix = [ScriptEdit(before=case["before"], after=case["after"])]
         for script, expected in case["scripts"]:
             repro = f"{case['before']}def check():\n    assert True\n"
             said = fit_fix(pipeline.model, read_text(f"```python\n{script}\n```"), case["title"], repro, fix)

@@ -12,7 +12,7 @@ from triage.report import Failure, Frame, Report
 if TYPE_CHECKING:
     from triage.kb.evidence import Candidate
     from triage.kb.passes import Pass
-    from triage.kb.schema import Edit
+    from triage.kb.schema import ScriptEdit
     from triage.llm.assist import Assistance
     from triage.releases import Versions
     from triage.releases.api import Api
@@ -65,7 +65,7 @@ class Fix:
     unsafe: str | None = None
     arm: int | None = None
     """Its number in the verification's plan. None if it is not run."""
-    edits: tuple["Edit", ...] = ()
+    edits: tuple["ScriptEdit", ...] = ()
     """What it changes in the verification's script."""
     status: FixStatus = "not-run"
     detail: str = ""

@@ -10,13 +10,13 @@ import textwrap
 import tomllib
 from pathlib import Path
 
-from triage.kb.schema import Package, Repro
+from triage.kb.schema import PackageRange, Repro
 from triage.settings import load_settings
 from triage.verify.envs.choose import choose
 from triage.verify.envs.resolutions import resolve_stack
 from triage.verify.executor import Executor
 from triage.verify.observer import SILENT
-from triage.verify.runs import Job
+from triage.verify.runs import ReproJob
 
 CRASHES = Path(__file__).with_name("crashes.jsonl.gz")
 RELEASES = ("4.41.2", "4.52.1", "5.2.0")
@@ -78,10 +78,10 @@ def script(program, turn):
 
 
 def record(release, programs, settings):
-    packages = dict.fromkeys(("torch", "accelerate", "datasets", "peft", "rich"), Package())
-    repro = Repro(device="cpu", proves="-", packages={**packages, "transformers": Package(default=release)})
+    packages = dict.fromkeys(("torch", "accelerate", "datasets", "peft", "rich"), PackageRange())
+    repro = Repro(device="cpu", proves="-", packages={**packages, "transformers": PackageRange(default=release)})
     stack = resolve_stack(choose(repro, {}, settings), (), settings)
-    executor = Executor(Job(f"{_IMPORTS}def check(): pass\n", False, {}, 64, ()), stack, settings, SILENT)
+    executor = Executor(ReproJob(f"{_IMPORTS}def check(): pass\n", False, {}, 64, ()), stack, settings, SILENT)
     arms = [(bug, script(text, 2 * RELEASES.index(release) + way)) for bug, way, text in programs]
     for (bug, way, _), run in zip(programs, executor.run(arms), strict=True):
         if run.stage == "script" and not run.stopped:

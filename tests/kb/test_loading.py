@@ -6,7 +6,7 @@ from tests.support import EVIDENCE, GOOD_FIX, HEAD, LOG, SCRIPT, change, write_e
 from triage import TriageError, explain
 from triage.kb import edits
 from triage.kb.load import load_entry
-from triage.kb.schema import Edit
+from triage.kb.schema import ScriptEdit
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_an_entry_saved_on_windows_is_the_same_entry(team, encoding):
 
 
 def test_the_diff_shows_the_whole_lines_of_the_edit_that_runs():
-    edit = [Edit(before="loads(text)\n", after="loads(text.strip())\nprint(config)\n")]
+    edit = [ScriptEdit(before="loads(text)\n", after="loads(text.strip())\nprint(config)\n")]
     assert edits.diff(SCRIPT, edit).splitlines() == [
         "- config = json.loads(text)",
         "+ config = json.loads(text.strip())",

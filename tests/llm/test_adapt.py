@@ -5,7 +5,7 @@ import textwrap
 import pytest
 
 from tests.llm.scripted import edit
-from triage.kb.schema import Edit
+from triage.kb.schema import ScriptEdit
 from triage.llm import adapt
 from triage.llm.scripts import scripts_in
 from triage.report import read_text
@@ -17,10 +17,12 @@ def check():
     assert args
 """
 LOADING = "tokenizer = AutoTokenizer.from_pretrained(name)\n"
-PAD = Edit(before=LOADING, after=f"{LOADING}tokenizer.pad_token = tokenizer.eos_token\n")
-RENAME = Edit(before="evaluation_strategy", after="eval_strategy")
-SWAP = Edit(before="DataCollatorForLanguageModeling(tokenizer, mlm=False)", after="DataCollatorForSeq2Seq(tokenizer)")
-GUARD = Edit(before=LOADING, after=f"{LOADING}assert all(word for word in tokenizer.vocab)\n")
+PAD = ScriptEdit(before=LOADING, after=f"{LOADING}tokenizer.pad_token = tokenizer.eos_token\n")
+RENAME = ScriptEdit(before="evaluation_strategy", after="eval_strategy")
+SWAP = ScriptEdit(
+    before="DataCollatorForLanguageModeling(tokenizer, mlm=False)", after="DataCollatorForSeq2Seq(tokenizer)"
+)
+GUARD = ScriptEdit(before=LOADING, after=f"{LOADING}assert all(word for word in tokenizer.vocab)\n")
 
 LOAD = "tok = AutoTokenizer.from_pretrained('gpt2')"
 OPTION = "    evaluation_strategy='epoch',"

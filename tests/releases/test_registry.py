@@ -4,7 +4,7 @@ import os
 import pytest
 
 from triage.errors import TriageError
-from triage.releases.registry import Sources, Unreachable, configured_sources, published
+from triage.releases.registry import PackageSources, Unreachable, configured_sources, published
 
 
 def versions(registry, **options):
@@ -58,16 +58,16 @@ def test_unknown_and_invalid_packages(registry):
 
 
 def test_uv_settings_come_before_pips(unconfigured, monkeypatch, tmp_path):
-    assert configured_sources() == Sources(from_pip=True)
+    assert configured_sources() == PackageSources(from_pip=True)
     (tmp_path / "pip.conf").write_text("[global]\nindex_url = https://pip.test/s\nfind-links =\n  /a\n  /b\n")
     monkeypatch.setenv("PIP_CONFIG_FILE", str(tmp_path / "pip.conf"))
     monkeypatch.setenv("PIP_EXTRA_INDEX_URL", "https://extra.test")
-    assert configured_sources() == Sources("https://pip.test/s", ("https://extra.test",), ("/a", "/b"), True)
+    assert configured_sources() == PackageSources("https://pip.test/s", ("https://extra.test",), ("/a", "/b"), True)
 
     (tmp_path / "uv.toml").write_text('[[index]]\nurl = "https://uv.test"\ndefault = true\n')
     monkeypatch.setenv("UV_CONFIG_FILE", str(tmp_path / "uv.toml"))
     monkeypatch.setenv("UV_INDEX", "team=https://team.test/?a=b")
-    assert configured_sources() == Sources("https://uv.test", ("https://team.test/?a=b",))
+    assert configured_sources() == PackageSources("https://uv.test", ("https://team.test/?a=b",))
 
     (tmp_path / "uv.toml").write_text("index = [")
     with pytest.raises(TriageError, match="not a valid uv configuration"):

@@ -14,7 +14,7 @@ from triage import explain, to_json, to_markdown
 from triage.pipeline import with_results
 from triage.quoting import quoted
 from triage.render import markdown, terminal
-from triage.render.blocks import Code, View, paragraph
+from triage.render.blocks import CodeBlock, View, paragraph
 from triage.verify.result import Result
 
 PIECES = ["@everyone", "<img src=x>", "[a](https://b.example)", "www.b.example", "#12", "`", "```", "\n", " ", "**"]
@@ -23,7 +23,7 @@ HOSTILE = st.lists(st.sampled_from([*PIECES, "\x1b[2J", "[red]", "\\", "&#64;", 
 
 @given(HOSTILE)
 def test_hostile_text_stays_text(text):
-    view = View((paragraph("Cause:", f"It says {text} and {quoted(text)}."), Code(text)))
+    view = View((paragraph("Cause:", f"It says {text} and {quoted(text)}."), CodeBlock(text)))
     blocks = MarkdownIt().parse(markdown.render(view))
     assert [block.type for block in blocks] == ["paragraph_open", "inline", "paragraph_close", "fence"]
     inline = [token for token in blocks[1].children if token.type != "text" or token.content]

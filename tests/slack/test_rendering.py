@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.slack.blockkit import check_message, text_of
 from tests.support import ROOT
 from triage.quoting import quoted
-from triage.render.blocks import Code, Links, View, paragraph
+from triage.render.blocks import CodeBlock, Links, View, paragraph
 from triage.slack import messages, store
 from triage.slack.listeners import SHORTCUT
 from triage.slack.request import Request
@@ -27,12 +27,14 @@ def reply(*blocks, url="url"):
 
 @given(TEXT, TEXT)
 def test_any_text_makes_a_message_within_slacks_limits_and_without_markup(words, code):
-    check_message(messages.shared(reply(paragraph("Cause:", f"at {quoted(words)}"), Code(code), paragraph("", words))))
+    check_message(
+        messages.shared(reply(paragraph("Cause:", f"at {quoted(words)}"), CodeBlock(code), paragraph("", words)))
+    )
 
 
 def test_a_long_diff_is_whole_or_absent():
     lines = [f"+step_{number} = a < b" for number in range(300)]
-    blocks = paragraph("Fix:"), Code("\n".join(lines)), Code("other\n" * 2000)
+    blocks = paragraph("Fix:"), CodeBlock("\n".join(lines)), CodeBlock("other\n" * 2000)
     text = text_of(messages.private(reply(*blocks)))
     assert [line for line in text.splitlines() if line.startswith("+")] == lines
     assert "other" not in text and text.endswith("`triage explain` shows all of it.")

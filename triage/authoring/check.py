@@ -17,7 +17,7 @@ from triage.verify.runner import run_plans
 
 
 @dataclass(frozen=True)
-class Checked:
+class CheckedEntry:
     entry: Entry
     repro: Repro
     result: Result
@@ -33,7 +33,7 @@ def check_entries(
     observer: Observer,
     jobs: int,
     changed_only: bool = False,
-) -> Iterator[Checked]:
+) -> Iterator[CheckedEntry]:
     pairs, plans = [], []
     for entry in entries:
         passed = current_passes(kb.folders[entry.id], entry) if changed_only else {}
@@ -44,7 +44,9 @@ def check_entries(
     for (entry, repro), result in zip(pairs, run_plans(plans, kb, settings, observer, jobs), strict=True):
         problems = tuple(problems_of(entry, repro, result))
         skipped = result.no_gpu and settings.device != "cuda"
-        checked = Checked(entry, repro, result, "skipped" if skipped else "failed" if problems else "passed", problems)
+        checked = CheckedEntry(
+            entry, repro, result, "skipped" if skipped else "failed" if problems else "passed", problems
+        )
         try:
             if result.status != "not-run":
                 _record(checked, kb)
@@ -71,7 +73,7 @@ def problems_of(entry: Entry, repro: Repro, result: Result) -> Iterator[tuple[st
             yield f"traps.{number} ({entry.traps[number].title}) {trap.status}: {trap.detail}", trap.output
 
 
-def _record(checked: Checked, kb: KnowledgeBase) -> None:
+def _record(checked: CheckedEntry, kb: KnowledgeBase) -> None:
     entry, result = checked.entry, checked.result
     folder = kb.folders[entry.id]
     passes = current_passes(folder, entry)

@@ -11,7 +11,7 @@ from triage.answer import Answer
 from triage.authoring.scaffold import evidence_toml, toml_string
 from triage.kb.conditions import plain
 from triage.kb.load import ENTRY_FILE
-from triage.llm.draft import Proposal, Rejected
+from triage.llm.draft import ProposedEntry, Rejected
 from triage.llm.scripts import parsed
 from triage.releases.registry import published
 from triage.report import Failure
@@ -41,7 +41,7 @@ _TELLING_WORDS = 5
 
 
 def entry_files(
-    proposal: Proposal, answer: Answer, url: str | None, allowed: Collection[str], settings: Settings
+    proposal: ProposedEntry, answer: Answer, url: str | None, allowed: Collection[str], settings: Settings
 ) -> dict[str, str]:
     """Raises `Rejected` for a proposal that may not be run."""
     assert answer.failure
@@ -63,7 +63,7 @@ def entry_files(
     return {ENTRY_FILE: entry, "repro.py": proposal.script}
 
 
-def _check_script(proposal: Proposal, failure: Failure) -> None:
+def _check_script(proposal: ProposedEntry, failure: Failure) -> None:
     tree = parsed(proposal.script)
     if tree is None:
         raise Rejected("The script is not valid Python.")

@@ -13,7 +13,7 @@ from typing import Literal
 from packaging.specifiers import SpecifierSet
 
 from triage.kb import edits
-from triage.kb.schema import Entry, Package, Repro
+from triage.kb.schema import Entry, PackageRange, Repro
 from triage.releases.registry import Unreachable, published
 from triage.settings import Settings
 from triage.verify.envs.choose import choose
@@ -23,7 +23,7 @@ from triage.verify.executor import Executor
 from triage.verify.judge import judge_fix, judge_repro
 from triage.verify.observer import Observer
 from triage.verify.result import FixOutcome, NotRun
-from triage.verify.runs import Job, Run
+from triage.verify.runs import ReproJob, Run
 
 End = Literal["newest", "oldest"]
 
@@ -148,12 +148,12 @@ def _executor(group: Sequence[_Item], end: End, settings: Settings, observer: Ob
     first = group[0]
     pins = {name: version for item in group for name, version in item.pins.items()}
     names = sorted({name for item in group for name in item.repro.packages})
-    packages = {name: Package(default=pins.get(name)) for name in names}
+    packages = {name: PackageRange(default=pins.get(name)) for name in names}
     request = choose(first.repro.model_copy(update={"packages": packages}), {}, settings)
     imports = "\n".join(statement for name, statement in _SLOW_IMPORTS.items() if name in names)
     # As in an ordinary run, today's torch loads as the torch of an old environment did.
     lenient = {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"} if end == "oldest" else {}
-    job = Job(
+    job = ReproJob(
         original=first.script if len(group) == 1 else f"{imports}\n{_OWN_CHECK}",
         fresh=first.repro.fresh,
         env={**lenient, **first.repro.env},

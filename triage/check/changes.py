@@ -11,7 +11,7 @@ from triage.releases.moves import moved_to
 
 
 @dataclass(frozen=True)
-class Change:
+class NameChange:
     package: str = ""
     removed_in: str = ""
     last_in: str = ""
@@ -41,21 +41,21 @@ class Change:
 
 
 @functools.lru_cache(4096)
-def change_of(libraries: Libraries, name: str) -> Change:
+def change_of(libraries: Libraries, name: str) -> NameChange:
     """For a name that the checked release lacks, spelled as `history` does."""
     history = history_of(name, libraries.cache_dir)
     if history is None:
-        return Change()
+        return NameChange()
     history = history.deciding({package: (version,) for package, version in libraries.versions.items()})
     index = history.index
     try:
         version = Version(libraries.versions.get(index.package, ""))
     except InvalidVersion:
-        return Change(is_unchecked=bool(history.present))
+        return NameChange(is_unchecked=bool(history.present))
     having, every = index.versions(history.present), index.versions(index.everything)
     earlier = [item for item in having if Version(item) < version]
     among = index.bit(str(version)) or index.bit(index.newest.version)
     if not earlier:
-        return Change(index.package, added_in=having[0] if having else "", history=history, among=among)
+        return NameChange(index.package, added_in=having[0] if having else "", history=history, among=among)
     following = every[every.index(earlier[-1]) + 1 :]
-    return Change(index.package, following[0] if following else "", earlier[-1], "", history, among)
+    return NameChange(index.package, following[0] if following else "", earlier[-1], "", history, among)

@@ -42,7 +42,7 @@ def _escaped(text: str) -> str:
 def blocks(problem: Problem) -> Iterator["Block | Excerpt"]:
     from dataclasses import replace
 
-    from triage.render.blocks import BLANK, Code, Excerpt, paragraph
+    from triage.render.blocks import BLANK, CodeBlock, Excerpt, paragraph
 
     finding, place = problem.finding, problem.location
     tone = "heading" if problem.severity == "error" else "warning"
@@ -57,7 +57,7 @@ def blocks(problem: Problem) -> Iterator["Block | Excerpt"]:
     for fix in finding.fixes:
         label = {"safe": "Fix:", "review": "Fix, for review:", "manual": "To do:"}[problem.applicability]
         yield paragraph(label, fix.title if fix.title.endswith("?") else f"{fix.title}.", "good")
-        yield from [Code(redact(fix.diff), "diff")] if fix.diff else []
+        yield from [CodeBlock(redact(fix.diff), "diff")] if fix.diff else []
         yield from [paragraph("Side effect:", fix.cost)] if fix.cost else []
         yield from (
             [paragraph("Needs:", " ".join(f"`{item}`" for item in fix.requirements))]

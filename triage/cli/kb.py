@@ -12,7 +12,7 @@ from triage.cli.draft import draft
 from triage.errors import TriageError
 
 if TYPE_CHECKING:
-    from triage.authoring.check import Checked
+    from triage.authoring.check import CheckedEntry
     from triage.pipeline import Pipeline
 
 app = typer.Typer(no_args_is_help=True, help="Read, write and test the entries of the knowledge base.")
@@ -165,7 +165,7 @@ def check(
     raise typer.Exit(1 if counts["failed"] else 0)
 
 
-def _print_checked(checked: "Checked", verbose: bool) -> None:
+def _print_checked(checked: "CheckedEntry", verbose: bool) -> None:
     result = checked.result
     setting = [*(f"{name} {version}" for name, version in result.versions.items()), result.device or ""]
     cached = f" (cached from {result.date})" if result.cached else ""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from triage.answer import Finding
 from triage.fix.result import Change, Repair
 from triage.redaction import redact
-from triage.render.blocks import BLANK, Block, Code, Excerpt, heading, paragraph
+from triage.render.blocks import BLANK, Block, CodeBlock, Excerpt, heading, paragraph
 from triage.render.brief import finding_blocks
 from triage.render.fixes import sentence
 from triage.rewrite.diffs import unified
@@ -23,7 +23,7 @@ def blocks(repair: Repair) -> Iterator[Block | Excerpt]:
     for number, change in enumerate(repair.changes, 1):
         yield from _change(number, change)
     if repair.after:
-        yield from (BLANK, Code(redact(_readable_diff(repair)).rstrip("\n"), "diff"), BLANK)
+        yield from (BLANK, CodeBlock(redact(_readable_diff(repair)).rstrip("\n"), "diff"), BLANK)
     for finding in repair.advice:
         yield from (paragraph(f"Advice: {sentence(finding.title)}", finding.cause, "warning"), BLANK)
     for finding in repair.left:
@@ -76,7 +76,7 @@ def _account(repair: Repair) -> Iterator[Block]:
     elif repair.left and repair.left[-1].id == "fix:cannot-judge":
         verdict = "The rehearsal could not judge the command."
     yield paragraph(f"{repair.outcome.capitalize()}:", verdict, "good" if repair.is_good else "warning")
-    yield from [Code(repair.install, "sh")] if repair.install else []
+    yield from [CodeBlock(repair.install, "sh")] if repair.install else []
 
 
 def _listed(items: tuple[str, ...]) -> str:

@@ -15,7 +15,7 @@ from triage.github.own_code import faulty_place, python_files
 from triage.github.posting import Poster
 from triage.issues.client import Client
 from triage.pipeline import Pipeline, Run
-from triage.render.blocks import Code, View, paragraph
+from triage.render.blocks import CodeBlock, View, paragraph
 from triage.render.markdown import render_blocks
 from triage.render.view import view_of, why_blocks
 from triage.verify.observer import Observer
@@ -95,5 +95,5 @@ def _report(change: CommentChange, inputs: Inputs) -> None:
     workflow.set_outputs({"outcome": "dry-run" if inputs.dry_run else change.kind, "comment-url": change.url})
     workflow.summarise(render_blocks([paragraph(heading + (":" if reason else "."), reason)]))
     if inputs.dry_run and change.draft:
-        workflow.summarise(render_blocks([Code(change.draft.text)]))
+        workflow.summarise(render_blocks([CodeBlock(change.draft.text)]))
     print(f"{heading}: {reason or change.url}".removesuffix(": "))

@@ -24,7 +24,7 @@ from triage.llm.assist import Investigation
 from triage.llm.draft import Rejected
 from triage.pipeline import Pipeline
 from triage.redaction import redact
-from triage.render.blocks import Block, Code, paragraph
+from triage.render.blocks import Block, CodeBlock, paragraph
 from triage.render.markdown import render_blocks
 from triage.render.model import investigation_blocks
 from triage.verify.observer import Observer
@@ -32,7 +32,7 @@ from triage.verify.observer import Observer
 _ATTEMPTS = 3
 
 
-class _Handoff(Frozen):
+class _ProposalHandoff(Frozen):
     format: Literal[1] = 1
     model: str
     fingerprint: str
@@ -61,7 +61,7 @@ def propose(inputs: Inputs, client: Client, pipeline: Pipeline) -> None:
         except Rejected as problem:
             last, outcome = (reply, str(problem)), {"problem": _first_line(problem)}
     known = {"model": model, "fingerprint": answer.fingerprint, "raised_in": draft.raised_in(answer.failure)}
-    workflow.set_outputs({"investigation": _Handoff.model_validate(known | outcome).model_dump_json()})
+    workflow.set_outputs({"investigation": _ProposalHandoff.model_validate(known | outcome).model_dump_json()})
 
 
 def run(pipeline: Pipeline) -> None:
@@ -96,7 +96,7 @@ def report(inputs: Inputs, client: Client, pipeline: Pipeline) -> None:
     if passed:
         blocks.append(paragraph("Draft entry:", "its files are in the summary of this workflow's run."))
         for name, text in handoff.files.items():
-            workflow.summarise(render_blocks([paragraph(f"`{name}`"), Code(text)]))
+            workflow.summarise(render_blocks([paragraph(f"`{name}`"), CodeBlock(text)]))
     if not inputs.dry_run:
         comment = client.request("POST", f"{issue.ref.path}/comments", {"body": render_blocks(blocks)})
         workflow.set_outputs({"outcome": "posted", "comment-url": comment["html_url"]})
@@ -115,14 +115,14 @@ def _asked_about(inputs: Inputs, client: Client, pipeline: Pipeline) -> tuple[Is
     return issue, answer
 
 
-def _received() -> _Handoff:
+def _received() -> _ProposalHandoff:
     try:
-        return _Handoff.model_validate_json(os.environ.get("INPUT_INVESTIGATION", ""))
+        return _ProposalHandoff.model_validate_json(os.environ.get("INPUT_INVESTIGATION", ""))
     except ValidationError as error:
         raise TriageError(f"input investigation is not what an earlier job wrote: {describe(error)}") from None
 
 
-def _files(handoff: _Handoff) -> dict[str, str]:
+def _files(handoff: _ProposalHandoff) -> dict[str, str]:
     return {str(name): text for name, text in handoff.files.items()}
 
 

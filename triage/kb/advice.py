@@ -6,27 +6,27 @@ from dataclasses import dataclass, replace
 from triage.kb.conditions import Facts, holds, within
 from triage.kb.evidence import Candidate
 from triage.kb.history import newest_release
-from triage.kb.schema import Change, Condition, Entry, EntryFix, Repro
+from triage.kb.schema import Condition, Entry, EntryFix, Repro, ReproChange
 
 
 @dataclass(frozen=True)
-class Advice:
+class EntryAdvice:
     repro: Repro | None
     fixes: tuple[int, ...]
     """Positions in the entry, in the order to offer them."""
     traps: tuple[int, ...]
 
 
-def whole_advice(entry: Entry, repro: Repro | None) -> Advice:
+def whole_advice(entry: Entry, repro: Repro | None) -> EntryAdvice:
     """Every fix and trap of one repro, whoever asks."""
-    return Advice(
+    return EntryAdvice(
         repro=repro,
         fixes=tuple(number for number, fix in enumerate(entry.fixes) if fix.belongs_to(repro)),
         traps=tuple(number for number, trap in enumerate(entry.traps) if trap.belongs_to(repro)),
     )
 
 
-def checked_advice(entry: Entry, repro: Repro) -> Advice:
+def checked_advice(entry: Entry, repro: Repro) -> EntryAdvice:
     """The same, less the edits that are meant for other releases than the repro's own. The sweep runs those."""
 
     def suits(fix: EntryFix) -> bool:
@@ -37,7 +37,7 @@ def checked_advice(entry: Entry, repro: Repro) -> Advice:
     return replace(whole, fixes=tuple(number for number in whole.fixes if suits(entry.fixes[number])))
 
 
-def advise(candidate: Candidate, facts: Facts) -> Advice:
+def advise(candidate: Candidate, facts: Facts) -> EntryAdvice:
     entry = candidate.entry
 
     def true(condition: Condition | None) -> bool:
@@ -47,7 +47,7 @@ def advise(candidate: Candidate, facts: Facts) -> Advice:
     fallbacks = [repro for repro in entry.repros if repro.when is None]
     repro = next(iter([*chosen, *fallbacks, *entry.repros]), None)
 
-    def suits(change: Change) -> bool:
+    def suits(change: ReproChange) -> bool:
         if change.when is None or not change.belongs_to(repro):
             return change.belongs_to(repro)
         versions = _assumed(repro, facts) | {name: releases for name, releases in facts.versions.items() if releases}
@@ -60,7 +60,7 @@ def advise(candidate: Candidate, facts: Facts) -> Advice:
         return fix.unsafe is not None, not true(fix.first)
 
     fixes = [number for number, fix in enumerate(entry.fixes) if suits(fix)]
-    return Advice(
+    return EntryAdvice(
         # A repro that none of the offered fixes belongs to is about another case.
         repro=repro if any(entry.fixes[number].runnable for number in fixes) else None,
         fixes=tuple(sorted(fixes, key=lambda number: order(entry.fixes[number]))),

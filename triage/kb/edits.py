@@ -4,10 +4,10 @@ import ast
 import difflib
 from collections.abc import Iterator, Sequence
 
-from triage.kb.schema import Edit
+from triage.kb.schema import ScriptEdit
 
 
-def apply(script: str, edits: Sequence[Edit]) -> str:
+def apply(script: str, edits: Sequence[ScriptEdit]) -> str:
     """Raises ValueError for an edit that does not match exactly once or that reaches into `check()`."""
     check = _check_source(script)
     for number, edit in enumerate(edits):
@@ -20,7 +20,7 @@ def apply(script: str, edits: Sequence[Edit]) -> str:
     return script
 
 
-def diff(script: str | None, edits: Sequence[Edit]) -> str:
+def diff(script: str | None, edits: Sequence[ScriptEdit]) -> str:
     """The whole lines that each edit touches. Without a script, the edits as they are written."""
     hunks = []
     for edit in edits:

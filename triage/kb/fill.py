@@ -12,10 +12,10 @@ from typing import TypeVar
 from triage.errors import TriageError
 from triage.kb import history
 from triage.kb.conditions import fill
-from triage.kb.schema import Change, Edit, Entry, Package, Repro, Slot
+from triage.kb.schema import Entry, PackageRange, Placeholder, Repro, ReproChange, ScriptEdit
 
 _PLAIN_WORD = re.compile(r"[A-Za-z0-9_][\w.-]{0,99}", re.ASCII)
-_C = TypeVar("_C", bound=Change)
+_C = TypeVar("_C", bound=ReproChange)
 
 
 def confirmed(repro: Repro, captured: Mapping[str, str], cache_dir: Path) -> dict[str, str]:
@@ -41,11 +41,11 @@ def filled(entry: Entry, script: str, values: Mapping[str, str], cache_dir: Path
     def change(item: _C) -> _C:
         if not item.belongs_to(repro):
             return item
-        edits = tuple(Edit(before=respell(edit.before), after=respell(edit.after)) for edit in item.edits)
+        edits = tuple(ScriptEdit(before=respell(edit.before), after=respell(edit.after)) for edit in item.edits)
         return item.model_copy(update={"edits": edits, "requirements": tuple(map(respell, item.requirements))})
 
     packages = {
-        name: Package.model_construct(range=respell(item.range), default=item.default and respell(item.default))
+        name: PackageRange.model_construct(range=respell(item.range), default=item.default and respell(item.default))
         for name, item in repro.packages.items()
     }
     own = repro.model_copy(update={"packages": packages, "proves": respell(repro.proves)})
@@ -59,7 +59,7 @@ def filled(entry: Entry, script: str, values: Mapping[str, str], cache_dir: Path
     )
 
 
-def _spelling(slot: Slot, value: str, values: Mapping[str, str], cache_dir: Path) -> str | None:
+def _spelling(slot: Placeholder, value: str, values: Mapping[str, str], cache_dir: Path) -> str | None:
     if slot.one_of:
         return next((word for word in slot.one_of if word.lower() == value.lower()), None)
     if slot.between:

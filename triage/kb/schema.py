@@ -117,7 +117,7 @@ class Example(Frozen):
         return self
 
 
-class Package(Frozen):
+class PackageRange(Frozen):
     range: Range = ""
     default: str | None = None
 
@@ -128,7 +128,7 @@ class Package(Frozen):
         return self
 
 
-class Slot(Frozen):
+class Placeholder(Frozen):
     """A word of a repro that stands for a captured value, and what confirms such a value."""
 
     word: Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
@@ -148,9 +148,9 @@ class Repro(Frozen):
     script: ScriptName = "repro.py"
     device: Literal["cpu", "cuda", "either"]
     gpus: int = Field(default=1, ge=1)
-    packages: dict[PackageName, Package] = {}
+    packages: dict[PackageName, PackageRange] = {}
     when: Condition | None = None
-    fill: dict[str, Slot] = {}
+    fill: dict[str, Placeholder] = {}
     fresh: bool = False
     env: dict[str, str] = {}
     shm_mb: int = Field(default=512, ge=1)
@@ -163,16 +163,16 @@ class Repro(Frozen):
         return {name: package.default for name, package in self.packages.items() if package.default}
 
 
-class Edit(Frozen):
+class ScriptEdit(Frozen):
     before: str = Field(min_length=1)
     after: str
 
 
-class Change(Frozen):
+class ReproChange(Frozen):
     """What fixes and traps have in common."""
 
     title: Prose
-    edits: tuple[Edit, ...] = ()
+    edits: tuple[ScriptEdit, ...] = ()
     requirements: tuple[Annotated[str, AfterValidator(_requirement)], ...] = ()
     repros: Annotated[tuple[ScriptName, ...], _OneOrMany] = ()
     when: Condition | None = None
@@ -185,7 +185,7 @@ class Change(Frozen):
         return not self.repros or (repro is not None and repro.script in self.repros)
 
 
-class EntryFix(Change):
+class EntryFix(ReproChange):
     cost: Prose | None = None
     workaround: bool = False
     unsafe: Prose | None = None
@@ -200,7 +200,7 @@ class EntryFix(Change):
         return self
 
 
-class EntryTrap(Change):
+class EntryTrap(ReproChange):
     why: Prose
     fails: Pattern | None = None
 

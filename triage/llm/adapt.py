@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from triage.kb import edits
-from triage.kb.schema import Edit
+from triage.kb.schema import ScriptEdit
 from triage.llm.model import Prompt
 from triage.llm.scripts import EDIT_FORM, edits_in, parsed, scripts_in
 from triage.report import Report
@@ -49,7 +49,7 @@ class Task:
     """The reporter's."""
 
 
-def task_for(report: Report, title: str, repro: str, fix: Sequence[Edit]) -> Task | None:
+def task_for(report: Report, title: str, repro: str, fix: Sequence[ScriptEdit]) -> Task | None:
     """None when the fix edits no code, or the report has no script that shares a name with the repro."""
     diff = edits.diff(repro, fix)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from triage.answer import Finding
-from triage.kb.schema import Edit
+from triage.kb.schema import ScriptEdit
 from triage.llm import adapt, choose
 from triage.llm.explanation import Explanation
 from triage.llm.model import Model, Prompt
@@ -46,7 +46,7 @@ def order_causes(model: Model, report: Report, candidates: Sequence[Finding]) ->
     return Assistance(name, choice=choice) if choice else None
 
 
-def fit_fix(model: Model, report: Report, title: str, repro: str, fix: Sequence[Edit]) -> Assistance | None:
+def fit_fix(model: Model, report: Report, title: str, repro: str, fix: Sequence[ScriptEdit]) -> Assistance | None:
     task = adapt.task_for(report, title, repro, fix)
     if task is None:
         return None

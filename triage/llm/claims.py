@@ -40,7 +40,7 @@ _WORDING = {
 
 
 @dataclass(frozen=True)
-class Checked:
+class CheckedClaim:
     text: str
     """The claim in triage's words."""
     status: Status
@@ -49,56 +49,56 @@ class Checked:
     """For an install command, its arguments."""
 
 
-def check_claim(claim: Claim, case: Case, deadline: Deadline) -> Checked:
+def check_claim(claim: Claim, case: Case, deadline: Deadline) -> CheckedClaim:
     if claim.kind == "quote":
         return _quote(claim.subject, case)
     text = _WORDING[claim.kind].format(quoted(claim.subject, 120), quoted(claim.release, 30))
     release = parse_version(claim.release.rpartition(" ")[2].rpartition("=")[2])
     if release is None:
-        return Checked(text, "unchecked", "that is not a release")
+        return CheckedClaim(text, "unchecked", "that is not a release")
     try:
         if claim.kind == "changed":
-            return Checked(text, *_changed(claim.subject, release, Library(case.settings, deadline.left() / 2)))
-        return Checked(text, *_named(claim, release, case))
+            return CheckedClaim(text, *_changed(claim.subject, release, Library(case.settings, deadline.left() / 2)))
+        return CheckedClaim(text, *_named(claim, release, case))
     except TriageError:
-        return Checked(text, "unchecked", "the index or the source could not be read for it")
+        return CheckedClaim(text, "unchecked", "the index or the source could not be read for it")
 
 
-def check_install(texts: Sequence[str], case: Case, deadline: Deadline) -> Checked:
+def check_install(texts: Sequence[str], case: Case, deadline: Deadline) -> CheckedClaim:
     text = f"{', '.join(quoted(item, 60) for item in texts[:_MOST_REQUIREMENTS])} can be installed"
     wanted = [_listed(item, case) for item in texts]
     requirements = tuple(filter(None, wanted))
     if len(requirements) < len(texts) or len(texts) > _MOST_REQUIREMENTS:
         problem = "Only a few packages that triage lists may be installed, each by name and version range."
-        return Checked(text, "refuted", problem)
+        return CheckedClaim(text, "refuted", problem)
     have = {name: found.candidates[-1] for name, found in case.versions.items() if found.candidates}
     text += " beside the reported versions" if have else ""
     if all(_satisfied(Requirement(item), case) for item in requirements):
-        return Checked(text, "refuted", "The reported versions satisfy that already.")
+        return CheckedClaim(text, "refuted", "The reported versions satisfy that already.")
     try:
         if absent := deadline.within(lambda: [item for item in requirements if not _is_published(item, case)]):
-            return Checked(text, "refuted", f"No published release satisfies {absent[0]}.")
+            return CheckedClaim(text, "refuted", f"No published release satisfies {absent[0]}.")
         pins = deadline.within(lambda: resolve_pins(requirements, have, case.settings, case.report.python))
     except (NotRun, TriageError) as error:
         # triage resolves wheels only, so a package that is built from source says nothing against the claim.
         if isinstance(error, Unresolvable) and not any(word in str(error) for word in ("wheel", "source")):
-            return Checked(text, "refuted", str(error)[:400])
-        return Checked(text, "unchecked", "the resolver gave no answer", requirements)
-    return Checked(text, "confirmed", requirements=pins.requirements or requirements)
+            return CheckedClaim(text, "refuted", str(error)[:400])
+        return CheckedClaim(text, "unchecked", "the resolver gave no answer", requirements)
+    return CheckedClaim(text, "confirmed", requirements=pins.requirements or requirements)
 
 
-def _quote(subject: str, case: Case) -> Checked:
+def _quote(subject: str, case: Case) -> CheckedClaim:
     text, quote = f"the report has {quoted(subject, 80)}", plain(subject).strip("\"' .…")
     if len(quote) < _SHORTEST_QUOTE:
-        return Checked(text, "unchecked", "too short to tell anything")
+        return CheckedClaim(text, "unchecked", "too short to tell anything")
     errors = case.report.failure.errors if case.report.failure else ()
     texts = [case.report.text, *(f"{error.type}: {error.message}" for error in errors)]
     if case.workspace:
         texts += (case.workspace.source_of(frame) or "" for error in errors for frame in error.frames)
     # The model was shown the text with its secrets and home folders hidden.
     if any(quote in plain(redact(source)) for source in texts):
-        return Checked(text, "confirmed")
-    return Checked(text, "refuted", "No line of the report has those words.")
+        return CheckedClaim(text, "confirmed")
+    return CheckedClaim(text, "refuted", "No line of the report has those words.")
 
 
 def _named(claim: Claim, release: Version, case: Case) -> tuple[Status, str]:

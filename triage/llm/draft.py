@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from triage.kb.conditions import wording
-from triage.kb.schema import Edit
+from triage.kb.schema import ScriptEdit
 from triage.llm import guards
 from triage.llm.model import Prompt, cut, field
 from triage.llm.scripts import EDIT_FORM, edits_in, fenced
@@ -37,7 +37,7 @@ class Rejected(Exception):
 
 
 @dataclass(frozen=True)
-class Proposal:
+class ProposedEntry:
     title: str
     cause: str
     fix: str
@@ -46,7 +46,7 @@ class Proposal:
     packages: tuple[str, ...]
     requirements: tuple[str, ...]
     script: str
-    edits: tuple[Edit, ...]
+    edits: tuple[ScriptEdit, ...]
 
 
 def prompt(
@@ -64,7 +64,7 @@ def says_unsolved(reply: str) -> bool:
     return reply.strip("*`. ").upper() == "UNSOLVED"
 
 
-def read(reply: str) -> Proposal:
+def read(reply: str) -> ProposedEntry:
     prose = {name.lower(): field(reply, name)[:600] for name in _PROSE}
     if absent := [name.upper() for name, text in prose.items() if not text]:
         raise Rejected(f"The reply has no line for {', '.join(absent)}.")
@@ -81,7 +81,7 @@ def read(reply: str) -> Proposal:
         raise Rejected("The reply has no fix: give a SEARCH and REPLACE edit, or a range under INSTALL.")
     if any(guards.runs_something(edit.after) for edit in edits):
         raise Rejected("The fix may not start a process or a download.")
-    return Proposal(**prose, packages=packages, requirements=requirements, script=script, edits=edits)
+    return ProposedEntry(**prose, packages=packages, requirements=requirements, script=script, edits=edits)
 
 
 def _listed(text: str) -> tuple[str, ...]:

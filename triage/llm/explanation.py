@@ -10,7 +10,7 @@ from triage.errors import TriageError
 from triage.explainers.case import Case
 from triage.llm import guards, reply
 from triage.llm.backend import Deadline
-from triage.llm.claims import Checked, check_claim, check_install
+from triage.llm.claims import CheckedClaim, check_claim, check_install
 from triage.llm.dossier import dossier
 from triage.llm.lookups import look_up
 from triage.llm.model import Model, Prompt
@@ -45,7 +45,7 @@ Put only names, Python, flags and config lines in backticks. Give no links, ment
 class Explanation:
     finding: Finding
     confidence: Confidence
-    claims: tuple[Checked, ...]
+    claims: tuple[CheckedClaim, ...]
     """None of them is refuted."""
 
 
@@ -96,14 +96,14 @@ def _prompt(case: Case, evidence: Sequence[str], may_look: bool, correction: str
     return Prompt(_RULES, case.report.text, question, 800, evidence="\n\n".join(evidence), schema=reply.schema())
 
 
-def _checked(proposed: Proposed, case: Case, deadline: Deadline) -> list[Checked]:
+def _checked(proposed: Proposed, case: Case, deadline: Deadline) -> list[CheckedClaim]:
     claims = [check_claim(claim, case, deadline) for claim in dict.fromkeys(proposed.claims[:_MOST_CLAIMS])]
     with contextlib.suppress(TriageError):  # A damaged index settles nothing.
         claims += invented_releases(proposed.fix, case)
     return [*claims, check_install(proposed.install, case, deadline)] if proposed.install else claims
 
 
-def _problems(proposed: Proposed, claims: Sequence[Checked], case: Case) -> Iterator[str]:
+def _problems(proposed: Proposed, claims: Sequence[CheckedClaim], case: Case) -> Iterator[str]:
     yield from (f"False: {claim.text}. {claim.detail}" for claim in claims if claim.status == "refuted")
     parts = (proposed.title, proposed.cause, proposed.fix)
     yield from dict.fromkeys(problem for part in parts for problem in guards.problems(part))
@@ -119,7 +119,7 @@ def _problems(proposed: Proposed, claims: Sequence[Checked], case: Case) -> Iter
         yield "Name what failed in this report."
 
 
-def _explanation(proposed: Proposed, claims: Sequence[Checked]) -> Explanation:
+def _explanation(proposed: Proposed, claims: Sequence[CheckedClaim]) -> Explanation:
     title, cause, fix = (redact(" ".join(part.split())) for part in (proposed.title, proposed.cause, proposed.fix))
     risky = re.search(r"trust_remote_code|weights_only ?= ?False", fix)
     unsafe = "That lets a downloaded model or checkpoint run its own code." if risky else None

@@ -5,7 +5,7 @@ import re
 import textwrap
 import warnings
 
-from triage.kb.schema import Edit
+from triage.kb.schema import ScriptEdit
 
 EDIT_FORM = """<<<<<<< SEARCH
 whole lines of the script, copied exactly
@@ -47,8 +47,8 @@ def scripts_in(text: str) -> list[str]:
     ]
 
 
-def edits_in(reply: str) -> list[Edit]:
-    return [Edit(before=before, after=after) for before, after in _EDIT.findall(reply) if before.strip()]
+def edits_in(reply: str) -> list[ScriptEdit]:
+    return [ScriptEdit(before=before, after=after) for before, after in _EDIT.findall(reply) if before.strip()]
 
 
 def _bare(text: str) -> str:

@@ -24,7 +24,7 @@ _PAGE = (
 )
 
 
-class _Request(BaseModel):
+class _CellRequest(BaseModel):
     format: Literal[1]
     notebook: dict[str, Any]
     """The cells that have been run, in order, with the error of the last."""
@@ -36,7 +36,7 @@ class _Request(BaseModel):
 def answer_cell(request_json: bytes) -> dict[str, str]:
     """As a Jupyter MIME bundle. Empty when there is nothing to add to the traceback."""
     try:
-        request = _Request.model_validate_json(request_json)
+        request = _CellRequest.model_validate_json(request_json)
     except ValidationError as error:
         raise TriageError(f"the kernel's request is not valid: {describe(error)}") from None
     observed = FactsFile(request.facts).read()

@@ -15,7 +15,7 @@ from triage.releases.installed import Installed
 from triage.releases.missing import Missing, missing_from
 from triage.releases.moves import moved_to
 from triage.releases.owners import Owners
-from triage.releases.pin import Pin, pin_for
+from triage.releases.pin import ReleasePin, pin_for
 from triage.releases.resolve import defined, releases_of
 from triage.releases.versions import Versions, parse_version
 from triage.report.model import Error, Frame, Report
@@ -47,8 +47,8 @@ class Api:
     beyond_index: str | None = None
     """The reporter's version, if it is newer than the index."""
     moved_to: str | None = None
-    pin: Pin | None = None
-    asker_pin: Pin | None = None
+    pin: ReleasePin | None = None
+    asker_pin: ReleasePin | None = None
     """A later release of the asking library that does without it."""
 
     @property

@@ -8,7 +8,7 @@ from packaging.version import Version
 from triage.releases.history import History
 from triage.releases.index import PackageIndex, SourceFile
 from triage.releases.installed import Installed, within
-from triage.releases.pin import Pin, pin_for
+from triage.releases.pin import ReleasePin, pin_for
 from triage.releases.resolve import releases_of, resolve, union
 from triage.report.model import Error, Frame
 
@@ -75,7 +75,7 @@ def importing(index: PackageIndex, path: str, name: str) -> int:
     return found
 
 
-def asker_upgrade(asker: Frame, history: History, installed: Installed) -> Pin | None:
+def asker_upgrade(asker: Frame, history: History, installed: Installed) -> ReleasePin | None:
     """The asking library's first later release that does without the name: it dropped the import, or must have."""
     index, provider = installed.index(asker.package), history.index
     if index is None or index is provider:
@@ -98,11 +98,11 @@ def asker_upgrade(asker: Frame, history: History, installed: Installed) -> Pin |
     pin = pin_for(index, cures & later, installed, prefer=accepting)
     if pin and not pin.upgrade:  # No version was given, and the releases that fail are the earlier ones.
         first = next(item for item in index.listed(cures & later) if not item.yanked)
-        return Pin(index.package, first.version, None, upgrade=True)
+        return ReleasePin(index.package, first.version, None, upgrade=True)
     return pin
 
 
-def earlier_asker(package: str, history: History, installed: Installed) -> Pin | None:
+def earlier_asker(package: str, history: History, installed: Installed) -> ReleasePin | None:
     """The asking library's last release from before the name existed."""
     index, since = installed.index(package), history.index.listed(history.present)[0].date
     if not (index and since):

@@ -20,7 +20,7 @@ from triage.releases.store import IndexedRelease
 
 
 @dataclass(frozen=True)
-class Change:
+class ReleaseChange:
     version: str
     date: datetime.date | None
     before: Function
@@ -28,7 +28,7 @@ class Change:
     """None if the file no longer has the function."""
 
 
-def first_change(library: Library, package: str, version: str, path: str, where: str | int) -> Change | None:
+def first_change(library: Library, package: str, version: str, path: str, where: str | int) -> ReleaseChange | None:
     """`where` is a function's name, or the line of one statement. None if the newest indexed release is the same.
 
     Formatting, comments, docstrings and the wording of errors are no change. A statement also changes when the
@@ -54,7 +54,7 @@ def first_change(library: Library, package: str, version: str, path: str, where:
         return None
     position = _first(differs, len(later) - 1, _suggested(index, file, version, later, before, statement))
     after = namesakes[position][-1] if namesakes[position] else None
-    return Change(later[position].version, later[position].date, before, after)
+    return ReleaseChange(later[position].version, later[position].date, before, after)
 
 
 def later_contents(index: PackageIndex, file: SourceFile, version: str) -> list[IndexedRelease]:

@@ -13,7 +13,7 @@ from triage.packages import INDEXED, Package
 from triage.releases import increments, store
 from triage.releases.archives import Archive, Member
 from triage.releases.download import check_time
-from triage.releases.increments import Change
+from triage.releases.increments import FileChange
 from triage.releases.index import PackageIndex, SourceFile
 from triage.releases.lines import layout_of
 from triage.releases.registry import Release
@@ -98,7 +98,7 @@ class IndexDraft:
         file.variants.append(Variant(member.crc, member.size, 0))
         file.layouts.append(layout)
 
-    def _changes(self, parent: PackageIndex, baseline: int) -> Iterator[tuple[str, Change]]:
+    def _changes(self, parent: PackageIndex, baseline: int) -> Iterator[tuple[str, FileChange]]:
         everything = (1 << len(self.releases)) - 1
         for path in sorted({*parent.paths(), *self._files}, key=store.kinship):
             old, new = parent.file(path), self._files.get(path, File())
@@ -120,17 +120,17 @@ def _makes_a_home(symbol: str, text: str) -> bool:
     return "." not in symbol.partition("[")[0] and not symbol.startswith("__") and text.startswith(_DEFINING_KINDS)
 
 
-def _change(old: SourceFile | None, new: File) -> Change:
+def _change(old: SourceFile | None, new: File) -> FileChange:
     fresh = [position for position, item in enumerate(new.variants) if not old or item[:2] not in old.contents]
     if not fresh:
-        return Change(new.variants)
+        return FileChange(new.variants)
     before = increments.facts_at(old.facts, len(old.contents) - 1) if old else set()
     toggled = []
     for position in fresh:
         facts = {(name, text) for name, known in new.facts.items() for text in known if known[text] >> position & 1}
         toggled.append(sorted(facts ^ before))
         before = facts
-    return Change(new.variants, old.layouts[-1] if old else "", [new.layouts[item] for item in fresh], toggled)
+    return FileChange(new.variants, old.layouts[-1] if old else "", [new.layouts[item] for item in fresh], toggled)
 
 
 def _outline(path: str, content: bytes) -> tuple[str, set[Fact]]:

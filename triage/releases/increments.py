@@ -31,7 +31,7 @@ _SCHEMA = """
 HexFacts = dict[str, dict[str, str]]
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     variants: Sequence[Variant]
     """With bits that count from the increment's first release. Empty for a file that is gone."""
     last_layout: str = ""
@@ -96,7 +96,7 @@ def write(
     releases: Sequence[IndexedRelease],
     baseline: int,
     yanked: Iterable[str],
-    changes: Mapping[str, Change],
+    changes: Mapping[str, FileChange],
     homes: Mapping[str, list[str]],
 ) -> None:
     """`baseline` is the position of the release that unlisted files are as in. `yanked` covers the whole chain."""
@@ -105,7 +105,7 @@ def write(
         _insert(database, changes)
 
 
-def _insert(database: sqlite3.Connection, changes: Mapping[str, Change]) -> None:
+def _insert(database: sqlite3.Connection, changes: Mapping[str, FileChange]) -> None:
     edited = sorted((name for name, change in changes.items() if change.layouts), key=store.kinship)
     keys = {name: key for key, name in enumerate(edited)}
     for name, change in sorted(changes.items()):
@@ -117,7 +117,7 @@ def _insert(database: sqlite3.Connection, changes: Mapping[str, Change]) -> None
         database.execute("INSERT INTO changes VALUES (?, ?, ?)", [page, *parts])
 
 
-def _packed_layouts(change: Change) -> bytes:
+def _packed_layouts(change: FileChange) -> bytes:
     packer = zlib.compressobj(9, zdict=_json(change.last_layout))
     packed = packer.compress(_json(change.layouts)) + packer.flush()
     return len(packed).to_bytes(_LENGTH_BYTES) + packed

@@ -12,7 +12,7 @@ from triage.releases.versions import parse_version
 
 
 @dataclass(frozen=True)
-class Pin:
+class ReleasePin:
     package: str
     version: str
     current: str | None
@@ -20,7 +20,7 @@ class Pin:
     upgrade: bool
     also_moves: tuple[str, ...] = ()
     """The new release's requirements that the installed packages do not meet."""
-    together: tuple["Pin", ...] = ()
+    together: tuple["ReleasePin", ...] = ()
     """Installed packages that rule this release out, each moved to its nearest release that does not."""
     overrules: tuple[str, ...] = ()
     """What rules this release out and cannot be moved."""
@@ -29,7 +29,7 @@ class Pin:
     def requirements(self) -> tuple[str, ...]:
         return tuple(f"{pin.package}=={pin.version}" for pin in (self, *self.together))
 
-    def beside(self, other: "Pin") -> "Pin":
+    def beside(self, other: "ReleasePin") -> "ReleasePin":
         return replace(self, together=(*self.together, other))
 
     @property
@@ -40,7 +40,7 @@ class Pin:
 
 def pin_for(
     index: PackageIndex, cures: int, installed: Installed, *, fails: int = -1, prefer: int = -1, keep: str = ""
-) -> Pin | None:
+) -> ReleasePin | None:
     """The smallest change from one of `fails` to one of `cures`, and to one of `prefer` if possible.
 
     The package `keep` stays as it is.
@@ -70,7 +70,7 @@ def pin_for(
     return pin
 
 
-def nearest(index: PackageIndex, among: int, fails: int, installed: Installed) -> Pin | None:
+def nearest(index: PackageIndex, among: int, fails: int, installed: Installed) -> ReleasePin | None:
     """The first release after the reporter's, else the last one before it. Never one that they may already have."""
     candidates = installed.candidates(index.package)
     failing = [version for version in candidates if index.bit(version) & fails] or list(candidates)
@@ -86,7 +86,7 @@ def nearest(index: PackageIndex, among: int, fails: int, installed: Installed) -
         later = [item for item in choices if not failures or Version(item.version) > Version(failures[-1])]
     chosen = later[0] if later else choices[-1]
     undo = current.public if current and len(failing) == 1 and not current.is_prerelease else None
-    return Pin(index.package, chosen.version, undo, bool(later), _unmet(chosen, installed))
+    return ReleasePin(index.package, chosen.version, undo, bool(later), _unmet(chosen, installed))
 
 
 def _unmet(release: IndexedRelease, installed: Installed) -> tuple[str, ...]:

@@ -14,18 +14,18 @@ from packaging.version import InvalidVersion, Version
 
 from triage.errors import TriageError
 from triage.files import digest, write_atomically
-from triage.releases.sources import Sources, configured_sources
+from triage.releases.sources import PackageSources, configured_sources
 
 if TYPE_CHECKING:
     from pypi_simple import DistributionPackage
 
-__all__ = ["Release", "Sources", "Unreachable", "configured_sources", "distributions", "published", "wheels"]
+__all__ = ["PackageSources", "Release", "Unreachable", "configured_sources", "distributions", "published", "wheels"]
 
 _CACHE_FORMAT = 1
 _FRESH_SECONDS = 24 * 3600
 _TIMEOUT = (3.0, 10.0)
 _PAUSE_SECONDS = 60
-_failed_at: dict[Sources, float] = {}
+_failed_at: dict[PackageSources, float] = {}
 
 
 class Unreachable(TriageError):
@@ -89,14 +89,14 @@ def normalise(package: str) -> str:
         raise TriageError(f"{package!r} is not a package name.") from None
 
 
-def wheels(package: str, sources: Sources) -> dict[str, list["DistributionPackage"]]:
+def wheels(package: str, sources: PackageSources) -> dict[str, list["DistributionPackage"]]:
     """As `distributions`, without the sdists."""
     listed = distributions(package, sources).items()
     found = {version: [file for file in files if file.package_type == "wheel"] for version, files in listed}
     return {version: files for version, files in found.items() if files}
 
 
-def distributions(package: str, sources: Sources) -> dict[str, list["DistributionPackage"]]:
+def distributions(package: str, sources: PackageSources) -> dict[str, list["DistributionPackage"]]:
     """The wheels and sdist of each final release, yanked ones included, from the first index that has the package."""
     found: dict[Version, list[DistributionPackage]] = {}
     for file in _files(normalise(package), sources):
@@ -114,7 +114,7 @@ def release_of(version: str, files: list["DistributionPackage"]) -> Release:
     return Release(version, min(dates, default=None), max((file.size for file in files if file.size), default=None))
 
 
-def _files(package: str, sources: Sources) -> list["DistributionPackage"]:
+def _files(package: str, sources: PackageSources) -> list["DistributionPackage"]:
     import pypi_simple
     import requests
 

@@ -10,7 +10,7 @@ from triage.report.parse import python_errors
 
 
 @dataclass(frozen=True)
-class Call:
+class FailedCall:
     """What an error shows of a call. Exactly one of `keyword`, `given` and `omitted` is set."""
 
     callee: str
@@ -29,17 +29,17 @@ class Call:
         return "__init__" if name.strip("_") == "init" else name
 
 
-def call_in(message: str) -> Call | None:
+def call_in(message: str) -> FailedCall | None:
     if unexpected := python_errors.unexpected_keyword(message):
-        return Call(unexpected.callee, keyword=unexpected.keyword)
+        return FailedCall(unexpected.callee, keyword=unexpected.keyword)
     if surplus := python_errors.surplus_arguments(message):
-        return Call(surplus.callee, given=surplus.given)
+        return FailedCall(surplus.callee, given=surplus.given)
     if missing := python_errors.missing_arguments(message):
-        return Call(missing.callee, omitted=missing.names)
+        return FailedCall(missing.callee, omitted=missing.names)
     return None
 
 
-def binding(history: History, call: Call) -> tuple[int, int]:
+def binding(history: History, call: FailedCall) -> tuple[int, int]:
     """The releases in which the call binds, and those in which it fails as it did."""
     binds = fails = 0
     for function in (item for item in history.definitions if item.kind == "def"):
@@ -61,7 +61,7 @@ def parameters(function: Definition) -> tuple[str, ...]:
     return tuple(word for word in function.words[1:] if word.isidentifier())
 
 
-def passing(history: History, call: Call) -> tuple[int, str]:
+def passing(history: History, call: FailedCall) -> tuple[int, str]:
     """The releases of a base method that have the argument which an override refused, and that argument's name."""
     found, name = 0, call.keyword
     for function in (item for item in history.definitions if item.kind == "def"):

@@ -12,7 +12,7 @@ from triage.errors import TriageError
 
 
 @dataclass(frozen=True)
-class Sources:
+class PackageSources:
     index_url: str | None = None
     """None for the client's default."""
     extra_index_urls: tuple[str, ...] = ()
@@ -21,7 +21,7 @@ class Sources:
     """The indexes are pip's, which uv does not find by itself."""
 
 
-def configured_sources() -> Sources:
+def configured_sources() -> PackageSources:
     """uv's settings if they name an index, else pip's."""
     from_uv = _merge([_uv_environment(), *map(_uv_file, _uv_files())])
     if from_uv.index_url or from_uv.extra_index_urls:
@@ -29,9 +29,9 @@ def configured_sources() -> Sources:
     return replace(_merge([from_uv, _pip_environment(), *map(_pip_file, _pip_files())]), from_pip=True)
 
 
-def _merge(layers: list[Sources]) -> Sources:
+def _merge(layers: list[PackageSources]) -> PackageSources:
     """Each setting comes from the first layer that has it."""
-    return Sources(
+    return PackageSources(
         next((layer.index_url for layer in layers if layer.index_url), None),
         next((layer.extra_index_urls for layer in layers if layer.extra_index_urls), ()),
         next((layer.find_links for layer in layers if layer.find_links), ()),
@@ -48,9 +48,9 @@ def _without_name(index: str) -> str:
     return url if equals and "/" not in name else index
 
 
-def _uv_environment() -> Sources:
+def _uv_environment() -> PackageSources:
     default = os.environ.get("UV_DEFAULT_INDEX") or os.environ.get("UV_INDEX_URL")
-    return Sources(
+    return PackageSources(
         _without_name(default) if default else None,
         tuple(map(_without_name, _words("UV_INDEX") + _words("UV_EXTRA_INDEX_URL"))),
         tuple(link.strip() for link in os.environ.get("UV_FIND_LINKS", "").split(",") if link.strip()),
@@ -74,7 +74,7 @@ def _uv_files() -> Iterator[Path]:
             yield folder / "uv" / "uv.toml"
 
 
-def _uv_file(path: Path) -> Sources:
+def _uv_file(path: Path) -> PackageSources:
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         table |= table.get("pip", {})
@@ -82,18 +82,20 @@ def _uv_file(path: Path) -> Sources:
         defaults = [index["url"] for index in indexes if index.get("default")]
         others = [index["url"] for index in indexes if not index.get("default")]
     except OSError:
-        return Sources()
+        return PackageSources()
     except (ValueError, KeyError, AttributeError) as error:
         raise TriageError(f"{path} is not a valid uv configuration: {error}") from error
-    return Sources(
+    return PackageSources(
         defaults[0] if defaults else table.get("index-url"),
         (*others, *table.get("extra-index-url", ())),
         tuple(table.get("find-links", ())),
     )
 
 
-def _pip_environment() -> Sources:
-    return Sources(os.environ.get("PIP_INDEX_URL") or None, _words("PIP_EXTRA_INDEX_URL"), _words("PIP_FIND_LINKS"))
+def _pip_environment() -> PackageSources:
+    return PackageSources(
+        os.environ.get("PIP_INDEX_URL") or None, _words("PIP_EXTRA_INDEX_URL"), _words("PIP_FIND_LINKS")
+    )
 
 
 def _pip_files() -> list[Path]:
@@ -111,7 +113,7 @@ def _pip_files() -> list[Path]:
     return [Path(chosen), site, *system] if chosen else [site, *user, *system]
 
 
-def _pip_file(path: Path) -> Sources:
+def _pip_file(path: Path) -> PackageSources:
     parser = configparser.RawConfigParser(strict=False)
     try:
         parser.read(path, encoding="utf-8-sig")
@@ -119,7 +121,7 @@ def _pip_file(path: Path) -> Sources:
         raise TriageError(f"{path} is not a valid pip configuration: {error}") from error
     sections = [section for section in ("global", "install") if parser.has_section(section)]
     values = {key.replace("_", "-"): value for section in sections for key, value in parser.items(section)}
-    return Sources(
+    return PackageSources(
         values.get("index-url") or None,
         tuple(values.get("extra-index-url", "").split()),
         tuple(values.get("find-links", "").split()),

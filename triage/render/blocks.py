@@ -28,7 +28,7 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
-class Code:
+class CodeBlock:
     text: str
     language: Literal["diff", "python", "sh", "text"] = "text"
 
@@ -49,7 +49,7 @@ class Excerpt:
     error: str = ""
 
 
-Block = Paragraph | Code | Links
+Block = Paragraph | CodeBlock | Links
 BLANK = Paragraph((), ())
 
 

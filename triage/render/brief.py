@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from triage.answer import Answer, Finding
 from triage.render import facts, related
-from triage.render.blocks import BLANK, Block, Code, Excerpt, heading, paragraph
+from triage.render.blocks import BLANK, Block, CodeBlock, Excerpt, heading, paragraph
 from triage.render.fixes import checked, context_blocks, fix_blocks, fix_label, offered_fixes, sentence, trap_label
 from triage.render.model import model_blocks
 from triage.render.view import ambiguity, view_of
@@ -60,7 +60,7 @@ def question_blocks(answer: Answer, finding: Finding | None = None) -> Iterator[
     is_shared = len({question.check for question in questions if question.check}) <= 1
     asked = ([] if finding else questions) if is_shared else [finding.question] if finding and finding.question else []
     yield from (paragraph("", question.ask) for question in asked[:1])
-    yield from dict.fromkeys(Code(question.check.strip(), "python") for question in asked if question.check)
+    yield from dict.fromkeys(CodeBlock(question.check.strip(), "python") for question in asked if question.check)
     if finding and finding.question:
         yield paragraph("", finding.question.means)
 

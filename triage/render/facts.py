@@ -7,7 +7,7 @@ from triage.answer import Answer, Location
 from triage.packages import BY_NAME, CORE
 from triage.quoting import quoted, shortened
 from triage.releases import Versions
-from triage.render.blocks import Block, Code, Paragraph, paragraph
+from triage.render.blocks import Block, CodeBlock, Paragraph, paragraph
 from triage.report import REQUESTS, Error, Failure
 
 _LONGEST_MESSAGE = 600
@@ -18,7 +18,7 @@ _SHORT_LIST = 12
 
 def error(failure: Failure) -> Iterator[Block]:
     lines = [error_line(failure), *(f"with {error_line(chained, 200)}" for chained in failure.chain[:2])]
-    yield Code("\n".join([*lines, *(shortened(clue, 200) for clue in failure.clues[:2])]))
+    yield CodeBlock("\n".join([*lines, *(shortened(clue, 200) for clue in failure.clues[:2])]))
 
 
 def error_line(error: Error, longest: int = _LONGEST_MESSAGE) -> str:

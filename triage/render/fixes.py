@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from triage.answer import Finding, Fix, Trap, Verification
 from triage.quoting import quoted
-from triage.render.blocks import Block, Code, Links, Paragraph, paragraph
+from triage.render.blocks import Block, CodeBlock, Links, Paragraph, paragraph
 
 _MOST_CHANGES = 6
 
@@ -27,11 +27,11 @@ def fix_blocks(fix: Fix, label: str) -> Iterator[Block]:
     title = sentence(fix.title) + (" For example:" if fix.diff and fix.edits and not fix.requirements else "")
     yield paragraph(fix_label(fix, label), title, "good" if fix.status == "verified" else "plain")
     if fix.requirements:
-        yield Code(shlex.join(["pip", "install", *fix.requirements]), "sh")
+        yield CodeBlock(shlex.join(["pip", "install", *fix.requirements]), "sh")
     if fix.diff:
-        yield Code(fix.diff, "diff")
+        yield CodeBlock(fix.diff, "diff")
     if fix.steps:
-        yield Code(fix.steps.strip(), "sh")
+        yield CodeBlock(fix.steps.strip(), "sh")
     if fix.cost not in ("", "None."):
         yield paragraph("Side effect:", fix.cost)
     if fix.unsafe:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from triage.redaction import printable, redact
-from triage.render.blocks import Block, Code, Links, Span, View
+from triage.render.blocks import Block, CodeBlock, Links, Span, View
 
 _MARKUP = re.compile(r"[\\*_\[\]<>~|&$]|^[#+=-]")
 
@@ -22,7 +22,7 @@ def render_blocks(blocks: Iterable[Block]) -> str:
 
 
 def _block(block: Block) -> str:
-    if isinstance(block, Code):
+    if isinstance(block, CodeBlock):
         text = printable(block.text)
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
         return f"{fence}{block.language}\n{text}\n{fence}"

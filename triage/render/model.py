@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from triage.answer import Answer
 from triage.quoting import quoted
-from triage.render.blocks import Block, Code, paragraph
+from triage.render.blocks import Block, CodeBlock, paragraph
 from triage.render.fixes import fix_blocks, sentence, setting
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def model_blocks(answer: Answer) -> Iterator[Block]:
         yield paragraph("A model's view (not checked):", text)
     if said.adapted:
         yield paragraph("In your script (adapted by a model, not run):", f"{model} fitted the fix to your lines.")
-        yield Code(said.adapted, "diff")
+        yield CodeBlock(said.adapted, "diff")
     if said.explanation:
         yield from _explanation(said.explanation, model)
     if said.investigation:

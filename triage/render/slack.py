@@ -7,7 +7,7 @@ from typing import Any
 
 from triage.quoting import shortened
 from triage.redaction import printable
-from triage.render.blocks import Block, Code, Links, Paragraph, Span, paragraph
+from triage.render.blocks import Block, CodeBlock, Links, Paragraph, Span, paragraph
 
 Json = dict[str, Any]
 
@@ -54,7 +54,7 @@ def _markup(text: str) -> Json:
 
 
 def _texts(block: Block) -> list[str]:
-    if isinstance(block, Code):
+    if isinstance(block, CodeBlock):
         # A zero-width space keeps backticks from closing the fence.
         lines = re.sub("`(?=`)", "`\u200b", printable(block.text)).splitlines(keepends=True)
         return [f"```\n{text.rstrip()}\n```" for text in _packed(piece for line in lines for piece in _pieces(line))]

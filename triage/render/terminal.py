@@ -10,7 +10,7 @@ from rich.text import Text
 from triage.answer import Answer
 from triage.quoting import shortened
 from triage.redaction import printable
-from triage.render.blocks import Block, Code, Excerpt, Links, Paragraph, paragraph
+from triage.render.blocks import Block, CodeBlock, Excerpt, Links, Paragraph, paragraph
 from triage.render.brief import brief_of, leaves_out_much
 from triage.render.detailed import detailed_of
 
@@ -49,7 +49,7 @@ def show_blocks(blocks: Iterable[Block | Excerpt], console: Console) -> None:
             console.print(Text("\n").join(_excerpt(block, console.width)), soft_wrap=True)
         else:
             # Code and links are left for the terminal to wrap, so that they can be copied whole.
-            console.print(_code(block) if isinstance(block, Code) else _links(block), soft_wrap=True)
+            console.print(_code(block) if isinstance(block, CodeBlock) else _links(block), soft_wrap=True)
 
 
 def _paragraph(block: Paragraph, console: Console) -> Text:
@@ -102,7 +102,7 @@ def _one_line(text: str) -> str:
     return printable(text).partition("\n")[0].replace("\t", " ")
 
 
-def _code(block: Code) -> Text:
+def _code(block: CodeBlock) -> Text:
     styles = _DIFF_STYLES if block.language == "diff" else {}
     return Text("\n").join(Text(f"    {line}", styles.get(line[:1], "")) for line in printable(block.text).split("\n"))
 

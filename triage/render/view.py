@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from triage.answer import Answer, Finding
 from triage.render import facts, related
-from triage.render.blocks import Block, Code, Links, View, paragraph
+from triage.render.blocks import Block, CodeBlock, Links, View, paragraph
 from triage.render.fixes import checked, context_blocks, fix_blocks, offered_fixes, proof, sentence, trap_blocks
 from triage.render.model import model_blocks
 
@@ -91,8 +91,8 @@ def _ambiguous(answer: Answer, verified_only: bool) -> tuple[list[Block], list[B
     folded: list[Block] = []
     for number, (match, question) in enumerate(questions, 1):
         lead.append(paragraph(f"{number}. {headline(match)}", question.means if question else ""))
-        if question and question.check and Code(question.check.strip(), "python") not in lead:
-            lead.append(Code(question.check.strip(), "python"))
+        if question and question.check and CodeBlock(question.check.strip(), "python") not in lead:
+            lead.append(CodeBlock(question.check.strip(), "python"))
         fixes = offered_fixes(match, verified_only)[:1]
         folded.append(paragraph(f"If it is {number}:", match.cause))
         folded += [block for offered in fixes for block in fix_blocks(offered, "Fix")]

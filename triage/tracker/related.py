@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Crash:
+class CrashSummary:
     """The parts of a failure that are compared."""
 
     fingerprint: str
@@ -31,7 +31,7 @@ class IndexedIssue:
     updated: str
     title: str
     state: str
-    crash: Crash | None = None
+    crash: CrashSummary | None = None
     fixed_by: int | None = None
     """The merged pull request that closed it."""
     commit: str | None = None

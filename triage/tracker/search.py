@@ -11,7 +11,7 @@ from triage.errors import TriageError
 from triage.report import Failure
 from triage.settings import Settings
 from triage.tracker import store
-from triage.tracker.related import Crash, Related
+from triage.tracker.related import CrashSummary, Related
 from triage.tracker.similarity import THRESHOLD, crash_of, merit, related_to, text_of
 
 _PROPOSALS = 40
@@ -79,14 +79,14 @@ class _Index:
             self.database.close()
             raise
 
-    def compare(self, crash: Crash, vector: Vectors | None) -> Iterator[Related]:
+    def compare(self, crash: CrashSummary, vector: Vectors | None) -> Iterator[Related]:
         for number, similarity in self._proposed(crash, vector).items():
             issue = store.read_issue(self.database, number)
             if issue is None:
                 raise store.Unusable("is damaged")
             yield related_to(crash, issue, similarity, self.about.repository, self.about.site)
 
-    def _proposed(self, crash: Crash, vector: Vectors | None) -> dict[int, float]:
+    def _proposed(self, crash: CrashSummary, vector: Vectors | None) -> dict[int, float]:
         """The nearest vectors, and the issues with this fingerprint, which can be found without a model."""
         query = "SELECT number FROM issues WHERE fingerprint = ? ORDER BY number LIMIT ?"
         namesakes = [number for (number,) in self.database.execute(query, (crash.fingerprint, _MOST_NAMESAKES))]

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from triage.kb.conditions import plain, wording
 from triage.report import Failure, Frame
 from triage.report.parse import python_errors
-from triage.tracker.related import Crash, IndexedIssue, Related
+from triage.tracker.related import CrashSummary, IndexedIssue, Related
 
 # `python -m benchmarks.tracker` derives this from one set of crashes and reports on another.
 THRESHOLD = 0.76
@@ -28,12 +28,12 @@ _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _PLUMBING = ("callimpl", "wrappedcallimpl", "call", "wrapper", "inner", "decoratecontext", "torchfunction")
 
 
-def crash_of(failure: Failure) -> Crash:
+def crash_of(failure: Failure) -> CrashSummary:
     message = plain(failure.message[:1000])
     words, subject = _wording(message), _words(python_errors.subject(message))
     calls = [call for frame in reversed(failure.frames) if (call := _call(frame))]
     site = next((frame for frame in reversed(failure.frames) if frame.package not in ("torch", "python")), None)
-    return Crash(
+    return CrashSummary(
         fingerprint=failure.fingerprint,
         type=failure.type,
         subject=subject,
@@ -50,7 +50,7 @@ def text_of(failure: Failure) -> str:
     return _VARYING.sub("0", wording(failure))
 
 
-def related_to(crash: Crash, issue: IndexedIssue, similarity: float, repository: str, site: str) -> Related:
+def related_to(crash: CrashSummary, issue: IndexedIssue, similarity: float, repository: str, site: str) -> Related:
     """`similarity` is that of their embeddings."""
     score = likeness(crash, issue.crash, similarity) if issue.crash else title_likeness(crash, issue.title, similarity)
     same = issue.crash is not None and score >= THRESHOLD and is_same(crash, issue.crash)
@@ -64,7 +64,7 @@ def merit(item: Related) -> tuple[bool, float, bool, bool, float, int]:
     return item.same, score, bool(item.fix_url), bool(issue.reply), round(item.score, 2), -issue.number
 
 
-def likeness(ours: Crash, theirs: Crash, similarity: float) -> float:
+def likeness(ours: CrashSummary, theirs: CrashSummary, similarity: float) -> float:
     """From 0 to 1. `similarity` is that of their embeddings."""
     if _differ(ours.type, theirs.type) or _differ(ours.subject, theirs.subject):
         return 0.0
@@ -74,27 +74,27 @@ def likeness(ours: Crash, theirs: Crash, similarity: float) -> float:
     return 0.5 * said + 0.5 * _same_caller(ours, theirs)
 
 
-def title_likeness(ours: Crash, title: str, similarity: float) -> float:
+def title_likeness(ours: CrashSummary, title: str, similarity: float) -> float:
     """For an issue in which no crash was found, there is only its title to go by."""
     if not (ours.telling and ours.subject in _words(title)):
         return 0.0
     return (similarity + _overlap(ours.words.split(), _wording(title).split())) / 2
 
 
-def is_same(ours: Crash, theirs: Crash) -> bool:
+def is_same(ours: CrashSummary, theirs: CrashSummary) -> bool:
     """Without frames, or from different callers, one message is only ever close."""
     if ours.fingerprint != theirs.fingerprint or not all(crash.path or crash.site for crash in (ours, theirs)):
         return False
     return (ours.telling and bool(ours.path)) or (bool(ours.site) and ours.site == theirs.site)
 
 
-def _same_path(ours: Crash, theirs: Crash) -> float:
+def _same_path(ours: CrashSummary, theirs: CrashSummary) -> float:
     if not (ours.path and theirs.path):
         return 0.5
     return ((ours.path[0] == theirs.path[0]) + _overlap(ours.path, theirs.path)) / 2
 
 
-def _same_caller(ours: Crash, theirs: Crash) -> float:
+def _same_caller(ours: CrashSummary, theirs: CrashSummary) -> float:
     """A library's line reads the same for everyone. Two people's own lines seldom do, so what they call counts too."""
     if not (ours.site and theirs.site):
         return _same_path(ours, theirs) / 2

@@ -13,7 +13,7 @@ import faiss
 
 from triage.errors import TriageError
 from triage.settings import Settings
-from triage.tracker.related import Crash, IndexedIssue
+from triage.tracker.related import CrashSummary, IndexedIssue
 
 FORMAT = 1
 SCHEMA = f"""
@@ -77,7 +77,7 @@ def read_issue(database: sqlite3.Connection, number: int) -> IndexedIssue | None
         return None
     fields = json.loads(unsealed(row))
     crash = fields.pop("crash")
-    return IndexedIssue(**fields, crash=crash and Crash(**{**crash, "path": tuple(crash["path"])}))
+    return IndexedIssue(**fields, crash=crash and CrashSummary(**{**crash, "path": tuple(crash["path"])}))
 
 
 def read_vectors(database: sqlite3.Connection) -> "faiss.Index | None":

@@ -8,7 +8,7 @@ from packaging.version import Version
 from triage.answer import Verification
 from triage.files import digest
 from triage.kb.advice import whole_advice
-from triage.kb.schema import Edit, Entry, EntryFix, Package, Repro, Sign
+from triage.kb.schema import Entry, EntryFix, PackageRange, Repro, ScriptEdit, Sign
 from triage.releases.history import History, history_of
 from triage.releases.index import PackageIndex, open_index
 from triage.settings import Settings
@@ -49,12 +49,12 @@ def probe_entry(entry_id: str, probe: Probe, cache_dir: Path) -> Entry:
     fixes = [EntryFix(title="Install a release that has it", requirements=tuple(pins), cost="None.")]
     if probe.moved_to:
         before, after = asking_line(history), asking_line(_indexed(probe.moved_to, cache_dir))
-        fixes.append(EntryFix(title="Use its new name", edits=(Edit(before=before, after=after),), cost="None."))
+        fixes.append(EntryFix(title="Use its new name", edits=(ScriptEdit(before=before, after=after),), cost="None."))
     if partner and probe.partner:
         package = partner.index.package
         _pinned(package, probe.partner.fails, cache_dir)
         packages = {**_packages(partner, probe.partner.fails, True), **packages}
-        packages[package] = Package(default=probe.partner.fails)
+        packages[package] = PackageRange(default=probe.partner.fails)
         if is_override:
             script, proves = override_script(history, partner), "the override takes every argument of the base method"
             sign = Sign(weight="certain", message=("too many positional arguments",))
@@ -91,7 +91,7 @@ def _indexed(name: str, cache_dir: Path) -> History:
     return history
 
 
-def _packages(history: History, pin: str, just_before: bool) -> dict[str, Package]:
+def _packages(history: History, pin: str, just_before: bool) -> dict[str, PackageRange]:
     """`just_before` is for a name that the failing releases have too: they are the ones before the pin."""
     index = history.index
     earlier = [version for version in index.versions(history.present) if Version(version) < Version(pin)]
@@ -99,12 +99,12 @@ def _packages(history: History, pin: str, just_before: bool) -> dict[str, Packag
     if index.package == "torch":
         # The shared torch serves unless the range rules it out.
         having = ",".join(f"!={version}" for version in index.versions(history.present))
-        return {"torch": Package(range=having, default=default)}
-    packages = {index.package: Package(default=default)}
+        return {"torch": PackageRange(range=having, default=default)}
+    packages = {index.package: PackageRange(default=default)}
     if _may_need_torch(index):
-        packages["torch"] = Package()
+        packages["torch"] = PackageRange()
     if index.package == "transformers":
-        packages["accelerate"] = Package()  # Without it, `Trainer` is only a placeholder.
+        packages["accelerate"] = PackageRange()  # Without it, `Trainer` is only a placeholder.
     return packages
 
 

@@ -13,7 +13,7 @@ from triage.verify.envs.checkouts import fingerprint
 from triage.verify.envs.environments import Environment
 from triage.verify.envs.resolutions import Stack
 from triage.verify.observer import Observer
-from triage.verify.runs import Job, Run, load_run, run_path, store_run
+from triage.verify.runs import ReproJob, Run, load_run, run_path, store_run
 from triage.verify.sandbox.bubblewrap import bubblewrap_problem
 
 _DAMAGED_BYTECODE = re.compile(r"marshal data too short|bad marshal data|EOF read where")
@@ -21,7 +21,7 @@ _DAMAGED_BYTECODE = re.compile(r"marshal data too short|bad marshal data|EOF rea
 
 @dataclass(frozen=True)
 class Executor:
-    job: Job
+    job: ReproJob
     packages: Stack | Environment
     """A stack is built only when something has to run in it."""
     settings: Settings

@@ -15,7 +15,7 @@ from triage.verify.gpus import Gpu
 from triage.verify.observer import Observer
 from triage.verify.plan import Plan
 from triage.verify.result import NotRun
-from triage.verify.runs import Job
+from triage.verify.runs import ReproJob
 
 _STRICT_LOAD_RELEASE = Version("2.6")
 _STRICT_LOAD_DATE = datetime.date(2025, 1, 29)
@@ -39,7 +39,7 @@ class Executors:
 
     def of(self, request: EnvironmentRequest | None, rationed: bool = False) -> Executor:
         """None asks for the environment given with --python."""
-        job = Job(
+        job = ReproJob(
             original=self.script,
             fresh=self.fresh or self.repro.fresh,
             env={**self._old_torch_defaults(request), **self.repro.env},

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt
 
-from triage.kb.advice import Advice, checked_advice
+from triage.kb.advice import EntryAdvice, checked_advice
 from triage.kb.load import ID_PATTERN
 from triage.kb.schema import Entry, Frozen, PackageName, ScriptName
 from triage.releases.versions import parse_version
@@ -68,7 +68,7 @@ class Plan(Frozen):
         return result.refutes and not {*(result.deciding or result.versions)} & {*self.uncertain}
 
 
-def plan_for(entry: Entry, advice: Advice, versions: Mapping[str, Sequence[str]], device: Device) -> Plan | None:
+def plan_for(entry: Entry, advice: EntryAdvice, versions: Mapping[str, Sequence[str]], device: Device) -> Plan | None:
     """None when the entry has nothing to run."""
     repro = advice.repro
     if repro is None:

@@ -25,7 +25,7 @@ _MACHINE_TROUBLE = re.compile(
 
 
 @dataclass(frozen=True)
-class Job:
+class ReproJob:
     """What the arms of one repro share."""
 
     original: str
@@ -54,7 +54,7 @@ class Run(Frozen):
         return self.stage != "complete" and bool(_MACHINE_TROUBLE.search(self.output))
 
 
-def run_path(cache_dir: Path, job: Job, script: str, packages: object) -> Path:
+def run_path(cache_dir: Path, job: ReproJob, script: str, packages: object) -> Path:
     """The key covers all of an entry that runs. Its evidence is not in it: a run is judged anew each time."""
     return cache_dir / "results" / f"{digest(vars(job), script, tiny_source(), packages, _SANDBOX_VERSION)}.json"
 

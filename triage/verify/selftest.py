@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from triage.kb.schema import Package, Repro
+from triage.kb.schema import PackageRange, Repro
 from triage.settings import Settings
 from triage.verify.envs import environments
 from triage.verify.envs.choose import choose, current
@@ -12,7 +12,7 @@ from triage.verify.gpus import load_uvm, visible_gpus
 from triage.verify.judge import judge_fix
 from triage.verify.observer import Observer
 from triage.verify.result import NotRun
-from triage.verify.runs import Job
+from triage.verify.runs import ReproJob
 
 _STEP = """
 before = [weight.detach().clone() for weight in model.parameters()]
@@ -37,7 +37,9 @@ _SCRIPT = f"""import torch
 model = torch.nn.Linear(8, 8).to({{device!r}})
 ones = torch.ones(1, 8, 1, device={{device!r}})
 loss = model(torch.bmm(ones, ones.transpose(1, 2))).square().mean(){_STEP}"""
-_PACKAGES = Repro(device="either", proves="it trains", packages={"torch": Package(), "transformers": Package()})
+_PACKAGES = Repro(
+    device="either", proves="it trains", packages={"torch": PackageRange(), "transformers": PackageRange()}
+)
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def try_device(device: str, settings: Settings, observer: Observer) -> Ability:
             if settings.python
             else resolve_stack(current(_PACKAGES, settings) or choose(_PACKAGES, {}, settings), gpus, settings)
         )
-        job = Job("", fresh=False, env={}, shm_mb=_PACKAGES.shm_mb, gpus=tuple(gpu.id for gpu in gpus))
+        job = ReproJob("", fresh=False, env={}, shm_mb=_PACKAGES.shm_mb, gpus=tuple(gpu.id for gpu in gpus))
         return try_executor(Executor(job, packages, settings, observer), llama="transformers" in packages.versions)
     except (NotRun, OSError) as reason:
         return Ability(False, str(reason))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from triage.kb import edits
-from triage.kb.schema import Change
+from triage.kb.schema import ReproChange
 from triage.verify.envs.choose import EnvironmentRequest, deciding, same_release
 from triage.verify.envs.uv import Unresolvable
 from triage.verify.executor import Executor
@@ -24,7 +24,7 @@ class Trial:
     def result(self) -> Result:
         plan, entry, repro = self.executors.plan, self.executors.entry, self.executors.repro
         script, versions = self.executors.script, self.executor.versions
-        changes: list[Change] = [entry.fixes[number] for number in plan.fixes]
+        changes: list[ReproChange] = [entry.fixes[number] for number in plan.fixes]
         changes += [entry.traps[number] for number in plan.traps]
         # Edits share the unchanged repro's environment, and so its one import of the libraries.
         arms = [self._arm(change) for change in changes if not change.requirements]
@@ -58,13 +58,13 @@ class Trial:
         fixes = {number: self._fix(entry.fixes[number], done) for number in plan.fixes}
         return result.model_copy(update={"fixes": fixes, "traps": {n: self._trap(n, done) for n in plan.traps}})
 
-    def _fix(self, fix: Change, done: Mapping[str, Run]) -> FixOutcome:
+    def _fix(self, fix: ReproChange, done: Mapping[str, Run]) -> FixOutcome:
         try:
             return self._pinned_fix(fix) if fix.requirements else self._judged(fix, self.executor, done)
         except NotRun as reason:
             return FixOutcome(status="not-run", detail=str(reason))
 
-    def _pinned_fix(self, fix: Change) -> FixOutcome:
+    def _pinned_fix(self, fix: ReproChange) -> FixOutcome:
         try:
             pinned = self._pinned(fix)
         except Unresolvable as reason:
@@ -81,7 +81,7 @@ class Trial:
         after = executor.versions
         return outcome.model_copy(update={"pins": pinned.command(after), "changes": pinned.changes(after)})
 
-    def _judged(self, fix: Change, executor: Executor, done: Mapping[str, Run]) -> FixOutcome:
+    def _judged(self, fix: ReproChange, executor: Executor, done: Mapping[str, Run]) -> FixOutcome:
         label, script = self._arm(fix)
         run = done.get(script) or executor.run([(label, script)])[0]
         executor.doubt(script, run)
@@ -103,12 +103,12 @@ class Trial:
             executor.doubt(script, run)
         return outcome
 
-    def _pinned(self, change: Change) -> Pinned:
+    def _pinned(self, change: ReproChange) -> Pinned:
         if self.request is None:
             raise NotRun("It changes packages, and nothing is written to an environment given with --python.")
         return Pinned.resolve(change.requirements, self.executors, self.request, self.executor.versions)
 
-    def _arm(self, change: Change) -> tuple[str, str]:
+    def _arm(self, change: ReproChange) -> tuple[str, str]:
         try:
             return f"Trying: {change.title}", edits.apply(self.executors.script, change.edits)
         except ValueError:

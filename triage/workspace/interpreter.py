@@ -23,14 +23,14 @@ print(json.dumps({"paths": [sys.prefix, sys.base_prefix, *sys.path], "versions":
 
 
 @dataclass(frozen=True)
-class Installed:
+class Installation:
     versions: Mapping[str, str]
     """By normalised distribution name."""
     paths: tuple[Path, ...]
     """The interpreter's prefixes and its import path."""
 
 
-def describe(python: Path, isolated: bool) -> Installed:
+def describe(python: Path, isolated: bool) -> Installation:
     """`isolated` leaves out PYTHONPATH and the user's site folder, as the sandbox does."""
     try:
         command = [python, "-IBc" if isolated else "-Bc", _DESCRIBE]
@@ -39,7 +39,7 @@ def describe(python: Path, isolated: bool) -> Installed:
     except (OSError, subprocess.SubprocessError, ValueError, IndexError):
         raise TriageError(f"{python} is not a working Python 3.8 or later") from None
     versions = {normalise(name): version for name, version in found["versions"] if name}
-    return Installed(versions, tuple(map(Path, found["paths"])))
+    return Installation(versions, tuple(map(Path, found["paths"])))
 
 
 def installed_on(path: Sequence[str]) -> Mapping[str, str]:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
-from triage.check.changes import Change, change_of
+from triage.check.changes import NameChange, change_of
 from triage.check.libraries import Libraries
 from triage.check.problem import Problem
 from triage.check.rules.imports import PLAIN, missing
@@ -109,7 +109,7 @@ def _renamed_option(libraries: Libraries, owner: str, row: Migration | None) -> 
     )
 
 
-def _is_method(change: Change) -> bool:
+def _is_method(change: NameChange) -> bool:
     return bool(change.history) and all(item.kind == "def" for item in change.history.definitions)  # type: ignore[union-attr]
 
 

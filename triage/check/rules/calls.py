@@ -16,7 +16,7 @@ from triage.rewrite.slots import literal
 
 
 @dataclass(frozen=True)
-class Call:
+class CallSite:
     scan: Scan
     module: Module
     node: ast.Call
@@ -40,11 +40,11 @@ class Call:
         slot = next(filter(None, map(self.given.get, names)), None)
         return slot.module.source(assigned(slot.module, slot.node)) if slot and slot.module and slot.node else ""
 
-    def made(self, name: str, position: int | None = None) -> "Call | None":
+    def made(self, name: str, position: int | None = None) -> "CallSite | None":
         """The call whose result is passed for a parameter."""
         value = argument(self.node, name, position)
         made = assigned(self.module, value) if value else None
-        return Call(self.scan, self.module, made) if isinstance(made, ast.Call) else None
+        return CallSite(self.scan, self.module, made) if isinstance(made, ast.Call) else None
 
     def report(
         self, identity: str, name: str, title: str, cause: str, advice: Advice, severity: Severity = "warning"
@@ -63,20 +63,20 @@ class Call:
 class Calls:
     def __init__(self, scan: Scan, module: Module) -> None:
         self.scan, self.module = scan, module
-        self._by_word: dict[str, list[Call]] = defaultdict(list)
+        self._by_word: dict[str, list[CallSite]] = defaultdict(list)
         for node in module.nodes(ast.Call):
             self._by_word[getattr(node.func, "attr", None) or getattr(node.func, "id", "")].append(
-                Call(scan, module, node)
+                CallSite(scan, module, node)
             )
 
-    def named(self, *words: str) -> list[Call]:
+    def named(self, *words: str) -> list[CallSite]:
         """By the last word of the callee as it is written."""
         return [call for word in words for call in self._by_word.get(word, ())]
 
-    def to(self, pattern: str) -> list[Call]:
+    def to(self, pattern: str) -> list[CallSite]:
         return [call for call in self._of_classes if matches(pattern, call.names)]
 
     @cached_property
-    def _of_classes(self) -> list[Call]:
+    def _of_classes(self) -> list[CallSite]:
         words = (word for word in self._by_word if word[:1].isupper() or word == "from_pretrained")
         return self.named(*words)

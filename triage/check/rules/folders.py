@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from triage.check.problem import Problem
-from triage.check.rules.calls import Call, Calls
+from triage.check.rules.calls import Calls, CallSite
 from triage.check.scan import Advice
 from triage.quoting import quoted
 from triage.rewrite.names import assigned
@@ -18,7 +18,7 @@ def check(calls: Calls) -> Iterator[Problem]:
     root, module = calls.scan.root, calls.module
     if root is None or not calls.scan.libraries.paths or "chdir" in module.code or "%cd" in module.document.text:
         return
-    first: dict[str, Call] = {}
+    first: dict[str, CallSite] = {}
     written: set[ast.expr] = set()
     for call in sorted(calls.named("from_pretrained"), key=lambda call: call.node.lineno):
         value = assigned(module, call.node.args[0]) if call.node.args else None
@@ -38,7 +38,7 @@ def check(calls: Calls) -> Iterator[Problem]:
             yield from call.report("local-path-as-repo-id", path, "The model folder does not exist", cause, advice)
 
 
-def _is_plain_use(call: Call) -> bool:
+def _is_plain_use(call: CallSite) -> bool:
     """Not under a condition, other than the main guard, nor under `try`."""
     around = (node for node in call.module.ancestors(call.node) if isinstance(node, ast.If | ast.IfExp | ast.Try))
     return all(isinstance(node, ast.If) and "__name__" in call.module.source(node.test) for node in around)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from triage.check.changes import Change, change_of
+from triage.check.changes import NameChange, change_of
 from triage.check.libraries import Found
 from triage.check.problem import Problem
 from triage.check.scan import Advice, Fault, Scan, nearest, pinned
@@ -160,7 +160,7 @@ def _placed(advice: Advice, module: Module, node: ast.AST) -> Advice:
     return replace(advice, rewrites=tuple(rewrites))
 
 
-def _advice(scan: Scan, name: str, change: Change) -> Advice | None:
+def _advice(scan: Scan, name: str, change: NameChange) -> Advice | None:
     libraries, row = scan.libraries, for_name(name)
     if change.added_in:
         requirement = f"{change.package}>={change.added_in}"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from triage.check.changes import change_of
 from triage.check.problem import Problem, Severity
-from triage.check.rules.calls import Call, Calls
+from triage.check.rules.calls import Calls, CallSite
 from triage.check.scan import Advice, Fault
 from triage.check.signatures import TOKENIZER, typed
 from triage.releases.migrations.arguments import MODELS
@@ -35,7 +35,7 @@ def check(calls: Calls) -> Iterator[Problem]:
         yield from _subclass(calls, node)
 
 
-def _flash_attention(call: Call) -> list[Problem]:
+def _flash_attention(call: CallSite) -> list[Problem]:
     libraries, name = call.scan.libraries, "attn_implementation"
     if call.value(name) != "flash_attention_2":
         return []
@@ -51,7 +51,7 @@ def _flash_attention(call: Call) -> list[Problem]:
     return []
 
 
-def _adapter_folder(call: Call) -> list[Problem]:
+def _adapter_folder(call: CallSite) -> list[Problem]:
     project = call.scan.project
     folder = literal(assigned(call.module, call.node.args[0])) if call.node.args else None
     if not isinstance(folder, str) or call.names[0].startswith("peft.") or "peft" in call.scan.libraries.versions:
@@ -64,7 +64,7 @@ def _adapter_folder(call: Call) -> list[Problem]:
     return call.report("adapter-dir-as-model", "from_pretrained", "This folder holds only an adapter", cause, advice)
 
 
-def _model_type(call: Call) -> list[Problem]:
+def _model_type(call: CallSite) -> list[Problem]:
     """For a checkpoint whose `config.json` is in the project."""
     project, libraries = call.scan.project, call.scan.libraries
     folder = literal(assigned(call.module, call.node.args[0])) if call.node.args else None
@@ -89,7 +89,7 @@ def _model_type(call: Call) -> list[Problem]:
     return call.report("model-type-unknown", "model_type", title, change.sentence(libraries), advice, "error")
 
 
-def _zero_temperature(call: Call) -> list[Problem]:
+def _zero_temperature(call: CallSite) -> list[Problem]:
     temperature = call.value("temperature")
     if temperature is False or temperature != 0 or call.value("do_sample") is not True:
         return []
@@ -109,7 +109,7 @@ def _zero_temperature(call: Call) -> list[Problem]:
     )
 
 
-def _encoding(call: Call) -> list[Problem]:
+def _encoding(call: CallSite) -> list[Problem]:
     first = call.node.args[0] if call.node.args else None
     ref = resolve(call.scan.project, call.module, first) if isinstance(first, ast.Name) else None
     made = typed(ref.name).removeprefix(f"{TOKENIZER}()").removesuffix(".to()") if ref and not ref.module else ""
@@ -128,7 +128,7 @@ def _encoding(call: Call) -> list[Problem]:
     keep = Keyword(call="*.apply_chat_template", name="return_dict", value="False", applicability="safe")
     maker = assigned(call.module, first)
     if is_chat and isinstance(maker, ast.Call):
-        advice = Advice("Ask for the ids alone, as before", Call(call.scan, call.module, maker).here(keep))
+        advice = Advice("Ask for the ids alone, as before", CallSite(call.scan, call.module, maker).here(keep))
     else:
         advice = Advice("Unpack it, which passes the attention mask too", call.here(unpack))
     cause = (
@@ -142,9 +142,9 @@ def _encoding(call: Call) -> list[Problem]:
     )
 
 
-def _quantized_cast(call: Call) -> list[Problem]:
+def _quantized_cast(call: CallSite) -> list[Problem]:
     made = assigned(call.module, call.node.func.value) if isinstance(call.node.func, ast.Attribute) else None
-    loader = Call(call.scan, call.module, made) if isinstance(made, ast.Call) else None
+    loader = CallSite(call.scan, call.module, made) if isinstance(made, ast.Call) else None
     if not loader or not matches(MODELS, loader.names):
         return []
     holders = filter(None, (loader, loader.made("quantization_config")))
@@ -156,7 +156,7 @@ def _quantized_cast(call: Call) -> list[Problem]:
     )
 
 
-def _added_tokens(calls: Calls, loaders: list[Call]) -> list[Problem]:
+def _added_tokens(calls: Calls, loaders: list[CallSite]) -> list[Problem]:
     """Only a warning: the tokens may be in the vocabulary already, and the table may have spare rows."""
     adding = [
         call for call in calls.named("add_tokens", "add_special_tokens") if call.names[0].startswith("transformers.")

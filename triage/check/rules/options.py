@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from triage.check.changes import Change, change_of
+from triage.check.changes import NameChange, change_of
 from triage.check.scan import Advice, Fault, Scan, nearest
 from triage.check.signatures import Signature
 from triage.quoting import quoted
@@ -40,7 +40,7 @@ def fault_of(scan: Scan, signature: Signature, given: Given, slot: Slot) -> Faul
     callee = ".".join(short(signature.name).split(".")[1:]) or signature.name
     identity = (row and row.entry) or f"api:{signature.name}({name}=)"
     if name not in signature.keywords and not signature.open and not (row and row.value_only):
-        change = change_of(libraries, f"{signature.name}({name}=)") if name.isidentifier() else Change()
+        change = change_of(libraries, f"{signature.name}({name}=)") if name.isidentifier() else NameChange()
         if change.is_unchecked and libraries.bases is not libraries:
             return None
         if change.added_in or (row and not change.known and not row.since and signature.name.startswith("torch.")):
@@ -73,7 +73,7 @@ def _spelling(name: str, similar: str) -> Advice:
     return Advice(f"Did you mean `{similar}`?", (Keyword(call="", name=name, rename=similar),))
 
 
-def _from_index(change: Change, signature: Signature, given: Given, name: str) -> Advice | None:
+def _from_index(change: NameChange, signature: Signature, given: Given, name: str) -> Advice | None:
     if change.added_in:
         requirement = f"{change.package}>={change.added_in}"
         return Advice(f"Upgrade to `{requirement}`", requirements=(requirement,))

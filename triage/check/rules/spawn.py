@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 
 from triage.check.problem import Problem
-from triage.check.rules.calls import Call, Calls
+from triage.check.rules.calls import Calls, CallSite
 from triage.check.scan import Advice
 from triage.rewrite.modules import Function, Module
 from triage.rewrite.names import argument, assigned
@@ -32,7 +32,7 @@ def check(calls: Calls) -> Iterator[Problem]:
             yield from _no_guard(loader, "num_workers")
 
 
-def _spawns(calls: Calls, loader: Call) -> bool:
+def _spawns(calls: Calls, loader: CallSite) -> bool:
     """The code says so, or else it is checked for an environment on a system that spawns by default."""
     if (context := loader.value("multiprocessing_context")) is not None:
         return context in _FRESH
@@ -53,13 +53,13 @@ def _unwrapped(node: ast.expr) -> ast.expr:
     return node
 
 
-def _no_guard(call: Call, name: str) -> list[Problem]:
+def _no_guard(call: CallSite, name: str) -> list[Problem]:
     cause = "A spawned process begins by importing the script, so each would try to start processes of its own."
     advice = Advice('Put everything that does work under `if __name__ == "__main__":`')
     return call.report("spawn-without-main-guard", name, "The script has no main guard", cause, advice)
 
 
-def _unpicklable(loader: Call) -> Iterator[Problem]:
+def _unpicklable(loader: CallSite) -> Iterator[Problem]:
     module = loader.module
     for name in ("collate_fn", "worker_init_fn"):
         value = argument(loader.node, name, None)

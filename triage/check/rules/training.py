@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from triage.check.problem import Problem
-from triage.check.rules.calls import Call, Calls
+from triage.check.rules.calls import Calls, CallSite
 from triage.check.scan import Advice
 from triage.releases.migrations.arguments import MODELS
 from triage.rewrite import Insert, Keyword, Setting
@@ -41,7 +41,7 @@ def check(calls: Calls) -> Iterator[Problem]:
         yield from _frozen_inputs(calls, wrapper)
 
 
-def _best_model(call: Call) -> list[Problem]:
+def _best_model(call: CallSite) -> list[Problem]:
     evaluation, saving = call.value(*_STRATEGY, default="no"), call.value("save_strategy", default="steps")
     if call.value("load_best_model_at_end") is not True or ... in (evaluation, saving) or saving == "best":
         return []
@@ -63,7 +63,7 @@ def _best_model(call: Call) -> list[Problem]:
     return call.report("best-model-strategy-mismatch", "load_best_model_at_end", title, cause, advice, "error")
 
 
-def _both_precisions(call: Call) -> list[Problem]:
+def _both_precisions(call: CallSite) -> list[Problem]:
     if not (call.value("fp16") is True and call.value("bf16") is True):
         return []
     advice = Advice(
@@ -74,7 +74,7 @@ def _both_precisions(call: Call) -> list[Problem]:
     return call.report("choice:fp16", "fp16", "`fp16` and `bf16` are both set", "At most one may be.", advice, "error")
 
 
-def _generations(call: Call) -> list[Problem]:
+def _generations(call: CallSite) -> list[Problem]:
     sizes = [call.value("per_device_train_batch_size", default=8), call.value("gradient_accumulation_steps", default=1)]
     group, batch = call.value("num_generations", default=8), [size for size in sizes if type(size) is int]
     is_derived = call.value("generation_batch_size", "steps_per_generation") is None and len(batch) == 2
@@ -89,7 +89,7 @@ def _generations(call: Call) -> list[Problem]:
     )
 
 
-def _deepspeed(call: Call) -> Iterator[Problem]:
+def _deepspeed(call: CallSite) -> Iterator[Problem]:
     project, name = call.scan.project, call.value("deepspeed")
     document = project.config(project.find(name, call.module.path) or "") if isinstance(name, str) else None
     for slot in config_slots(document, document.tree) if document else ():
@@ -104,7 +104,7 @@ def _deepspeed(call: Call) -> Iterator[Problem]:
             )
 
 
-def _no_evaluation_data(calls: Calls, trainer: Call, arguments: Call) -> list[Problem]:
+def _no_evaluation_data(calls: Calls, trainer: CallSite, arguments: CallSite) -> list[Problem]:
     strategy = arguments.value(*_STRATEGY)
     if strategy not in ("steps", "epoch") or trainer.value("eval_dataset") is not None or len(trainer.node.args) > 3:
         return []
@@ -119,7 +119,7 @@ def _no_evaluation_data(calls: Calls, trainer: Call, arguments: Call) -> list[Pr
     )
 
 
-def _no_length(trainer: Call, arguments: Call) -> list[Problem]:
+def _no_length(trainer: CallSite, arguments: CallSite) -> list[Problem]:
     data = trainer.made("train_dataset")
     if not data or data.names[0] != "datasets.load_dataset" or data.value("streaming") is not True:
         return []
@@ -130,7 +130,7 @@ def _no_length(trainer: Call, arguments: Call) -> list[Problem]:
     return trainer.report("iterable-needs-max-steps", "train_dataset", "A stream needs `max_steps`", cause, advice)
 
 
-def _weights(calls: Calls, trainer: Call, arguments: Call) -> list[Problem]:
+def _weights(calls: Calls, trainer: CallSite, arguments: CallSite) -> list[Problem]:
     """For a model that goes from its loader straight to the trainer."""
     model, code = trainer.made("model", 0), calls.module.code
     if (
@@ -165,7 +165,7 @@ def _weights(calls: Calls, trainer: Call, arguments: Call) -> list[Problem]:
     return []
 
 
-def _frozen_inputs(calls: Calls, wrapper: Call) -> list[Problem]:
+def _frozen_inputs(calls: Calls, wrapper: CallSite) -> list[Problem]:
     """peft prepares a model whose checkpointing is already on, so only what turns it on afterwards is at fault."""
     libraries, module = calls.scan.libraries, calls.module
     base, config = wrapper.made("model", 0), wrapper.made("peft_config", 1)

@@ -10,7 +10,7 @@ from triage.errors import TriageError
 from triage.explainers.case import Case
 from triage.explainers.entries.ranking import leaders
 from triage.kb import edits
-from triage.kb.advice import Advice, advise
+from triage.kb.advice import EntryAdvice, advise
 from triage.kb.conditions import fill, holds
 from triage.kb.evidence import Candidate
 from triage.kb.fill import confirmed, filled
@@ -74,7 +74,7 @@ def _shown_for(fix: Fix, words: list[str]) -> Fix:
 
 
 def finding_of(
-    candidate: Candidate, advice: Advice, plan: Plan | None, kb: KnowledgeBase, role: Role = "cause"
+    candidate: Candidate, advice: EntryAdvice, plan: Plan | None, kb: KnowledgeBase, role: Role = "cause"
 ) -> Finding:
     entry, say, repro = candidate.entry, candidate.say, advice.repro
     question = entry.question

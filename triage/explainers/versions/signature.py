@@ -12,7 +12,7 @@ from triage.releases.missing import callees
 from triage.releases.names import public_name
 from triage.releases.owners import Owners
 from triage.releases.pin import pin_for
-from triage.releases.signatures import Call, binding, call_in, overridden, parameters, passing
+from triage.releases.signatures import FailedCall, binding, call_in, overridden, parameters, passing
 from triage.verify.api_repro import arms_of, verification_of
 from triage.verify.plan import Partner, Probe
 
@@ -30,7 +30,7 @@ def explain(case: Case) -> Iterator[Finding]:
     yield from filter(None, [found])
 
 
-def _override(call: Call, callee: History | None, owners: Owners, case: Case) -> Finding | None:
+def _override(call: FailedCall, callee: History | None, owners: Owners, case: Case) -> Finding | None:
     if call.omitted or call.function in ("__init__", "forward", "__call__"):
         return None
     names = (
@@ -84,7 +84,7 @@ def _override(call: Call, callee: History | None, owners: Owners, case: Case) ->
     return Finding(finding_id, title, cause, fixes=tuple(pins), verification=verification)
 
 
-def _callers_method(call: Call, case: Case) -> Iterator[str]:
+def _callers_method(call: FailedCall, case: Case) -> Iterator[str]:
     """For `self.method(...)` in a library: that method of the class which the calling function belongs to."""
     frame = case.failure.frames[-1] if case.failure.frames else None
     index = case.installed.index(frame.package) if frame and f"self.{call.function}(" in frame.code else None
@@ -107,7 +107,7 @@ def _after(history: History, cures: int, fails: int) -> int:
     return cures & history.index.bits_of(ordered[start:])
 
 
-def _changed(call: Call, callee: History, case: Case) -> Finding | None:
+def _changed(call: FailedCall, callee: History, case: Case) -> Finding | None:
     index, installed = callee.index, case.installed
     caller = next(iter(callers_of(case.failure)), None)
     if call.keyword or (caller and caller.package == index.package):

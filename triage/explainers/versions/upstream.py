@@ -9,9 +9,9 @@ from triage.answer import Finding
 from triage.errors import TriageError
 from triage.explainers.case import Case
 from triage.explainers.versions import upstream_fix
-from triage.explainers.versions.upstream_site import Site, is_innermost, raising_frame, site_of
+from triage.explainers.versions.upstream_site import UpstreamSite, is_innermost, raising_frame, site_of
 from triage.quoting import quoted
-from triage.releases.changes import Change, first_change
+from triage.releases.changes import ReleaseChange, first_change
 from triage.releases.functions import MODULE, TRY, Statement
 from triage.releases.source import Library
 from triage.report import Frame
@@ -44,7 +44,9 @@ def explain(case: Case) -> Iterator[Finding]:
         yield _context(package.name, frame, site, change, newest)
 
 
-def _context(package: str, frame: Frame, site: Site, change: Change | None, newest: str | None) -> Finding:
+def _context(
+    package: str, frame: Frame, site: UpstreamSite, change: ReleaseChange | None, newest: str | None
+) -> Finding:
     statement, when = site.statement, _when(site.statement)
     name = quoted(frame.module if site.function.name == MODULE else site.function.name)
     release = f"{package} {site.version}" + ("" if site.exact else ", the newest release that fits the traceback")
@@ -84,7 +86,7 @@ def _clause(kind: str, code: str) -> str:
     return f"{quoted(negated[1] if negated else code, _LONGEST_CODE)} is {'true' if holds else 'false'}"
 
 
-def _successor(change: Change, before: Statement) -> Statement | None:
+def _successor(change: ReleaseChange, before: Statement) -> Statement | None:
     """The new statement that has the same message, or else the same code, or else much the same."""
     old = {_text(item) for item in change.before.statements if item != before}
     later = change.after.statements if change.after else []
@@ -94,7 +96,7 @@ def _successor(change: Change, before: Statement) -> Statement | None:
     return new[close[0]] if close else None
 
 
-def _afterwards(change: Change, before: Statement) -> str:
+def _afterwards(change: ReleaseChange, before: Statement) -> str:
     after = _successor(change, before)
     if after is None:
         gone = "the function is no longer in that file" if change.after is None else "it is no longer in that function"

@@ -11,7 +11,7 @@ from triage.errors import TriageError
 from triage.explainers.case import Case
 from triage.packages import Package
 from triage.quoting import quoted
-from triage.releases.changes import Change
+from triage.releases.changes import ReleaseChange
 from triage.releases.patches import first_holding
 from triage.releases.source import Library
 from triage.report import Frame
@@ -30,7 +30,7 @@ def earlier_reports(case: Case, package: Package, frame: Frame) -> list["Hit"]:
 
 
 def findings(
-    case: Case, library: Library, package: str, frame: Frame, hits: list["Hit"], change: Change | None
+    case: Case, library: Library, package: str, frame: Frame, hits: list["Hit"], change: ReleaseChange | None
 ) -> Iterator[Finding]:
     """A cause needs the same crash, a linked fix, and a release that the reporter's is seen to be behind."""
     for hit in hits:

@@ -15,7 +15,7 @@ _GO_BETWEENS = ("__getattr__", "__getattribute__", "__getitem__", "__setattr__",
 
 
 @dataclass(frozen=True)
-class Site:
+class UpstreamSite:
     version: str
     exact: bool
     """It is the reporter's release, and not only the newest one that has this line."""
@@ -46,7 +46,7 @@ def is_innermost(case: Case, frame: Frame) -> bool:
     return all(item.function in _GO_BETWEENS or item.path.startswith("<frozen ") for item in deeper)
 
 
-def site_of(case: Case, library: Library, package: str, frame: Frame) -> Site | None:
+def site_of(case: Case, library: Library, package: str, frame: Frame) -> UpstreamSite | None:
     """None if the published line is not the one that the traceback shows."""
     index, known = library.index(package), case.versions.get(package)
     candidates = [item for item in (known.candidates if known else ()) if index is None or index.bit(item)]
@@ -63,7 +63,7 @@ def site_of(case: Case, library: Library, package: str, frame: Frame) -> Site | 
         agrees = _letters(published).startswith(_letters(frame.code))
     else:
         agrees = function.name.rpartition(".")[2] == frame.function.rpartition(".")[2]
-    return Site(version, len(candidates) == 1, function, statement) if statement and agrees else None
+    return UpstreamSite(version, len(candidates) == 1, function, statement) if statement and agrees else None
 
 
 def _newest_with_line(index: PackageIndex, frame: Frame) -> str | None:

@@ -12,7 +12,7 @@ from triage.releases.askers import REMOTE_CODE
 from triage.releases.history import MODEL_TYPE_PREFIX
 from triage.releases.index import PackageIndex
 from triage.releases.installed import Installed
-from triage.releases.pin import Pin
+from triage.releases.pin import ReleasePin
 
 SOURCE_CHECKED = Verification(None, no_repro="The source of the releases was checked. Nothing was run.")
 WITHOUT_REMOTE_CODE = Fix(
@@ -72,7 +72,7 @@ def library(package: str, installed: Installed) -> str:
     return installed.label(package) if named(package) or installed.index(package) else quoted(package, 40)
 
 
-def pin_fix(pin: Pin, arm: int | None = None, why: str = "") -> Fix:
+def pin_fix(pin: ReleasePin, arm: int | None = None, why: str = "") -> Fix:
     moves = [
         f"{'upgrade' if item.upgrade else 'pin'} {item.package} to {item.version}" for item in (pin, *pin.together)
     ]

@@ -11,14 +11,14 @@ from triage.rewrite.documents import Edit
 
 
 @dataclass(frozen=True)
-class Definition:
+class Substitute:
     does: str
     code: str
     side_effect: str = ""
 
 
 _DEFINITIONS = {
-    "TextDataset": Definition(
+    "TextDataset": Substitute(
         "cuts the file's tokens into blocks",
         """
 def TextDataset(tokenizer, file_path, block_size, overwrite_cache=False, cache_dir=None):
@@ -28,7 +28,7 @@ def TextDataset(tokenizer, file_path, block_size, overwrite_cache=False, cache_d
 """,
         "The tokens are not cached on disk, and no special tokens are put around a block.",
     ),
-    "LineByLineTextDataset": Definition(
+    "LineByLineTextDataset": Substitute(
         "makes a row of each line",
         """
 def LineByLineTextDataset(tokenizer, file_path, block_size):
@@ -37,7 +37,7 @@ def LineByLineTextDataset(tokenizer, file_path, block_size):
     return [{"input_ids": ids} for ids in tokenizer(lines, truncation=True, max_length=block_size)["input_ids"]]
 """,
     ),
-    "DataCollatorForCompletionOnlyLM": Definition(
+    "DataCollatorForCompletionOnlyLM": Substitute(
         "masks all but the responses",
         """
 def DataCollatorForCompletionOnlyLM(response_template, instruction_template=None, *, tokenizer, mlm=False):
@@ -60,7 +60,7 @@ def DataCollatorForCompletionOnlyLM(response_template, instruction_template=None
 """,
         "A row in which the template is not found has no labels, as before, but there is no warning.",
     ),
-    "top_k_top_p_filtering": Definition(
+    "top_k_top_p_filtering": Substitute(
         "applies the two warpers",
         """
 def top_k_top_p_filtering(logits, top_k=0, top_p=1.0, filter_value=-float("inf"), min_tokens_to_keep=1):

@@ -33,7 +33,7 @@ class TooManyBuilds(NotRun):
 
 
 @dataclass(frozen=True)
-class Item:
+class CacheItem:
     path: Path
     size: int
     used: float
@@ -70,16 +70,16 @@ def file_sizes(folder: Path, unshared: bool = False) -> Iterator[int]:
                 yield status.st_size
 
 
-def items(cache_dir: Path, kind: str) -> Iterator[Item]:
+def items(cache_dir: Path, kind: str) -> Iterator[CacheItem]:
     """An environment counts at its full size, although most of its files are links shared with others."""
     ours = _OUR_LISTING if kind == "published" else _OUR_NAME
     for path in (path for path in (cache_dir / kind).glob(SMALL_FILES.get(kind, "*")) if ours.fullmatch(path.name)):
         with contextlib.suppress(FileNotFoundError):  # Another process may be evicting too.
             if kind in SMALL_FILES and path.is_file():
-                yield Item(path, path.stat().st_size, path.stat().st_mtime)
+                yield CacheItem(path, path.stat().st_size, path.stat().st_mtime)
             elif kind not in SMALL_FILES and path.is_dir():
                 size = recorded_size(path)
-                yield Item(path, size or sum(file_sizes(path)), (path / READY).stat().st_mtime if size else 0)
+                yield CacheItem(path, size or sum(file_sizes(path)), (path / READY).stat().st_mtime if size else 0)
 
 
 def recently_used(cache_dir: Path) -> list[Path]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from triage.kb.schema import Package, Repro
+from triage.kb.schema import PackageRange, Repro
 from triage.releases.registry import Release, Unreachable, published
 from triage.settings import Settings
 from triage.verify.envs.uv import NoIndex, Unresolvable
@@ -92,7 +92,7 @@ def latest(dates: Iterable[datetime.date | None]) -> datetime.date | None:
     return max(*known, _EARLIEST) if known else None
 
 
-def _libraries(repro: Repro) -> dict[str, Package]:
+def _libraries(repro: Repro) -> dict[str, PackageRange]:
     return {name: package for name, package in repro.packages.items() if name != "torch"}
 
 
@@ -104,7 +104,7 @@ def _request(repro: Repro, releases: Mapping[str, Release], settings: Settings) 
     return EnvironmentRequest(_torch(torch, settings) if torch else None, packages, date)
 
 
-def _torch(package: Package, settings: Settings) -> str:
+def _torch(package: PackageRange, settings: Settings) -> str:
     """One torch serves every environment, unless the bug is in another."""
     if settings.torch in SpecifierSet(package.range):
         return settings.torch

@@ -20,7 +20,7 @@ from triage.redaction import printable, redact
 from triage.verify.envs.bytecode import compile_used
 from triage.verify.envs.environments import Environment
 from triage.verify.result import NotRun
-from triage.verify.runs import Job, Run
+from triage.verify.runs import ReproJob, Run
 from triage.verify.sandbox.bubblewrap import bubblewrap_problem
 from triage.verify.sandbox.command import confined, on_macos
 
@@ -31,7 +31,7 @@ _IMPORT_SECONDS = 300
 _POLL_SECONDS = 0.1
 
 
-def execute(job: Job, scripts: Sequence[str], environment: Environment, timeout: float) -> Iterator[Run]:
+def execute(job: ReproJob, scripts: Sequence[str], environment: Environment, timeout: float) -> Iterator[Run]:
     """One run per script, in order, each as soon as it ends."""
     uncompiled: set[str] = set()
     preload = not job.fresh
@@ -56,7 +56,7 @@ def execute(job: Job, scripts: Sequence[str], environment: Environment, timeout:
 
 
 def _harness(
-    job: Job, scripts: Sequence[str], preload: bool, environment: Environment, timeout: float
+    job: ReproJob, scripts: Sequence[str], preload: bool, environment: Environment, timeout: float
 ) -> Generator[dict[str, Any], None, None]:
     """Ends early, after an outcome that says why, when the whole sandbox has to be stopped."""
     request = {

@@ -8,7 +8,7 @@ from typing import Any
 
 from . import journal
 from .alerts import Alerts, place
-from .models import Model, is_plain, sample
+from .models import WatchedModel, is_plain, sample
 from .objects import attributes, lineage
 from .tokens import IGNORED, Tokens
 
@@ -31,7 +31,7 @@ def tensors_in(module: Any, args: Any, kwargs: dict[str, Any]) -> dict[str, Any]
 
 
 class Batches:
-    def __init__(self, model: Model, alerts: Alerts) -> None:
+    def __init__(self, model: WatchedModel, alerts: Alerts) -> None:
         self.model, self.alerts = model, alerts
         self.tokens = Tokens(model, alerts)
         self.losses: list[float] = []

@@ -7,14 +7,14 @@ import sys
 from typing import Any
 
 from .alerts import Alerts
-from .models import Model
+from .models import WatchedModel
 from .objects import attributes, lineage, stack, variables
 
 # A smaller model may well be faster on the CPU.
 _WORTH_A_GPU = 10_000_000
 
 
-def judge(model: Model, alerts: Alerts) -> None:
+def judge(model: WatchedModel, alerts: Alerts) -> None:
     module = model.module()
     if module is None or model.placement_judged:
         return

@@ -42,7 +42,7 @@ class Weight:
         """A sample of its values, if no optimizer had it when it first got a gradient."""
 
 
-class Model:
+class WatchedModel:
     def __init__(self, module: Any) -> None:
         self.key = id(module)
         self.module = weakref.ref(module)

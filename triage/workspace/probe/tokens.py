@@ -6,7 +6,7 @@ from typing import Any
 
 from . import tokenizers
 from .alerts import Alerts
-from .models import Model
+from .models import WatchedModel
 
 IGNORED = -100
 # One masked batch is normal. While the job runs a verdict needs this much, and half of it when the job has ended.
@@ -16,7 +16,7 @@ _MOST_ROWS = 64
 
 
 class Tokens:
-    def __init__(self, model: Model, alerts: Alerts) -> None:
+    def __init__(self, model: WatchedModel, alerts: Alerts) -> None:
         self.core, self.alerts = model.core, alerts
         self.batches = self.masked_batches = self.masked_rows = 0
         self.lengths: list[int] = []

@@ -7,7 +7,7 @@ import sys
 from typing import Any
 
 from .alerts import Alerts
-from .models import Model, Weight, is_plain, sample
+from .models import WatchedModel, Weight, is_plain, sample
 from .objects import instances, own_frame, stack, variables
 
 # While the job runs a verdict needs this many steps, and two when the job has ended.
@@ -32,7 +32,7 @@ class Updates:
         self.unstepped: Any = None
         self.never_stepped = False
 
-    def see_batch(self, model: Model) -> None:
+    def see_batch(self, model: WatchedModel) -> None:
         """A loop that updates the weights by hand, or whose loss scaler skips each step, has no missing step."""
         if model.batches == 1:
             self.rewards_may_tie |= any(_is_reinforcement(frame.f_code.co_filename) for frame in stack())
@@ -69,7 +69,7 @@ class Updates:
         if not has_closure:
             self._measure(held)
 
-    def after(self, optimizer: Any, models: list[Model]) -> bool:
+    def after(self, optimizer: Any, models: list[WatchedModel]) -> bool:
         """False if the step did not count."""
         stepping, self.stepping = self.stepping, None
         if stepping is None:
@@ -92,7 +92,7 @@ class Updates:
                 weight.first = None if weight.key in self.optimised else sample(tensor)
         return True
 
-    def trains(self, model: Model) -> bool:
+    def trains(self, model: WatchedModel) -> bool:
         return model.is_sharded or any(weight.key in self.optimised for weight in model.weights)
 
     def _measure(self, held: list[Any]) -> None:
@@ -125,7 +125,7 @@ class Updates:
         if self.alerts.last_nan:
             self.alerts.stop("nan-in-batch", **self.alerts.last_nan)
 
-    def judge(self, models: list[Model], final: bool) -> None:
+    def judge(self, models: list[WatchedModel], final: bool) -> None:
         weights = [weight for model in models for weight in model.weights]
         is_frozen = weights and not self.any_trainable and not any(weight.trainable for weight in weights)
         if self.steps and is_frozen and not self.is_opaque:
@@ -142,7 +142,7 @@ class Updates:
         if is_idle and self.any_trainable:
             self.alerts.stop("gradients-missing-at-step", steps=self.steps)
 
-    def _judge_coverage(self, model: Model, is_idle: bool) -> None:
+    def _judge_coverage(self, model: WatchedModel, is_idle: bool) -> None:
         trainable = [weight for weight in model.weights if weight.trainable]
         left_out = [weight for weight in trainable if weight.key not in self.optimised and self._is_still(weight)]
         if left_out and not self.others_sought:

@@ -9,7 +9,7 @@ from typing import Any
 from . import devices
 from .alerts import Alerts
 from .batches import Batches, tensors_in
-from .models import Model
+from .models import WatchedModel
 from .objects import package_of, stack
 from .updates import Updates
 
@@ -22,9 +22,9 @@ class Watch:
     def __init__(self) -> None:
         self.torch: Any = sys.modules["torch"]
         self.alerts = Alerts()
-        self.models: dict[int, Model] = {}
+        self.models: dict[int, WatchedModel] = {}
         self.batches: dict[int, Batches] = {}
-        self.inner: dict[int, tuple[weakref.ref[Any], Model, str]] = {}
+        self.inner: dict[int, tuple[weakref.ref[Any], WatchedModel, str]] = {}
         self.running: set[int] = set()
         self.current: Batches | None = None
         self.updates = Updates(self.alerts)
@@ -109,11 +109,11 @@ class Watch:
                 devices.judge(model, self.alerts)
         self.updates.judge_gradients(final)
 
-    def _model_for(self, module: Any) -> Model | None:
+    def _model_for(self, module: Any) -> WatchedModel | None:
         """The record of an outermost module, if it has parameters."""
         model = self.models.get(id(module))
         if model is None or model.module() is not module:
-            model = Model(module)
+            model = WatchedModel(module)
             if not model.weights:
                 return None
             self.models[model.key], self.batches[model.key] = model, Batches(model, self.alerts)
