@@ -1,4 +1,4 @@
-"""Crashes that need a GPU, a scheduler or a service to happen for real, and near misses that must get no answer.
+"""Written crashes, most of which need a GPU, a scheduler or a service, and near misses that must get no answer.
 
 Each row is the expected rule (empty for silence), a phrase of its answer, the error's last line, and its frames.
 A frame is the reporter's line, or `path:function:line` inside a library.
@@ -28,6 +28,7 @@ ROWS = {
     "autograd": [
         ("changed-in-place", "broadcast_buffers", "RuntimeError: modified by an inplace operation: [torch.cuda.LongTensor [1, 8]] is at version 4", "loss.backward()"),
         ("no-graph", "no_grad", "RuntimeError: element 0 does not require grad and does not have a grad_fn", "loss.backward()"),
+        ("", "", "RuntimeError: element 0 does not require grad and does not have a grad_fn", "run()", LIBRARY),
         ("nothing-to-train", "ModuleList", "ValueError: optimizer got an empty parameter list", "Adam(p)"),
         ("nothing-to-step", "frozen", "AssertionError: No inf checks were recorded for this optimizer.", "scaler.step(o)"),
         ("", "", "RuntimeError: derivative for floor_divide is not implemented", "loss.backward()"),

@@ -11,6 +11,7 @@ from triage.report.parse import python_errors
 # By id, or by its start. They advise an edit to the failing line or to the values that reach it.
 _ABOUT_THE_LINE = (
     *("attribute:of-none", "attribute:never-set", "attribute:not-on-object", "attribute:read-only", "call:", "value:"),
+    *("number:", "loop:local-function", "loop:no-loss"),
     *("container:", "text:", "shape:", "layer:", "own-code:", "wrong-object:", "lookup:index-past-end"),
     *("lookup:key-missing", "empty:sample-too-large", "empty:empty-input", "empty:nothing-next", "empty:zero-divisor"),
     *("conversion:not-copyable", "conversion:not-json", "conversion:argument-type", "storage:encoding"),
@@ -19,7 +20,7 @@ _ABOUT_THE_LINE = (
 )
 # They say where to look. That helps someone with the code open, but whoever opens an issue has already looked.
 _ONLY_A_POINTER = (
-    *("own-code:raised", "own-code:assertion", "own-code:unknown-option", "own-code:file-format"),
+    *("own-code:raised", "own-code:assertion", "own-code:unknown-option"),
     *("attribute:of-none", "attribute:not-on-object", "shape:"),
     *("value:unpacking", "value:operands", "lookup:index-past-end", "killed:native-crash", "tensor:device-assert"),
 )

@@ -9,6 +9,7 @@ from triage.explainers.general.words import either
 
 rules = Rules("autograd")
 explain = rules.explain
+_TRAINERS = r"accelerate|transformers|deepspeed|lightning|trl|unsloth"
 
 
 @rules.on(
@@ -59,8 +60,11 @@ def second_backward(crash: Crash) -> Finding:
 
 
 @rules.on("does not require grad and does not have a grad_fn")
-def no_graph(crash: Crash) -> Finding:
+def no_graph(crash: Crash) -> Finding | None:
     """In a loop of the reporter's own that never mentions checkpointing, this outranks the entry about it."""
+    caller = next((frame for frame in reversed(crash.frames) if frame.package != "torch"), None)
+    if caller and caller.package and not re.search(_TRAINERS, caller.package):
+        return None
     report = crash.case.report
     may_checkpoint = report.title or crash.through("trainer") or re.search(r"(?i)checkpoint|reentrant", report.text)
     return crash.says(
@@ -87,19 +91,5 @@ def nothing_to_step(crash: Crash) -> Finding:
         "None of the optimizer's parameters got a gradient",
         "They are frozen or belong to another copy of the model, or the scaled `backward()` did not run.",
         "Build the optimizer from the parameters that train; load a peft adapter with `is_trainable=True`",
-        general=True,
-    )
-
-
-@rules.on(
-    "appears to not have been used in the graph",
-    "can't optimize a non-leaf Tensor",
-    "Inference tensors cannot be saved",
-)
-def outside_graph(crash: Crash) -> Finding:
-    return crash.says(
-        "The tensor to train or to differentiate is not the one in the graph",
-        "`.to(...)`, slicing and arithmetic make a new tensor, and autograd refuses those from `inference_mode`.",
-        "Create it on its device with `requires_grad=True`, outside `inference_mode`, and use that very tensor",
         general=True,
     )

@@ -98,12 +98,6 @@ def input_and_weights(crash: Crash, given: str, weights: str) -> Finding:
     )
 
 
-@rules.on("an illegal memory access was encountered", "unspecified launch failure", "CUBLAS_STATUS_EXECUTION_FAILED")
-def late_kernel_error(crash: Crash) -> Finding:
-    text = "A GPU kernel failed earlier, so the traceback may show the wrong line. Run one batch on the CPU to see it."
-    return crash.remarks("Reported late", text)
-
-
 @rules.on("Tensors of the same index must be on the same device and the same dtype")
 def optimizer_state(crash: Crash) -> Finding:
     return crash.says(

@@ -49,7 +49,7 @@ def not_an_index(crash: Crash) -> Finding | None:
 
 @rules.on("invalid index of a 0-dim tensor", "iteration over a 0-d ", "len() of a 0-d tensor", "len() of unsized")
 def single_number(crash: Crash) -> Finding | None:
-    if crash.frame not in crash.frames[-2:]:
+    if crash.frame not in crash.frames[-2:] or crash.through("decode"):
         return None
     return crash.says(
         "A single number is used as if it had items",

@@ -47,6 +47,12 @@ _CONDITIONS = (
         "Build them in the same loop, from the same rows",
     ),
     (
+        r"len\([^()]+\)(?: == len\([^()]+\)){2,}",
+        "Lists that must pair up have different lengths",
+        "One was filtered, cut short, appended to twice, or taken from another split.",
+        "Print each length, and build them in the same loop, from the same rows",
+    ),
+    (
         r"([\w.]+) % ([\w.]+) == 0",
         "{0} is not a multiple of {1}",
         "The code divides it into equal parts.",

@@ -7,6 +7,7 @@ from triage.explainers.general.crash import Crash
 from triage.explainers.general.lookups import key_of
 from triage.explainers.general.rules import Rules
 from triage.explainers.general.words import kind_of
+from triage.packages import FRAMEWORKS
 from triage.quoting import quoted
 
 rules = Rules("prompt")
@@ -25,7 +26,8 @@ def trainer_column(crash: Crash) -> Finding | None:
     key, frame = key_of(crash), crash.through("trl/trainer/", "trl/experimental/")
     method = re.search(r"(\w+)_trainer\.py$", frame.path) if frame else None
     needed = _COLUMNS.get(method[1], "") if method else ""
-    if not key or quoted(key) not in needed or crash.own:
+    is_prepared = any(frame.package in FRAMEWORKS and frame.package != "trl" for frame in crash.frames)
+    if not key or quoted(key) not in needed or crash.own or is_prepared:
         return None
     return crash.says(
         f"The dataset has no column {quoted(key)}, which this trainer needs",

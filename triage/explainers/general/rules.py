@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from triage.answer import Finding
 from triage.explainers.case import Case
 from triage.explainers.general.crash import Crash
 
 Function = Callable[..., Finding | None]
+_F = TypeVar("_F", bound=Function)
 _HOLE = re.compile(r"\{(\w*#?)\}")
 _SEARCHED_CHARACTERS = 4000
 
@@ -26,14 +27,14 @@ class Rules:
         self._kind = kind
         self._rules: list[_Rule] = []
 
-    def on(self, *wordings: str, types: str = "", anywhere: bool = False) -> Callable[[Function], Function]:
+    def on(self, *wordings: str, types: str = "", anywhere: bool = False) -> Callable[[_F], _F]:
         """Call the function for an error of one of `types` whose message has one of `wordings`. Either may be left out.
 
         In a wording, `{name}` is text on one line, `{name#}` is an integer, and both are passed by keyword. `{}` skips
         any text. With `anywhere`, every chained error is tried, and not only the one that the failure stands for.
         """
 
-        def register(function: Function) -> Function:
+        def register(function: _F) -> _F:
             self._rules.append(_Rule(function, wordings, tuple(types.split()), anywhere))
             return function
 
