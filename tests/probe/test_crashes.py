@@ -25,7 +25,14 @@ Trainer(tiny.model(), args, train_dataset=rows, data_collator=default_data_colla
 """
 EMPTY_CELL = "columns = {'input_ids': [[4, 6]] * 8, 'labels': [[4, 6]] * 8, 'score': [1.0] * 4 + [None] + [0.0] * 3}"
 UNSET_TOKEN = "tokenizer.eos_token = None\ncolumns = {'input_ids': [[4, 6, tokenizer.eos_token_id]] * 3}"
+LOADING = """
+import torch
+rows = [{{"x": torch.ones(3), "score": None if row == 2 else {}}} for row in range(4)]
+next(iter(torch.utils.data.DataLoader(rows, batch_size=4)))
+"""
 SCRIPTS = {
+    "missing number in a loader": LOADING.format("1.0"),
+    "missing tensor in a loader": LOADING.format("torch.ones(2)"),
     "empty cell": COLLATING.format(EMPTY_CELL, 0),
     "empty cell in a worker": COLLATING.format(EMPTY_CELL, 1),
     "unset token": COLLATING.format(UNSET_TOKEN, 0),
@@ -97,6 +104,8 @@ def jobs(tmp_path_factory):
     [
         ("empty cell", "none-values-in-dataset", "`score`"),
         ("empty cell in a worker", "none-values-in-dataset", "`score`"),
+        ("missing number in a loader", "none-values-in-dataset", "`score`"),
+        ("missing tensor in a loader", "none-values-in-dataset", "`score`"),
         ("unset token", "special-token-id-none", "`eos_token`"),
         ("unset token in a worker", "special-token-id-none", "`eos_token`"),
         ("foreign token", "special-token-id-none", "`eos_token` is set to a string that is not in the vocabulary"),

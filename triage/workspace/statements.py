@@ -60,16 +60,22 @@ def _expression(workspace: Workspace, frame: SeenFrame) -> str:
     return b"\n".join(lines)[start:].decode(errors="ignore")
 
 
-def _gaps(crash: Crash) -> Iterator[str]:
-    """From the innermost frame that has any, and none outside the user's own: a gap elsewhere may be harmless."""
+def _gaps(crash: Crash) -> list[str]:
+    """From the innermost frame that has any, and none outside the user's own: a gap elsewhere may be harmless.
+
+    A library's variable, such as `batch`, gives way to the column that a frame further out was handing to it.
+    """
+    innermost: list[str] = []
     for frame in crash.frames:
         reached = {value.key for value in frame.values.values() if value.key}
         lists = [(_column(name), value) for name, value in frame.walk() if value.holds]
-        lists = [pair for pair in lists if pair[0] in reached] or lists
-        found = [line for column, value in lists if (line := _gap(column, value))]
-        if found or frame.own:
-            yield from found
-            return
+        if named := [line for column, value in lists if column in reached and (line := _gap(column, value))]:
+            return named
+        if not (innermost or any(column in reached for column, _ in lists)):
+            innermost = [line for column, value in lists if (line := _gap(column, value))]
+        if frame.own:
+            break
+    return innermost
 
 
 def _gap(column: str, value: Value) -> str:

@@ -13,7 +13,7 @@ from triage.fix.repairs.scene import Remedy, Scene
 Rule = Callable[[Scene], Iterable[Remedy]]
 _ORDER = (
     "removed settings tokens labels losses encoding collators trl tables "
-    "metrics columns models calls arguments evaluation"
+    "metrics columns models calls tensors arguments evaluation"
 )
 _MODULES = [import_module(f"{__name__}.{name}") for name in _ORDER.split()]
 

@@ -69,6 +69,12 @@ def no_loss(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("labels-missing", title, cause, "Pass the inputs as labels, without their padding", edits)
 
 
+def _is_loss(callee: Site) -> bool:
+    """By its own name, or by that of the class that it was made from."""
+    made = callee.origin()
+    return bool(re.search(_LOSS, callee.code)) or made.callee.endswith("Loss")
+
+
 def target_type(scene: Scene) -> Iterator[Remedy]:
     wants_long = scene.says(r"expected (scalar type|target dtype to be) Long|not implemented for '(Int|Float|Double)'")
     wants_float = scene.says(
@@ -85,7 +91,7 @@ def target_type(scene: Scene) -> Iterator[Remedy]:
     if scene.passes_through(
         "cross_entropy", "nll_loss", "mse_loss", "binary_cross_entropy", "binary_cross_entropy_with_logits", "backward"
     ):
-        targets = [call.argument("target", 1) for call in scene.nodes(ast.Call) if re.search(_LOSS, call.function.code)]
+        targets = [call.argument("target", 1) for call in scene.nodes(ast.Call) if _is_loss(call.function)]
         targets = list(filter(None, targets)) or [call.argument("labels") for call in _forward_calls(scene)]
         edits = [edit for site in filter(None, targets) for edit in site.replaced(f"{site.operand}.{method}()")]
         yield Remedy(

@@ -1,0 +1,60 @@
+"""Plain PyTorch: tensors that come from NumPy or go to it, and a loader's iterator."""
+
+import ast
+from collections.abc import Iterator
+
+from triage.fix.repairs.scene import Remedy, Scene
+
+
+def double_inputs(scene: Scene) -> Iterator[Remedy]:
+    """Outermost call first, so that every path through the model gets the converted tensor."""
+    if not scene.says(r"(?i)\bdouble\b.{0,40}\bfloat\b|\bfloat\b.{0,40}\bdouble\b|torch\.float64.{0,80}torch\.float32"):
+        return
+    for statement in reversed(scene.stack):
+        for call in statement.within(ast.Call) if not hasattr(statement.node, "body") else ():
+            model = scene.value(call.function.code)
+            if not model or model.training is None or model.dtype != "float32":
+                continue
+            given = [call.at(node) for node in call.node.args]  # type: ignore[attr-defined]
+            # `x`, `x.to(device)` or `x.view(...)`.
+            names = [(index, site.receiver.code if site.callee else site.code) for index, site in enumerate(given)]
+            wide = [index for index, name in names if (value := scene.value(name)) and value.dtype == "float64"]
+            others = (site for site in scene.nodes(ast.Call) if site.function.code == call.function.code)
+            same = [site for site in others if site.module is call.module and len(site.node.args) == len(given)]  # type: ignore[attr-defined]
+            inputs = filter(None, (site.argument("", index) for site in same for index in wide))
+            yield Remedy(
+                "dtype-mismatch",
+                "The inputs are float64, and the model is float32",
+                "NumPy and pandas make float64 by default, and a tensor keeps the type of its array.",
+                "Convert the inputs with `.float()`",
+                [e for site in inputs if ".float()" not in site.code for e in site.replaced(f"{site.operand}.float()")],
+                "The inputs are rounded to the model's precision.",
+            )
+
+
+def attached_to_numpy(scene: Scene) -> Iterator[Remedy]:
+    call = scene.running("numpy") if scene.says(r"Can't call numpy\(\) on Tensor that requires grad") else None
+    if call:
+        yield Remedy(
+            "fix:numpy-needs-detach",
+            "A tensor that requires a gradient is converted to NumPy",
+            "An array can't be part of the graph.",
+            "Detach it first",
+            call.function.replaced(f"{call.receiver.operand}.detach().numpy"),
+        )
+
+
+def iterator_next(scene: Scene) -> Iterator[Remedy]:
+    call = scene.running("next") if scene.says(r"DataLoaderIter' object has no attribute 'next'") else None
+    if call:
+        same = (site for site in scene.nodes(ast.Call) if site.code == call.code)
+        yield Remedy(
+            "fix:iterator-next",
+            "A `DataLoader`'s iterator has no `next` method",
+            "It was an alias for Python 2, which torch 1.13 removed.",
+            "Call the built-in `next`",
+            [edit for site in same for edit in site.replaced(f"next({site.receiver.code})")],
+        )
+
+
+FOR_FAILURE = (double_inputs, attached_to_numpy, iterator_next)
