@@ -21,6 +21,7 @@ ROWS = {
     "attributes": [
         ("setting-missing", "`optim.lr`", "ConfigAttributeError: Key 'lr' is not in struct\n    full_key: optim.lr", "c.lr"),
         ("super-not-called", "super()", "AttributeError: cannot assign module before Module.__init__() call", "self.a = b"),
+        ("not-on-object", "next(iter(", "AttributeError: 'DataLoader' object has no attribute 'ndim'", "x.ndim"),
         ("read-only", "`self.device`", "AttributeError: can't set attribute", "self.device = 1"),
         ("not-on-object", "`env` is a `Maze`", "AttributeError: 'Maze' object has no attribute 'goal'", "env.goal"),
         ("", "", "AttributeError: 'NoneType' object has no attribute 'x'", "run()", LIBRARY),
@@ -42,6 +43,7 @@ ROWS = {
     ],
     "checkpoints": [
         ("pickled-class", "`Net`", NO_CLASS, "torch.load(p)", LOAD),
+        ("pickled-class", "version of `numpy`", "AttributeError: Can't get attribute '_a' on <module 'numpy' from 'a.py'>", "pickle.loads(a)"),
         ("whole-model", "torch.load(p)", "TypeError: Expected state_dict to be dict-like, got <class 'str'>.", "m.load_state_dict(p)"),
         ("optimizer-state", "new optimizer", "ValueError: loaded state dict has a different number of parameter groups", "o.load_state_dict(s)"),
         ("not-a-pickle", "cut short", "EOFError: Ran out of input", "torch.load(p)", LOAD),
@@ -55,6 +57,8 @@ ROWS = {
         ("", "", "TypeError: Thing() takes no arguments", "run()", LIBRARY),
     ],
     "configs": [
+        ("not-on-search-path", "`base.yaml`", "MissingConfigException: In 'a': Could not load 'base'.", "main()"),
+        ("not-filled-in", "`a.b=...`", "MissingMandatoryValue: Missing mandatory value: a.b", "c.a.b"),
         ("auto-not-filled", "explicit value", "ValueError: `zero.size` not found in kwargs. Please specify it without `auto`", "prepare()"),
         ("number-as-string", "2.0e-4", "TypeError: '<=' not supported between instances of 'float' and 'str'", "Adam(p)", "torch/optim/adam.py:__init__:if not 0.0 <= lr:"),
         ("", "", "TypeError: '<=' not supported between instances of 'float' and 'str'", "if 0.5 <= name:"),
@@ -171,6 +175,7 @@ ROWS = {
     ],
     "model_inputs": [
         ("unused-in-generate", "tokenizer returns", "ValueError: The following `model_kwargs` are not used by the model: ['token_type_ids']", "m.generate(**b)"),
+        ("cannot-generate", "AutoModelForCausalLM", "TypeError: The current model class (A) is not compatible with `.generate()`", "m.generate(i)"),
         ("no-decoder-input", "`labels`", "ValueError: You have to specify either decoder_input_ids or embeds", "m(**b)"),
         ("incomplete-folder", "snapshots", "OSError: /c/models--a--b does not appear to have a file named config.json.", "load(p)"),
         ("", "", "ValueError: The model did not return a loss from the inputs. The inputs it received are input_ids.", "t.train()"),
@@ -192,6 +197,8 @@ ROWS = {
         ("", "", "TypeError: slice indices must be integers or None", "run()", LIBRARY),
     ],
     "operators": [
+        ("unpacking", "labels=[0, 1]", "ValueError: not enough values to unpack (expected 4, got 1)", "a, b, c, d = confusion_matrix(y, p).ravel()"),
+        ("unary", "`scores` is a dict", "TypeError: bad operand type for unary -: 'dict'", "return -scores"),
         ("operands", "stray comma", "TypeError: '<=' not supported between instances of 'tuple' and 'float'", "a <= b"),
         ("unpacking", "squeeze", "ValueError: too many values to unpack (expected 2)", "m(x)", "somelib/a.py:f:a, b = input_shape"),
         ("", "", "ValueError: too many values to unpack (expected 2)", "run()", LIBRARY),
@@ -207,6 +214,7 @@ ROWS = {
         ("", "", "AssertionError", "run()", "somelib/a.py:f:assert len(files) > 0"),
     ],
     "own_errors": [
+        ("syntax", "text, and not code", "SyntaxError: invalid syntax. Perhaps you forgot a comma?", "model knows answer"),
         ("syntax", "merge conflict", "SyntaxError: invalid syntax", "<<<<<<< HEAD"),
         ("", "", "SyntaxError: invalid syntax", "run()", LIBRARY),
     ],
@@ -257,6 +265,7 @@ ROWS = {
     "rows": [
         ("not-collatable", "ToTensor", "TypeError: default_collate: batch must contain tensors; found <class 'PIL.Image.Image'>", "next(b)"),
         ("rows-not-dicts", "TensorDataset", "TypeError: vars() argument must have __dict__ attribute", "t.train()", "transformers/data/data_collator.py:f:vars(f)"),
+        ("worker-died", "num_workers=0", "RuntimeError: DataLoader worker (pid(s) 7) exited unexpectedly", "next(b)"),
         ("image-names", "Image.open", "ValueError: Could not make a flat list of images from ['a.png']", "p(i)"),
         ("", "", "TypeError: vars() argument must have __dict__ attribute", "vars(a)"),
     ],
@@ -286,6 +295,7 @@ ROWS = {
         ("disk-full", "quota -s", "OSError: [Errno 122] Disk quota exceeded", "save()"),
         ("open-files", "ulimit", "OSError: [Errno 24] Too many open files", "open(p)"),
         ("encoding", "PYTHONUTF8", "UnicodeDecodeError: 'gbk' codec can't decode byte 0x80", "open(p).read()"),
+        ("encoding", "Join the bytes", "UnicodeDecodeError: 'utf-8' codec can't decode byte 0xe3", "part.decode()"),
         ("host-memory", "RAM", "MemoryError: Unable to allocate 9 TiB for an array", "np.ones(n)"),
         ("", "", "PermissionError: [Errno 1] Operation not permitted", "os.nice(-1)"),
     ],
@@ -322,6 +332,7 @@ ROWS = {
     ],
     "wrong_object": [
         ("dict-as-object", "load_state_dict", "AttributeError: 'collections.OrderedDict' object has no attribute 'eval'", "m.eval()"),
+        ("torch-method-in-jax", "expand_dims", "AttributeError: 'jaxlib.ArrayImpl' object has no attribute 'unsqueeze'", "m.unsqueeze(0)"),
         ("other-type", "written for a dict", "AttributeError: 'list' object has no attribute 'items'", "rows.items()"),
         ("", "", "AttributeError: 'list' object has no attribute 'items'", "run()", LIBRARY),
     ],

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-_GENERATED = ("<string>", "<eval_with_key>", "<__array_function__", "_compiled_cache", "torchinductor")
+_GENERATED = ("<string>", "<eval_with_key>", "<__array_function__", "<@beartype", "_compiled_cache", "torchinductor")
 _COMPILED = (".pyx", ".pxi")
 
 

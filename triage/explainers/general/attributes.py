@@ -162,6 +162,12 @@ def not_on_object(crash: Crash) -> Finding | None:
         fix = "Use `torch.save(model.state_dict(), path)`, or call it on the transformers model inside"
         return crash.says(f"{cls} is a plain `nn.Module`", cause, fix, word=found.name)
     is_module = crash.through("module.py:__getattr__")
+    if found.owner == "DataLoader" and not near:
+        title = f"{either(receiver, 'The object')} is the whole `DataLoader`, where one batch or its dataset is needed"
+        fix = "Loop over it, take `next(iter(loader))`, or use its `.dataset`"
+        return crash.says(
+            title, f"A loader only yields batches, and has no {quoted(found.name)}.", fix, word=found.name
+        )
     if not (near or crash.workspace or crash.in_notebook or is_module or _is_unindexed(crash, found.owner)):
         return None
     return crash.says(

@@ -6,6 +6,7 @@ import re
 from triage.answer import Finding, Fix
 from triage.explainers.general import edits
 from triage.explainers.general.crash import Crash
+from triage.explainers.general.modules import distribution_of
 from triage.explainers.general.rules import Rules
 from triage.explainers.general.words import listed, names_in, numbers_in
 from triage.quoting import quoted
@@ -124,6 +125,13 @@ def _groups(keys: list[str]) -> str:
 def pickled_class(crash: Crash, name: str, module: str) -> Finding | None:
     if crash.through("multiprocessing/"):
         return None
+    if library := distribution_of(crash, module):
+        return crash.says(
+            f"The data was pickled with another version of {quoted(library)}",
+            f"A pickle refers to {quoted(f'{module}.{name}')} by name, and the installed version has no such name.",
+            f"Load it with the {quoted(library)} that wrote it, or create the file again in this environment",
+            general=True,
+        )
     home = "the script that saved it" if module == "__main__" else quoted(module)
     return crash.says(
         f"The checkpoint pickles a {quoted(name)}, and that class is not defined here",

@@ -120,3 +120,14 @@ def not_filled_in(crash: Crash, key: str) -> Finding:
         else "Another value refers to it with `${...}`, and that path starts from the top of the whole config.",
         f"Pass {quoted(key + '=...')} on the command line" if is_marked else "Define it, or correct the reference",
     )
+
+
+@rules.on(
+    "Could not load '{name}'", "Could not find '{name}'", "find primary config '{name}'", types="MissingConfigException"
+)
+def not_on_search_path(crash: Crash, name: str) -> Finding:
+    return crash.says(
+        f"Hydra finds no {quoted(name.removesuffix('.yaml') + '.yaml')} on its search path",
+        "`config_path` is relative to the script, and a `file://` search path to the working directory.",
+        "Correct the name or that path, or start the job from the project's root",
+    )

@@ -107,3 +107,13 @@ def incomplete_folder(crash: Crash, name: str) -> Finding | None:
         "Load that part from the base model, or save it into the folder with its own `save_pretrained`",
         general=True,
     )
+
+
+@rules.on("The current model class ({name}) is not compatible with `.generate()`")
+def cannot_generate(crash: Crash, name: str) -> Finding:
+    return crash.says(
+        f"{quoted(name)} was loaded for another task than generating text",
+        "The class that loads a checkpoint decides its head, whatever the checkpoint was trained for.",
+        "Load it with `AutoModelForCausalLM`, or `AutoModelForSeq2SeqLM` for an encoder-decoder model such as T5",
+        general=True,
+    )

@@ -4,6 +4,7 @@ import ast
 import re
 
 from triage.answer import Finding
+from triage.explainers.general import edits
 from triage.explainers.general.crash import Crash
 from triage.explainers.general.nones import none_value
 from triage.explainers.general.rules import Rules
@@ -31,6 +32,10 @@ def unpacking(crash: Crash) -> Finding | None:
         )
     if not crash.own:
         return None
+    if "confusion_matrix(" in crash.code and found.expected == 4 and found.got == 1:
+        cause = "The labels and the predictions all have the same class, so the matrix is 1 by 1."
+        fix = edits.with_keyword(crash, "Name both classes", "confusion_matrix", "labels", "[0, 1]")
+        return crash.says("This data has only one class", cause, fix)
     assignment = crash.line.one(ast.Assign, lambda node: isinstance(node.targets[0], ast.Tuple))
     loop = crash.line.one(ast.For)
     if assignment and isinstance(assignment.value, ast.Call):
@@ -83,3 +88,15 @@ def _sides(crash: Crash) -> tuple[str, str]:
     pairs |= {line.text(node): (node.target, node.value) for node in line.all(ast.AugAssign)}
     pair = pairs.get(line.marked) or (next(iter(pairs.values())) if len(pairs) == 1 else None)
     return (line.text(pair[0]), line.text(pair[1])) if pair else ("", "")
+
+
+@rules.on("bad operand type for unary {sign}: '{kind}'")
+def unary(crash: Crash, sign: str, kind: str) -> Finding | None:
+    node = crash.line.one(ast.UnaryOp, lambda node: not isinstance(node.operand, ast.Constant)) if crash.own else None
+    if not node:
+        return None
+    value = crash.line.text(node.operand)
+    if kind == "NoneType":
+        return none_value(crash, value, f"cannot be used with {quoted(sign)}")
+    cause = f"{quoted(sign)} applies to a number, an array or a tensor."
+    return crash.says(f"{quoted(value)} is {kind_of(kind)}", cause, "Apply it to each value inside", word=value)

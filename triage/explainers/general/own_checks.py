@@ -53,6 +53,12 @@ _CONDITIONS = (
         "Print each length, and build them in the same loop, from the same rows",
     ),
     (
+        r"([\w.]+)\.dtype == ([\w.]+)(?: and .*)?",
+        "A tensor has another dtype than the code requires",
+        "A collator, a cast of the whole batch or mixed precision can change it.",
+        "Convert it before this line, as with `.to(...)` on {0} to {1}",
+    ),
+    (
         r"([\w.]+) % ([\w.]+) == 0",
         "{0} is not a multiple of {1}",
         "The code divides it into equal parts.",

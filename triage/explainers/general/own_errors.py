@@ -1,5 +1,6 @@
 """Code that Python cannot parse, or that never ends."""
 
+import keyword
 import re
 
 from triage.answer import Finding
@@ -42,6 +43,8 @@ def syntax(crash: Crash) -> Finding | None:
         )
     elif re.match(r"(?:pip|conda|python|git|cd|wget) [\w.-]", last.code):
         cause, fix = "This is a shell command", "Run it in a terminal, or with `!` in front in a notebook"
+    elif (words := re.match(r"(\w+) (\w+) (\w+)", last.code)) and not any(map(keyword.iskeyword, words.groups())):
+        cause, fix = "This line is text, and not code", "Make it a comment, or move it to a Markdown cell"
     return crash.says(
         f"There is a syntax error {'at' if last.line else 'in'} {place(last)}",
         f"{cause}. None of that code has run.",

@@ -96,8 +96,13 @@ def rows_not_dicts(crash: Crash) -> Finding | None:
     )
 
 
-@rules.on("DataLoader worker (pid{}exited unexpectedly", "DataLoader worker (pid{}is killed by signal")
-def worker_died(crash: Crash) -> Finding:
+@rules.on("DataLoader worker (pid{}exited unexpectedly", "DataLoader worker (pid{}is killed by signal", anywhere=True)
+def worker_died(crash: Crash) -> Finding | None:
+    if crash.error is not crash.case.failure and crash.case.failure.type != "Empty":
+        return None
+    if "KeyboardInterrupt" in crash.case.report.text:
+        cause = "The log shows a `KeyboardInterrupt`. It ended the workers, and the main process then missed them."
+        return crash.says("The job was interrupted with Ctrl-C", cause, "Run it again", general=True)
     return crash.says(
         "A `DataLoader` worker process died",
         "Most often the machine ran out of RAM or shared memory. Otherwise the dataset's code crashed in the worker.",

@@ -95,6 +95,7 @@ def no_api_key(crash: Crash) -> Finding:
     "Name or service not known",
     "Temporary failure in name resolution",
     "getaddrinfo failed",
+    "Could not resolve host",
     "nodename nor servname",
     "Network is unreachable",
     "Read timed out",

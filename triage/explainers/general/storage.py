@@ -96,6 +96,15 @@ def encoding(crash: Crash, codec: str, action: str) -> Finding:
             edits.with_keyword(crash, 'Pass `encoding="utf-8"` to `open`', "open", "encoding", '"utf-8"'),
             Fix("Make UTF-8 the default", steps="export PYTHONUTF8=1"),
         )
+    if action == "en":
+        cause = "It holds half of a surrogate pair, as when an emoji's escape was cut in two."
+        return crash.says("The text has a character that UTF-8 cannot store", cause, 'Pass `errors="replace"`')
+    if crash.own and ".decode(" in crash.code:
+        return crash.says(
+            "These bytes are not whole UTF-8 text",
+            "One character can take several bytes, and a single byte, token or chunk may hold only part of it.",
+            'Join the bytes before decoding them, or pass `errors="replace"`',
+        )
     return crash.says(
         "The file is not UTF-8 text",
         "It is binary or compressed, or was saved in another encoding, such as Latin-1, GBK or UTF-16.",

@@ -6,7 +6,7 @@ from triage.answer import Finding
 from triage.explainers.general.crash import Crash
 from triage.explainers.general.nones import none_value
 from triage.explainers.general.rules import Rules
-from triage.explainers.general.words import either, kind_of
+from triage.explainers.general.words import either, kind_of, listed
 from triage.quoting import quoted
 
 rules = Rules("text")
@@ -21,9 +21,11 @@ def format_spec(crash: Crash, kind: str) -> Finding | None:
     value = fields[0] if len(fields) == 1 else ""
     if kind == "NoneType":
         return none_value(crash, value, "cannot be formatted as a number")
+    suspects = f"One of {listed(fields)}" if fields else "A value"
     return crash.says(
-        f"{either(value, 'A value')} is {kind_of(kind)}, and the f-string formats it as one number",
-        "A format such as `:.4f` takes a single number.",
+        f"{either(value, suspects)} is {kind_of(kind)}, and the f-string formats it as one number",
+        "A format such as `:.4f` takes a single number."
+        + " A function that returns several values gives a tuple, and so does a stray comma." * (kind == "tuple"),
         "Take the number out first, by index, key, `.mean()` or `.item()`, or drop the format",
         word=value,
     )

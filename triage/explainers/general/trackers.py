@@ -21,7 +21,7 @@ def no_run(crash: Crash) -> Finding:
     )
 
 
-@rules.on("api_key not configured", "No API key configured", "API key must be", "not logged in")
+@rules.on("api_key not configured", "No API key configured", "API key must be", "not logged in", "log in to wandb")
 def no_key(crash: Crash) -> Finding | None:
     if not crash.through("wandb/") and "wandb" not in crash.message:
         return None
@@ -89,6 +89,6 @@ def failed(crash: Crash) -> Finding | None:
 def config_changed(crash: Crash, key: str) -> Finding:
     return crash.says(
         f"The run's config already has another value for {quoted(key)}",
-        "An earlier run in this process was not finished, or this run was resumed with other settings.",
-        "Call `wandb.finish()` between runs, or pass `allow_val_change=True`",
+        "It was set by `wandb.init`, an earlier `update`, a sweep, or a run that was resumed or never finished.",
+        "Set each key once, or pass `allow_val_change=True`",
     )

@@ -18,6 +18,7 @@ _OF_TENSORS = """to cuda cpu detach item numpy size shape dim view reshape float
     device dtype backward mean sum argmax clone contiguous transpose flatten tolist ndim requires_grad numel type"""
 _OF_OUTPUTS = ("logits", "loss", "last_hidden_state", "hidden_states", "pooler_output", "attentions")
 _NUMBERS = ("int", "float", "numpy.float64", "numpy.float32", "numpy.int64")
+_IN_JAX = {"unsqueeze": "jnp.expand_dims", "permute": ".transpose", "float": ".astype", "masked_fill": "jnp.where"}
 PLAIN = ("str", "list", "tuple", "dict", "set", "bool", "numpy.ndarray", "Tensor", "generator", *_NUMBERS)
 
 
@@ -138,3 +139,11 @@ def other_type(crash: Crash) -> Finding | None:
         word=name,
         general=not homes,
     )
+
+
+@rules.on("ArrayImpl' object has no attribute '{name}'", "Tracer' object has no attribute '{name}'")
+def torch_method_in_jax(crash: Crash, name: str) -> Finding | None:
+    if not crash.own or name not in _IN_JAX:
+        return None
+    title = f"{either(crash.line.receiver(name), 'The value')} is a JAX array, and {quoted('.' + name)} is torch's"
+    return crash.says(title, "JAX uses NumPy's names.", f"Use `{_IN_JAX[name]}`", word=name)
