@@ -216,3 +216,22 @@ def test_fixing_parses_settles_and_keeps_every_other_byte(tmp_path_factory, cell
         assert after.count(block) == 3
         after = "\n".join("".join(cell["source"]) for cell in json.loads(after)["cells"])
     compile(after, name, "exec")
+
+
+RUN, EXPORT = "python train.py", "export TENSORBOARD_LOGGING_DIR=l"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (f"{RUN} --logging_dir", RUN),
+        (f"{RUN} --logging_dir= --seed 1", f"{RUN} --seed 1"),
+        (f"{RUN} --logging_dir a b", RUN),
+        (f"{RUN} --logging_dir=l>out 2>&1", f"{EXPORT}\n{RUN}>out 2>&1"),
+        (f"yes | \\\n  {RUN} --logging_dir l", f"{EXPORT}\nyes | \\\n  {RUN}"),
+        (f"case $1 in\na) {RUN} --logging_dir l;;\nesac", f"case $1 in\na) {EXPORT}; {RUN};;\nesac"),
+    ],
+)
+def test_a_flag_becomes_a_variable_without_breaking_the_script(tmp_path, before, after):
+    code = "from transformers import *\nHfArgumentParser(TrainingArguments).parse_args_into_dataclasses()"
+    assert fixed(tmp_path, {"train.py": code, "run.sh": before}, review=True, path="run.sh") == after

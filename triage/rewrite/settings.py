@@ -17,6 +17,8 @@ from triage.rewrite.shell import Command, commands_of
 from triage.rewrite.slots import Slot, as_code, as_word, config_slots, literal
 from triage.rewrite.trees import Node
 
+_CASE_PATTERN = re.compile(r"[ \t]*+[^\s();|#]++(?: *\| *[^\s();|]++)*+\)[ \t]*+(?=[^\s;])")
+
 
 def edits(project: Project, rewrite: Setting) -> Iterator[Edit]:
     if rewrite.kind == "key":
@@ -88,8 +90,20 @@ def _exported(document: Document, commands: list[Command], rewrite: Setting) -> 
         if any(fnmatchcase(word.text, rewrite.beside or ("*" if rewrite.line else "*.py")) for word in item.words)
     )
     if value and not words and not rewrite.rename and (first := next(runs, None)):
-        start = document.line_at(first.words[0].start)[0]
-        yield document.edit(start, start, f"{document.indent_at(start)}export {rewrite.name}={value}\n")
+        yield _before(document, first.words[0].start, f"export {rewrite.name}={value}")
+
+
+def _before(document: Document, command: int, statement: str) -> Edit:
+    """Above the chain or pipeline that a command is part of, or after its pattern in a `case`."""
+    start = document.line_at(command)[0]
+    if pattern := _CASE_PATTERN.match(document.text, start):
+        return document.edit(pattern.end(), pattern.end(), f"{statement}; ")
+    while start:
+        above = document.line_at(start - 1)[0]
+        if "#" in (line := document.text[above:start].rstrip()) or not line.endswith(("\\", "&&", "|")):
+            break
+        start = above
+    return document.edit(start, start, f"{document.indent_at(start)}{statement}\n")
 
 
 def _environ(project: Project, rewrite: Setting) -> Iterator[Edit]:

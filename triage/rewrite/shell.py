@@ -11,7 +11,8 @@ from triage.rewrite.trees import scalar
 
 _TOKEN = re.compile(
     r"""(?P<gap>[ \t]+|\\\r?\n|\#[^\n]*|`\#[^`\n]*`)|(?P<array>\w+\+?=\()|(?P<end>[\r\n;&|()])|"""
-    r"""(?P<word>(?:"(?:[^"\\]|\\.)*+"|'[^']*+'|\$\{[^}\n]{0,200}+\}|\$\([^()\n]*+\)|\\[^\r\n]|[^\s;&|()\\])++)|.""",
+    r"""(?P<word>(?:\d?>++|(?=[^\s;&|()\\]|\\[^\r\n]))"""  # A redirection starts a word, even with no space.
+    r"""(?:"(?:[^"\\]|\\.)*+"|'[^']*+'|\$\{[^}\n]{0,200}+\}|\$\([^()\n]*+\)|\\[^\r\n]|>=|[^\s;&|()\\>])*+)|.""",
     re.DOTALL,
 )
 _VARIABLE = re.compile(r"\$\{?(\w+)(?:\[@\])?\}?")
@@ -56,6 +57,11 @@ class Command:
             name_span = (word.start + 2, word.start + flag.end(1))
             found.append(Slot(self.document, "flag", flag[1].replace("-", "_"), name_span, span, word.start, value))
         return found
+
+
+def is_one_word(text: str) -> bool:
+    token = _TOKEN.match(text)
+    return bool(token and token["word"] == text)
 
 
 def commands_of(document: Document) -> list[Command]:

@@ -19,7 +19,7 @@ from triage.rewrite.arguments import Given, configs_of, loaded, parser_of, scrip
 from triage.rewrite.documents import Document
 from triage.rewrite.modules import Module
 from triage.rewrite.names import argument, assigned, dataclasses_of
-from triage.rewrite.shell import Command, commands_of
+from triage.rewrite.shell import Command, commands_of, is_one_word
 from triage.rewrite.slots import Slot, config_slots, literal
 from triage.rewrite.templates import fill
 
@@ -167,9 +167,9 @@ def _as_settings(advice: Advice, slot: Slot, slots: list[Slot]) -> Advice:
             found += pinned([setting], own.document, own.start)
         elif isinstance(rewrite, Insert):
             variable = re.findall(r'"(\w+)"', rewrite.code)[0]
-            if slot.document.kind != "shell":
-                return replace(advice, rewrites=tuple(found)).for_review(f"Set `{variable}` yourself.")
             word = slot.document.text[slice(*slot.value_span)]
+            if slot.document.kind != "shell" or not is_one_word(word):
+                return replace(advice, rewrites=tuple(found)).for_review(f"Set `{variable}` yourself.")
             export = Setting(kind="variable", name=variable, word=word, applicability="safe")
             found += pinned([export], slot.document, slot.start)
     return replace(advice, rewrites=tuple(found))
