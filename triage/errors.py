@@ -1,4 +1,4 @@
-"""The error that is the caller's to mend."""
+"""The error that is the caller's to fix."""
 
 from typing import TYPE_CHECKING
 

@@ -1,4 +1,6 @@
-"""Putting untrusted text into a sentence, where backticks mark code."""
+"""Putting untrusted text, and lists, into a sentence, where backticks mark code."""
+
+from collections.abc import Iterable, Sequence
 
 
 def quoted(text: str, longest: int = 200) -> str:
@@ -8,3 +10,14 @@ def quoted(text: str, longest: int = 200) -> str:
 
 def shortened(text: str, longest: int) -> str:
     return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def in_words(items: Iterable[str]) -> str:
+    """As in "a, b and c"."""
+    items = list(items)
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def one_of(versions: Sequence[str]) -> str:
+    """As in "1.0 or 1.1", and "1.0 to 1.4" for more than two."""
+    return " or ".join(versions) if len(versions) <= 2 else f"{versions[0]} to {versions[-1]}"

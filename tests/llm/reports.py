@@ -9,7 +9,7 @@ title = "{title}"
 cause = "{title}, so no shard can be sealed."
 no_repro = "It needs a cluster."
 signs = [{{ weight = "likely", type = "ShardError", message = "could not seal shard" }}]
-fixes = [{{ title = "Mend it", cost = "None.", steps = "true" }}]
+fixes = [{{ title = "Fix it", cost = "None.", steps = "true" }}]
 """
 TAGS = """format = 1
 title = "A release tag is not a version"

@@ -12,10 +12,10 @@ from triage.authoring.scaffold import evidence_toml, toml_string
 from triage.kb.conditions import plain
 from triage.kb.load import ENTRY_FILE
 from triage.llm.draft import ProposedEntry, Rejected
-from triage.llm.scripts import parsed
 from triage.releases.registry import published
 from triage.report import Failure
 from triage.settings import Settings
+from triage.syntax import parsed
 
 _ENTRY = """# Drafted by a language model. Read both files before you move them into a knowledge base.
 format = 1

@@ -6,7 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from triage.releases.symbols import facts_of
-from triage.rewrite.notebooks import parse
+from triage.syntax import parse
 
 # A module that makes names at run time can have any.
 _DYNAMIC = re.compile(

@@ -20,8 +20,9 @@ from triage.rewrite import Name, Rewrite, Setting
 from triage.rewrite.apply import apply
 from triage.rewrite.diffs import between
 from triage.rewrite.documents import kind_of
-from triage.rewrite.notebooks import as_python, parses
+from triage.rewrite.notebooks import as_python
 from triage.rewrite.project import Project
+from triage.syntax import parsed
 from triage.workspace import Workspace
 
 _PASTED = "your script.py"
@@ -78,7 +79,7 @@ def _files(answer: Answer, workspace: Workspace) -> Files | None:
 def _pasted(text: str) -> dict[str, str]:
     """The report's fenced blocks of Python, as one script."""
     blocks = (as_python(textwrap.dedent(part.partition("\n")[2])) for part in text.split("```")[1::2])
-    script = "".join(f"{block.rstrip()}\n" for block in blocks if "(" in block or "import " in block if parses(block))
+    script = "".join(f"{block.rstrip()}\n" for block in blocks if "(" in block or "import " in block if parsed(block))
     return {_PASTED: script} if 0 < len(script) <= _LONGEST_PASTE else {}
 
 

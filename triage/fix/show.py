@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from triage.answer import Finding
 from triage.fix.result import Change, Repair
+from triage.quoting import in_words
 from triage.redaction import redact
 from triage.render.blocks import BLANK, Block, CodeBlock, Excerpt, heading, paragraph
 from triage.render.brief import finding_blocks
@@ -62,13 +63,13 @@ def _left(finding: Finding) -> Iterator[Block | Excerpt]:
 
 def _account(repair: Repair) -> Iterator[Block]:
     account, count = repair.account, f"{repair.rehearsals} rehearsal{'s' * (repair.rehearsals != 1)}"
-    did = f" The last one {_listed(account.did)}." if account.did else ""
+    did = f" The last one {in_words(account.did)}." if account.did else ""
     place = "in a sandbox" if account.sandboxed else "without a sandbox"
     yield paragraph("Rehearsal:", f"{count} {place}, {account.seconds:.0f} s.{did}")
     if account.left_out:
-        yield paragraph("Not tested, since there is no GPU here:", f"{_listed(account.left_out)}.", "warning")
+        yield paragraph("Not tested, since there is no GPU here:", f"{in_words(account.left_out)}.", "warning")
     if account.switched_off:
-        yield paragraph("Switched off:", f"{_listed(account.switched_off)}.", "quiet")
+        yield paragraph("Switched off:", f"{in_words(account.switched_off)}.", "quiet")
     yield from (paragraph("Note:", note, "quiet") for note in repair.notes)
     verdict = _VERDICTS[repair.outcome]
     if repair.install:
@@ -77,7 +78,3 @@ def _account(repair: Repair) -> Iterator[Block]:
         verdict = "The rehearsal could not judge the command."
     yield paragraph(f"{repair.outcome.capitalize()}:", verdict, "good" if repair.is_good else "warning")
     yield from [CodeBlock(repair.install, "sh")] if repair.install else []
-
-
-def _listed(items: tuple[str, ...]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

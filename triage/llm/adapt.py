@@ -12,8 +12,9 @@ from dataclasses import dataclass
 from triage.kb import edits
 from triage.kb.schema import ScriptEdit
 from triage.llm.model import Prompt
-from triage.llm.scripts import EDIT_FORM, edits_in, parsed, scripts_in
+from triage.llm.scripts import EDIT_FORM, edits_in, scripts_in
 from triage.report import Report
+from triage.syntax import parsed
 
 _MOST_EDITS = 4
 _SLACK = 2

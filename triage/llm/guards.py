@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from triage.llm.scripts import parsed
 from triage.packages import named
+from triage.syntax import parsed
 
 _LINK = re.compile(
     r"://|www\.|\]\(|<(?:a|img|script)\b|<[!@#]"

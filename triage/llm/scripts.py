@@ -3,9 +3,9 @@
 import ast
 import re
 import textwrap
-import warnings
 
 from triage.kb.schema import ScriptEdit
+from triage.syntax import parsed
 
 EDIT_FORM = """<<<<<<< SEARCH
 whole lines of the script, copied exactly
@@ -21,14 +21,6 @@ _FIRST_IMPORT = re.compile(r"^(?:import [\w.]+|from [\w.]+ import )", re.MULTILI
 _NOTEBOOK_MAGIC = re.compile(r"^( *)(?=[!%]\w)", re.MULTILINE)
 _LONGEST_TEXT = 65_536
 _LONGEST_SCRIPT = 20_000
-
-
-def parsed(source: str) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
 
 
 def fenced(text: str) -> list[str]:

@@ -1,11 +1,9 @@
 """Releases on their way into a package's index. Their files are parsed, never imported."""
 
-import ast
 import gc
 import importlib.util
 import math
 import re
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,6 +17,7 @@ from triage.releases.lines import layout_of
 from triage.releases.registry import Release
 from triage.releases.store import File, IndexedRelease, Variant
 from triage.releases.symbols import Fact, facts_of
+from triage.syntax import parse
 
 _DEFINING_KINDS = ("def", "class", "value")
 _NEVER_IMPORTED = re.compile(r"/(?:tests|examples|benchmarks|docs)/")
@@ -140,8 +139,7 @@ def _outline(path: str, content: bytes) -> tuple[str, set[Fact]]:
     gc.disable()
     try:
         text = importlib.util.decode_source(content)
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text)
+        tree = parse(text)
         source = text.split("\n")
         return "" if path.endswith(".pyi") else layout_of(tree, source), facts_of(tree, source, path)
     except (SyntaxError, ValueError, RecursionError):

@@ -1,12 +1,12 @@
 """Find a function, or the statement on a line with the conditions that lead to it, in a file's text."""
 
 import ast
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from triage.errors import TriageError
 from triage.releases.lines import SCOPES, children, own_lines
+from triage.syntax import parse
 
 MODULE = "<module>"
 TRY = "try"
@@ -59,9 +59,8 @@ def function_in(text: str, where: str | int) -> Function | None:
 def functions_in(text: str) -> list[Function]:
     """The module, then each function and class, an outer one before those inside it."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError):
+        tree = parse(text)
+    except SyntaxError:
         raise TriageError("This Python cannot parse the file; it may be written for a newer one.") from None
     return [Function(MODULE, 1, text, tree), *_scopes(tree, "", text.split("\n"))]
 

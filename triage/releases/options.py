@@ -15,7 +15,6 @@ _FILES = {
     "vllm": re.compile(r"vllm/(?:engine/arg_utils|entrypoints/openai/cli_args)\.py"),
     "sglang": re.compile(r"sglang/srt/server_args\.py"),
 }
-PACKAGES = tuple(_FILES)
 
 
 @functools.lru_cache(len(_FILES))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from triage.answer import Answer, Location
 from triage.packages import BY_NAME, CORE
-from triage.quoting import quoted, shortened
+from triage.quoting import one_of, quoted, shortened
 from triage.releases import Versions
 from triage.render.blocks import Block, CodeBlock, Paragraph, paragraph
 from triage.report import REQUESTS, Error, Failure
@@ -64,7 +64,8 @@ def context(answer: Answer) -> Iterator[Block]:
 def warnings(answer: Answer) -> Iterator[Block]:
     for name, found in _relevant(answer).items():
         if found.disagree:
-            text = f"The report states {name} {quoted(found.stated or '')}, but its line numbers fit {_span(found)}."
+            fit = one_of(found.inferred)
+            text = f"The report states {name} {quoted(found.stated or '')}, but its line numbers fit {fit}."
             yield paragraph("Versions disagree:", f"{text} The job probably ran in another environment.", "warning")
     for other in answer.report.others:
         yield paragraph("Another crash:", quoted(error_line(other)))
@@ -101,10 +102,4 @@ def _versions(name: str, found: Versions) -> str:
     if found.stated and not found.disagree:
         return quoted(f"{name} {found.stated}", 60)
     how = "or near it, by line numbers" if found.near else "by line numbers"
-    return f"{quoted(f'{name} {_span(found)}', 60)} ({how})"
-
-
-def _span(found: Versions) -> str:
-    if len(found.inferred) > 2:
-        return f"{found.inferred[0]} to {found.inferred[-1]}"
-    return " or ".join(found.inferred)
+    return f"{quoted(f'{name} {one_of(found.inferred)}', 60)} ({how})"

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from triage.rewrite import notebooks
 from triage.rewrite.documents import Document, Edit
+from triage.syntax import parse, parsed
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -142,7 +143,7 @@ class Module:
         return sum(len(names) != len(set(names)) for names in keywords)
 
     def _latest(self, bindings: list[Binding], use: Any) -> list[Binding]:
-        found = []
+        found: list[Binding] = []
         for binding in reversed(bindings[: bisect.bisect_right(bindings, use.lineno, key=_line)]):
             statement: Any = self.statement(binding.node)
             done: Any = binding.node if hasattr(statement, "body") else statement
@@ -154,16 +155,16 @@ class Module:
 
     def _parse(self) -> tuple[str, ast.Module]:
         if self.document.kind != "notebook":
-            return self.document.text, notebooks.parse(self.document.text)
+            return self.document.text, parse(self.document.text)
         cells = {cell.number: notebooks.as_python(cell.source) for cell in self.document.cells}
         try:
             code = "".join(f"{source}\n" for source in cells.values())
-            return code, notebooks.parse(code)
+            return code, parse(code)
         except SyntaxError:
-            self.bad_cells = [number for number, source in cells.items() if not notebooks.parses(source)]
+            self.bad_cells = [number for number, source in cells.items() if not parsed(source)]
         cells |= {number: notebooks.blank(cells[number]) for number in self.bad_cells}
         code = "".join(f"{source}\n" for source in cells.values())
-        return code, notebooks.parse(code)
+        return code, parse(code)
 
     def _offset(self, line: int, column: int) -> int:
         start = self.document.line_starts[line - 1]

@@ -1,13 +1,12 @@
 """A notebook's code cells as Python and as shell, and edits to them as edits to its JSON."""
 
-import ast
 import json
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from triage.rewrite.trees import Node, json_tree
+from triage.syntax import parsed
 
 _MAGIC = re.compile(
     r"^(?P<indent>[ \t]*)(?:(?:[\w.]+[ \t]*=[ \t]*)?[!%]|\?|(?:pip|conda|cd|ls) (?![=(])|[\w.]+\?\??[ \t]*$)"
@@ -39,29 +38,11 @@ def cells_of(raw: str) -> list[Cell]:
     return found
 
 
-def parse(code: str) -> ast.Module:
-    """Without the warnings that Python has for the user's escapes. Raises SyntaxError."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        try:
-            return ast.parse(code)
-        except (ValueError, RecursionError, MemoryError) as error:
-            raise SyntaxError(str(error) or "too deeply nested") from None
-
-
-def parses(code: str) -> bool:
-    try:
-        parse(code)
-    except SyntaxError:
-        return False
-    return True
-
-
 def as_python(source: str) -> str:
     """A cell with its magics masked, so that each character keeps its place."""
     if source.lstrip().startswith("%%") and not _PYTHON_CELL.match(source.lstrip()):
         return blank(source)
-    if not _MAGIC.search(source) or parses(source):
+    if not _MAGIC.search(source) or parsed(source):
         return source
     return _MAGIC.sub(lambda magic: f"{magic['indent']}0{blank(magic[0][len(magic['indent']) + 1 :])}", source)
 

@@ -52,7 +52,7 @@ def text_of(failure: Failure) -> str:
 
 def related_to(crash: CrashSummary, issue: IndexedIssue, similarity: float, repository: str, site: str) -> Related:
     """`similarity` is that of their embeddings."""
-    score = likeness(crash, issue.crash, similarity) if issue.crash else title_likeness(crash, issue.title, similarity)
+    score = crash_score(crash, issue.crash, similarity) if issue.crash else title_score(crash, issue.title, similarity)
     same = issue.crash is not None and score >= THRESHOLD and is_same(crash, issue.crash)
     return Related(repository, site, issue, round(min(score, 1.0), 3), same)
 
@@ -64,7 +64,7 @@ def merit(item: Related) -> tuple[bool, float, bool, bool, float, int]:
     return item.same, score, bool(item.fix_url), bool(issue.reply), round(item.score, 2), -issue.number
 
 
-def likeness(ours: CrashSummary, theirs: CrashSummary, similarity: float) -> float:
+def crash_score(ours: CrashSummary, theirs: CrashSummary, similarity: float) -> float:
     """From 0 to 1. `similarity` is that of their embeddings."""
     if _differ(ours.type, theirs.type) or _differ(ours.subject, theirs.subject):
         return 0.0
@@ -74,7 +74,7 @@ def likeness(ours: CrashSummary, theirs: CrashSummary, similarity: float) -> flo
     return 0.5 * said + 0.5 * _same_caller(ours, theirs)
 
 
-def title_likeness(ours: CrashSummary, title: str, similarity: float) -> float:
+def title_score(ours: CrashSummary, title: str, similarity: float) -> float:
     """For an issue in which no crash was found, there is only its title to go by."""
     if not (ours.telling and ours.subject in _words(title)):
         return 0.0

@@ -29,7 +29,7 @@ COMMIT;
 
 
 class Unusable(TriageError):
-    """The file is damaged, or was made with another model. Indexing again mends it."""
+    """The file is damaged, or was made with another model. Indexing again fixes it."""
 
 
 @dataclass(frozen=True)

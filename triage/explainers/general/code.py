@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from triage.report import Frame
+from triage.syntax import parsed
 
 _N = TypeVar("_N", bound=ast.AST)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
@@ -106,12 +107,9 @@ def literal(node: ast.AST) -> object:
 
 
 def parse(text: str) -> ast.Module | None:
-    # The parser would print a warning for each unknown escape. This keeps every position.
+    # An unknown escape, as in a Windows path, may not parse. This keeps every position.
     text = re.sub(r"(?s)\\(.)", lambda found: found[0] if found[1] in "\n\\'\"nt" else f"/{found[1]}", text)
-    try:
-        return ast.parse(text) if text else None
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
+    return parsed(text) if text else None
 
 
 def _completions(code: str) -> Iterator[str]:

@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Iterable
 
-from triage.quoting import quoted
+from triage.quoting import in_words, quoted
 
 _MOST_COMPARED = 2000
 _KINDS = {
@@ -43,7 +43,7 @@ def listed(names: Iterable[str], most: int = 6) -> str:
     """As in "`a`, `b` and 3 more"."""
     names = list(names)
     shown = [quoted(name, 80) for name in names[:most]] + ([f"{len(names) - most} more"] if names[most:] else [])
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return in_words(shown)
 
 
 def names_in(text: str) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Literal
 from triage.answer import Finding, Fix
 from triage.explainers.case import Case
 from triage.explainers.versions import wording
-from triage.quoting import quoted
+from triage.quoting import in_words, quoted
 from triage.releases.index import PackageIndex
 from triage.releases.options import options_of
 from triage.releases.pin import pin_for
@@ -125,7 +125,7 @@ def _finding(keys: list[_Key], indexes: list[PackageIndex], kind: Literal["key",
         elif key.index:
             sentences.append(f"{name} is an option of your {key.index.package}, but not of this command.")
         else:
-            sentences.append(f"{name} is in no release of {wording.listed(index.package for index in indexes)}.")
+            sentences.append(f"{name} is in no release of {in_words(index.package for index in indexes)}.")
         if key.removed or not key.lacked:
             edits.append(f"rename {name} to `{new}`" if new else f"delete {name}")
             rewrites.append(Setting(kind=kind, name=key.name, rename=new or "", remove=not new))
@@ -134,7 +134,7 @@ def _finding(keys: list[_Key], indexes: list[PackageIndex], kind: Literal["key",
         cost = "Whatever a deleted option did no longer happens." if any(item.remove for item in rewrites) else ""
         fixes.append(
             Fix(
-                f"In the {'config' if kind == 'key' else 'command'}, {wording.listed(edits)}",
+                f"In the {'config' if kind == 'key' else 'command'}, {in_words(edits)}",
                 cost=cost,
                 rewrites=tuple(rewrites),
             )

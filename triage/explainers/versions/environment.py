@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from triage.answer import Finding, Fix, Role
 from triage.explainers.case import Case
 from triage.explainers.versions import wording
-from triage.quoting import quoted
+from triage.quoting import one_of, quoted
 from triage.releases.history import MODEL_TYPE_PREFIX, History, history_of
 from triage.report.parse import python_errors
 
@@ -109,7 +109,7 @@ def _not_the_stated_release(case: Case) -> Finding | None:
     is_plain = history.kind in ("model-type", "keyword") or _is_new(history, known.stated)
     if not ran and (history.removed or not is_plain):
         return None
-    lines = f" The line numbers fit {package} {wording.one_of(known.inferred)}." if ran else ""
+    lines = f" The line numbers fit {package} {one_of(known.inferred)}." if ran else ""
     stated = index.versions(index.bit(known.stated))[0]
     cause = (
         f"{package} {stated} has {what}, so the job loaded another {package}.{lines} It ran in a different "

@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_name
 from triage.answer import Finding, Fix
 from triage.explainers.case import Case
 from triage.explainers.versions import wording
-from triage.quoting import quoted
+from triage.quoting import one_of, quoted
 from triage.releases.api import causes
 from triage.releases.askers import REMOTE_CODE, asker_of
 from triage.releases.installed import within, written
@@ -52,7 +52,7 @@ def _violation(package: str, name: str, need: Requirement, is_cause: bool, case:
     index = installed.index(name)
     pin = pin_for(index, within(index, need.specifier), installed, keep=package) if index else None
     fix = wording.pin_fix(pin) if pin else Fix(f"Install the {name} that {package} requires", requirements=(wanted,))
-    have = quoted(wording.one_of(installed.candidates(name)), 40)
+    have = quoted(one_of(installed.candidates(name)), 40)
     cause = f"{wording.opening(installed.label(package))} requires `{wanted}`, and you have {name} {have}."
     return Finding(
         f"requires:{package}:{name}",

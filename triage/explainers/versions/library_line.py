@@ -8,7 +8,7 @@ from triage.answer import Finding, Fix
 from triage.explainers.case import Case
 from triage.explainers.versions import wording
 from triage.packages import FRAMEWORKS, named, providing
-from triage.quoting import quoted
+from triage.quoting import in_words, quoted
 from triage.releases.askers import callers_of
 from triage.releases.signatures import call_in
 from triage.report import Frame
@@ -50,7 +50,7 @@ def _bad_call(package: str, frame: Frame, case: Case) -> Finding | None:
     what = (
         f"with {quoted(call.keyword)}, which it does not take"
         if call.keyword
-        else f"without {wording.listed(map(quoted, call.omitted))}"
+        else f"without {in_words(map(quoted, call.omitted))}"
         if call.omitted
         else "with more arguments than it takes"
     )

@@ -6,6 +6,7 @@ from dataclasses import replace
 from triage.answer import Finding, Fix, Location, Verification
 from triage.explainers.case import Case
 from triage.explainers.versions import wording
+from triage.quoting import one_of
 from triage.releases.api import Api
 from triage.releases.askers import REMOTE_CODE, earlier_asker, importing, likely_asker
 from triage.releases.installed import Installed
@@ -44,7 +45,7 @@ def _finding(api: Api, case: Case) -> Finding:
     holder = f"{api.package} {api.lacking[0]}" if len(api.lacking) == 1 else f"Your {api.package}"
     evidence = [f"the release index shows {api.name} in {_spans(api)}"]
     if api.lacking:
-        evidence.append(f"the report is on {api.package} {wording.one_of(api.lacking)}")
+        evidence.append(f"the report is on {api.package} {one_of(api.lacking)}")
     fixes, cause = _fixes(api, installed, arms_of(probe) if probe else {}), _cause(api, installed)
     framework = None if api.asker or not api.last else likely_asker(case.report.text, api.history)
     if framework:
@@ -124,7 +125,7 @@ def _cause(api: Api, installed: Installed) -> str:
     if api.heir:
         sentences.append(f"`{api.heir.partition('(')[0].removesuffix(f'.{api.word}')}` inherits it from there.")
     if len(api.lacking) > 1:
-        sentences.append(f"Your line numbers fit {wording.one_of(api.lacking)}.")
+        sentences.append(f"Your line numbers fit {one_of(api.lacking)}.")
     if api.pin and _may_be_either(api, installed):
         sentences.append(
             f"Yours is older or newer than those. If it is older, upgrade {api.package} to {api.pin.version}."

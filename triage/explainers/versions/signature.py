@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from triage.answer import Finding, Fix, Location
 from triage.explainers.case import Case
 from triage.explainers.versions import wording
-from triage.quoting import quoted
+from triage.quoting import in_words, quoted
 from triage.releases.askers import REMOTE_CODE, callers_of
 from triage.releases.history import History, history_of
 from triage.releases.missing import callees
@@ -127,7 +127,7 @@ def _changed(call: FailedCall, callee: History, case: Case) -> Finding | None:
     may_be_a_slip = is_own or (call.omitted and not package)
     if may_be_a_slip and not (is_new or _is_recent(callee, pin.version, fails & installed.around(index))):
         return None
-    what = f"without {wording.listed(map(quoted, call.omitted))}" if call.omitted else "with that many arguments"
+    what = f"without {in_words(map(quoted, call.omitted))}" if call.omitted else "with that many arguments"
     who = wording.library(package, installed) if package else "your code" if is_own else "the calling code"
     fixes = [wording.pin_fix(pin)]
     if is_own and not pin.upgrade:

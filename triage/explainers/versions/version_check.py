@@ -11,7 +11,7 @@ from triage.answer import Finding, Fix
 from triage.explainers.case import Case
 from triage.explainers.versions import wording
 from triage.packages import named
-from triage.quoting import quoted
+from triage.quoting import one_of, quoted
 from triage.releases import Versions
 from triage.releases.api import causes
 from triage.releases.installed import Installed, within, written
@@ -126,7 +126,7 @@ def _finding(
     wanted, index = f"{package}{written(specifier)}", installed.index(package)
     pin = pin_for(index, within(index, specifier), installed, keep=checker or "") if index else None
     who = wording.library(checker, installed) if checker and checker != package else "the code that you ran"
-    mine = f", and you have {quoted(wording.one_of(tuple(map(str, have))), 40)}" if have else ""
+    mine = f", and you have {quoted(one_of(tuple(map(str, have))), 40)}" if have else ""
     cause = f"{wording.opening(who)} checks for `{wanted}`{mine}."
     if pin:
         cause += f" {pin.version} is the nearest release that passes and suits the other versions in the report."

@@ -2,11 +2,10 @@
 
 import itertools
 import shlex
-from collections.abc import Iterable
 
 from triage.answer import Fix, Verification
 from triage.packages import named
-from triage.quoting import quoted
+from triage.quoting import in_words, quoted
 from triage.releases.api import Api
 from triage.releases.askers import REMOTE_CODE
 from triage.releases.history import MODEL_TYPE_PREFIX
@@ -51,15 +50,6 @@ def beyond(api: Api) -> str:
     return f"Your {quoted(api.beyond_index, 40)} is newer than the release index, which ends at {api.indexed[1]}."
 
 
-def one_of(versions: tuple[str, ...]) -> str:
-    return " or ".join(versions) if len(versions) <= 2 else f"{versions[0]} to {versions[-1]}"
-
-
-def listed(items: Iterable[str]) -> str:
-    *others, last = items
-    return f"{', '.join(others)} and {last}" if others else last
-
-
 def opening(text: str) -> str:
     """To start a sentence. A package's name keeps its case."""
     return text[0].upper() + text[1:] if text.startswith(("your ", "the ")) else text
@@ -82,12 +72,12 @@ def pin_fix(pin: ReleasePin, arm: int | None = None, why: str = "") -> Fix:
     if pin.also_moves:
         costs.append(f"pip will also install {', '.join(f'`{item}`' for item in pin.also_moves)}.")
     if pin.overrules:
-        costs.append(f"It does not suit {listed(f'`{reason}`' for reason in pin.overrules)}.")
+        costs.append(f"It does not suit {in_words(f'`{reason}`' for reason in pin.overrules)}.")
     if pin.package == "torch":
         costs.append("Keep your CUDA build's index, and reinstall what was compiled against torch.")
     unknown = f"Note your version first (`pip show {pin.package}`): installing it again undoes this."
     costs.append(f"Undo it with `{pin.undo}`." if pin.undo else unknown)
-    title = listed(moves)
+    title = in_words(moves)
     return Fix(
         title[0].upper() + title[1:],
         requirements=pin.requirements,
@@ -102,7 +92,7 @@ def upgrade_fix(*packages: str, cost: str = "") -> Fix:
     names = list(dict.fromkeys(name for package in packages for name in _PAIRED.get(package, (package,))))
     shown = [name if named(name) else quoted(name, 40) for name in names]
     return Fix(
-        f"Upgrade {listed(shown)}" + (" in one command" if len(names) > 1 else ""),
+        f"Upgrade {in_words(shown)}" + (" in one command" if len(names) > 1 else ""),
         steps=shlex.join(["pip", "install", "--upgrade", *names]) if all(map(named, names)) else None,
         cost=cost or "pip may move other packages too. For a git checkout, pull and install it again instead.",
     )
@@ -115,7 +105,7 @@ def has_later_release(package: str | None, installed: Installed) -> bool:
 
 
 def installable(index: PackageIndex, releases: int) -> list[str]:
-    return [release.version for release in index.listed(releases) if not release.yanked]
+    return [release.version for release in index.in_words(releases) if not release.yanked]
 
 
 def can_run(package: str, installed: Installed) -> bool:
