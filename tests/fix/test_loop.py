@@ -2,12 +2,14 @@
 
 import json
 import subprocess
+import sys
 
 import pytest
 
 from tests.fix.projects import COMMAND, MISSING_IMPORTS, added, repaired, snapshot
 from tests.llm.scripted import Scripted, edit
 from tests.support import TRIAGE
+from tests.verify.conftest import index  # noqa: F401
 from triage.errors import TriageError
 from triage.fix import start, undo
 from triage.fix.intent import betrayal
@@ -164,6 +166,16 @@ def test_without_a_sandbox_a_models_patch_is_shown_before_it_runs(project, monke
 )
 def test_an_edit_may_not_pass_by_doing_less(after, what):
     assert betrayal("train.py", "t.train(data, rate=1)", after) == what
+
+
+def test_a_pin_is_rehearsed_in_an_overlay_and_not_installed(project, index, tmp_path):  # noqa: F811
+    index.add("sentencepiece", "1.0", "2024-06-01")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
+    command, before = [str(tmp_path / "venv/bin/python"), "train.py"], snapshot(tmp_path / "venv")
+    result = repaired(project, "import sentencepiece", command, {"offline": False, "cache_dir": tmp_path / "cache"})
+    assert (result.outcome, result.account.passed) == ("partial", True), (result.left, result.notes)
+    assert result.install.endswith("-m pip install sentencepiece==1.0")
+    assert snapshot(tmp_path / "venv") == before
 
 
 def test_the_command_line(project):

@@ -94,21 +94,34 @@ def _was_given(arguments: Any, name: str) -> bool:
 
 def in_torch(torch: Any) -> None:
     wrap(torch.nn.functional, "linear", _linear_in_float32)
+    wrap(torch, "mm", _mm_in_float32)
     if "cpu-for-cuda" in session.MODES:
         _cpu_for_cuda(torch)
 
 
-def _linear_in_float32(call: Call) -> None:
+def _are_slow(tensors: list[Any]) -> bool:
     """Most processors multiply 16-bit matrices many times slower. A call that would fail is left to fail."""
     torch = sys.modules["torch"]
+    if any(type(item) not in (torch.Tensor, torch.nn.Parameter) or item.device.type != "cpu" for item in tensors):
+        return False
+    is_half = {item.dtype for item in tensors} in ({torch.float16}, {torch.bfloat16})
+    return is_half and not torch.is_autocast_enabled("cpu")
+
+
+def _linear_in_float32(call: Call) -> None:
     tensors = [item for item in call.args if item is not None]
-    if call.kwargs or any(type(item) not in (torch.Tensor, torch.nn.Parameter) for item in tensors):
-        return
-    inputs, weight = tensors[:2]
-    is_half = inputs.dtype in (torch.float16, torch.bfloat16) and all(item.dtype == inputs.dtype for item in tensors)
-    fits = all(item.device.type == "cpu" for item in tensors) and inputs.shape[-1:] == weight.shape[1:]
-    if is_half and fits and not torch.is_autocast_enabled("cpu"):
-        call.answer(torch._C._nn.linear(*(item.float() for item in tensors)).to(inputs.dtype))
+    if not call.kwargs and _are_slow(tensors) and tensors[0].shape[-1:] == tensors[1].shape[1:]:
+        call.answer(sys.modules["torch"]._C._nn.linear(*(item.float() for item in tensors)).to(tensors[0].dtype))
+
+
+def _mm_in_float32(call: Call) -> None:
+    """trl computes the logits with it."""
+    if len(call.args) == 2 and {*call.kwargs} <= {"out"} and _are_slow(call.args):
+        left, right, out = *call.args, call.kwargs.get("out")
+        if left.dim() == right.dim() == 2 and left.shape[1] == right.shape[0]:
+            product = (left.float() @ right.float()).to(left.dtype)
+            if out is None or out.shape == product.shape:
+                call.answer(product if out is None else out.copy_(product))
 
 
 def _is_cuda(place: Any) -> bool:

@@ -41,7 +41,9 @@ def _trim(call: Call) -> None:
         kept = sorted({*spread(len(dataset), ROWS), *_one_of_each_class(dataset)})
         _note(len(dataset), len(kept))
         dataset = call.args[0] = dataset.select(kept, keep_in_memory=True)
-        call.kwargs["keep_in_memory"] = call.kwargs.get("cache_file_name") is None
+    if "all-rows" not in session.MODES and not call.kwargs.get("cache_file_name") and len(call.args) <= 2:
+        # Nothing is cached, so the seconds that it takes to hash a tokenizer are saved too.
+        call.kwargs.update(keep_in_memory=True, new_fingerprint=os.urandom(8).hex())
     if (call.kwargs.get("num_proc") or 0) > 2:
         call.kwargs["num_proc"] = 2
     plain = dataset.with_format(None)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _STEPS = 2
 _ROWS_SEEN = 8
 _EVALUATED = 32
-_MOST_LOGITS = 48_000_000
+_MOST_LOGITS = 32_000_000
 """In one batch. With the real vocabulary, they are most of a small model's time and memory."""
 _MOST_CHECKPOINT_NAMES = 200
 _last_step = 0

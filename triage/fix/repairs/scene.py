@@ -111,7 +111,8 @@ class Scene:
     @property
     def failing_expression(self) -> Site | None:
         """Python names it from 3.11 on."""
-        span = self.crash.own_frame.span if self.crash and self.crash.own_frame else None
+        frames = self.crash.frames if self.crash else ()
+        span = next((frame.span for frame in frames if source_path(frame.path) in self.modules), None)
         for site in self.stack[0].within(ast.expr) if span and self.stack else ():
             node: Any = site.node
             if (node.lineno, node.end_lineno, node.col_offset, node.end_col_offset) == span:

@@ -4,6 +4,7 @@ import ast
 import math
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from triage.fix.repairs.common import on_datasets, set_argument
 from triage.fix.repairs.scene import Remedy, Scene
@@ -140,4 +141,20 @@ def _accumulate(scene: Scene, factor: int) -> list[Edit]:
     return set_argument(scene, "gradient_accumulation_steps", present * factor) if isinstance(present, int) else []
 
 
-FOR_FAILURE = (formatting_function, text_field, tokenized_twice, models, generations)
+def reward_function(scene: Scene) -> Iterator[Remedy]:
+    found = scene.says(
+        r"TypeError: (\w+)\(\) got an unexpected keyword argument '(prompts|completion_ids|trainer_state)'"
+    )
+    given = scene.trainer.argument("reward_funcs", 1) if scene.trainer and found else None
+    names = {site.code for site in given.origin().within(ast.Name)} if given else set()
+    edits = []
+    for site in scene.nodes(ast.FunctionDef):
+        function: Any = site.node
+        if function.name in names and function.args.args and not (function.args.kwarg or function.args.kwonlyargs):
+            end = max(site.module.span(node)[1] for node in (*function.args.args, *function.args.defaults))
+            edits.append(site.module.document.edit(end, end, ", **kwargs"))
+    cause = "trl passes the prompts, the token ids, its state and every column of the dataset by keyword."
+    yield Remedy("fix:reward-function", "A reward function takes too few keywords", cause, "Add `**kwargs`", edits)
+
+
+FOR_FAILURE = (formatting_function, text_field, tokenized_twice, models, generations, reward_function)
