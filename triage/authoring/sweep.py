@@ -14,6 +14,7 @@ from packaging.specifiers import SpecifierSet
 
 from triage.kb import edits
 from triage.kb.schema import Entry, PackageRange, Repro
+from triage.packages import CORE
 from triage.releases.registry import Unreachable, published
 from triage.settings import Settings
 from triage.verify.envs.choose import choose
@@ -27,7 +28,7 @@ from triage.verify.runs import ReproJob, Run
 
 End = Literal["newest", "oldest"]
 
-_COMMON = frozenset({"torch", "transformers", "accelerate", "datasets", "peft", "trl", "pillow"})
+_COMMON = frozenset({*CORE, "pillow"})
 _SLOW_IMPORTS = {
     "torch": "import torch",
     "transformers": "from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaForCausalLM, Trainer",

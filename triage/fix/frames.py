@@ -18,7 +18,7 @@ from triage.rewrite.documents import Document
 from triage.rewrite.modules import Module
 from triage.workspace import Workspace
 from triage.workspace.job import Job
-from triage.workspace.observed import Crash, Observed, SeenFrame
+from triage.workspace.observed import Observed, ObservedCrash, SeenFrame
 
 _SCRIPT = ".cells.py"
 _FRAME = re.compile(r'File "([^"\n]+)", line (\d+)')
@@ -71,7 +71,7 @@ class Places:
     def _record(self, record: Mapping[str, Any]) -> Mapping[str, Any]:
         return {**record, **self._place(record["path"], record.get("line"))} if "path" in record else record
 
-    def _crash(self, crash: Crash) -> Crash:
+    def _crash(self, crash: ObservedCrash) -> ObservedCrash:
         errors = (replace(error, frames=tuple(map(self._frame, error.frames))) for error in crash.errors)
         return replace(crash, errors=tuple(errors))
 

@@ -6,7 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
 
-from triage.workspace.observed import Alert, Crash, Observed, Process, SeenError, SeenFrame, Value
+from triage.workspace.observed import Alert, Observed, ObservedCrash, Process, SeenError, SeenFrame, Value
 
 FORMAT = 1
 _SAME_BATCHES = 2
@@ -20,7 +20,7 @@ class FactsFile:
         self.path = path
         self._offset = 0
         self._processes: dict[int, Process] = {}
-        self._crashes: list[Crash] = []
+        self._crashes: list[ObservedCrash] = []
         self._warnings: dict[str, Alert] = {}
         self._digests: dict[int, dict[int, int]] = {}
         self._other: list[dict[str, Any]] = []
@@ -57,7 +57,9 @@ class FactsFile:
             case "crash":
                 errors = tuple(SeenError(each["type"], tuple(map(_frame, each["frames"]))) for each in record["errors"])
                 tokenizers = tuple(map(_value, record["tokenizers"]))
-                self._crashes.append(Crash(self._processes[record["pid"]], errors, record["caught"], tokenizers))
+                self._crashes.append(
+                    ObservedCrash(self._processes[record["pid"]], errors, record["caught"], tokenizers)
+                )
             case "warning":
                 self._warnings.setdefault(record["name"], _built(Alert, record))
             case "batch":

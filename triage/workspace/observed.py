@@ -87,7 +87,7 @@ class Process:
 
 
 @dataclass(frozen=True)
-class Crash:
+class ObservedCrash:
     process: Process
     errors: tuple[SeenError, ...]
     """The exception, then those that it was raised from."""
@@ -124,7 +124,7 @@ class Alert:
 @dataclass(frozen=True)
 class Observed:
     processes: tuple[Process, ...] = ()
-    crashes: tuple[Crash, ...] = ()
+    crashes: tuple[ObservedCrash, ...] = ()
     warnings: tuple[Alert, ...] = ()
     """In the order that they were found, each once however many ranks found it."""
     other: tuple[Mapping[str, Any], ...] = ()
@@ -140,7 +140,7 @@ class Observed:
     def records(self, kind: str) -> list[Mapping[str, Any]]:
         return [record for record in self.other if record["kind"] == kind]
 
-    def crash_of(self, failure: "Failure | None") -> Crash | None:
+    def crash_of(self, failure: "Failure | None") -> ObservedCrash | None:
         """The record of the exception that the log blames, not that of a launcher or of one that was survived."""
         for error in failure.errors if failure else ():
             for frame in error.frames[-1:]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from triage.report import Failure
 from triage.workspace.model import Workspace
-from triage.workspace.observed import Crash, SeenFrame, Value
+from triage.workspace.observed import ObservedCrash, SeenFrame, Value
 
 _TOKEN_IDS = re.compile(r"ids|tokens", re.IGNORECASE)
 _DTYPE_WORDS = {
@@ -27,7 +27,7 @@ def statements(workspace: Workspace | None, failure: Failure | None) -> tuple[by
     return tuple(line.encode(errors="replace") for line in dict.fromkeys(lines))
 
 
-def operands(workspace: Workspace, crash: Crash, failure: Failure) -> dict[str, Value]:
+def operands(workspace: Workspace, crash: ObservedCrash, failure: Failure) -> dict[str, Value]:
     """The values that the user's failing line mentions, with a dict's items in place of the dict."""
     frame = crash.own_frame
     if frame is None:
@@ -60,7 +60,7 @@ def _expression(workspace: Workspace, frame: SeenFrame) -> str:
     return b"\n".join(lines)[start:].decode(errors="ignore")
 
 
-def _gaps(crash: Crash) -> list[str]:
+def _gaps(crash: ObservedCrash) -> list[str]:
     """From the innermost frame that has any, and none outside the user's own: a gap elsewhere may be harmless.
 
     A library's variable, such as `batch`, gives way to the column that a frame further out was handing to it.
@@ -92,7 +92,7 @@ def _column(name: str) -> str:
     return name[:-2].rpartition('["')[2] if name.endswith('"]') else name
 
 
-def _special_tokens(crash: Crash) -> Iterator[str]:
+def _special_tokens(crash: ObservedCrash) -> Iterator[str]:
     for tokenizer in crash.tokenizers:
         for name in dict.fromkeys([*tokenizer.ids, "pad_token_id", "eos_token_id", "bos_token_id"]):
             if tokenizer.ids.get(name) is None:

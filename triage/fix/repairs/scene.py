@@ -16,7 +16,7 @@ from triage.rewrite.names import spellings
 from triage.rewrite.patterns import matches
 from triage.rewrite.places import calls_of
 from triage.rewrite.project import Project
-from triage.workspace.observed import Crash, Value
+from triage.workspace.observed import ObservedCrash, Value
 
 Record = Mapping[str, Any]
 _MODELS = "*Model*.from_pretrained|*[a-zA-Z0-9]For[A-Z]*.from_pretrained"
@@ -105,7 +105,7 @@ class Scene:
         return next((call for call in calls if call.callee in callees), None)
 
     @cached_property
-    def crash(self) -> Crash | None:
+    def crash(self) -> ObservedCrash | None:
         return self.rehearsal.observed.crash_of(self.failure)
 
     @property
