@@ -27,7 +27,7 @@ def trainer_column(crash: Crash) -> Finding | None:
     method = re.search(r"(\w+)_trainer\.py$", frame.path) if frame else None
     needed = _COLUMNS.get(method[1], "") if method else ""
     is_prepared = any(frame.package in FRAMEWORKS and frame.package != "trl" for frame in crash.frames)
-    if not key or quoted(key) not in needed or crash.own or is_prepared:
+    if not key or quoted(key) not in needed or not crash.frame or crash.own or is_prepared:
         return None
     return crash.says(
         f"The dataset has no column {quoted(key)}, which this trainer needs",
