@@ -109,3 +109,14 @@ def test_issues_without_frames(in_an_issue):
     assert in_an_issue(undefined.format("trainer = SFTTrainer(base)")) == []
     assert in_an_issue("ImportError: No module named swift.llm") == ["python:2"]
     assert in_an_issue("ImportError: cannot import name 'zork_it' from 'timm.layers'") == ["api:timm.layers.zork_it"]
+
+
+def test_a_release_that_the_report_does_not_place_in_the_index(in_an_issue):
+    missing = "ImportError: cannot import name 'DDIMScheduler' from 'diffusers' ({})"
+    assert in_an_issue(missing.format(f"{LIB}diffusers/__init__.py")) == ["api:diffusers.DDIMScheduler"]
+    assert "api:diffusers.DDIMScheduler" not in in_an_issue(missing.format("unknown location"))
+
+
+def test_a_dataclass_field_is_never_merely_unset(in_an_issue):
+    error = "AttributeError: 'TrainingArguments' object has no attribute 'dataloader_persistent_workers'"
+    assert in_an_issue(error) == ["api:transformers.TrainingArguments.dataloader_persistent_workers"]

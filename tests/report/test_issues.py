@@ -107,3 +107,15 @@ def test_an_escaped_dunder_in_a_windows_path(separator):
 def test_colabs_count_of_folded_frames_may_run_into_a_location():
     log = "KeyError   Traceback (most recent call last)\n3 frames/tmp/a.py in go()\n----> 2 rows[1]\n\nKeyError: 1"
     assert [(frame.path, frame.code) for frame in read_text(log).failure.frames] == [("/tmp/a.py", "rows[1]")]
+
+
+def test_a_version_that_cured_it_is_not_the_one_that_crashed():
+    assert read_text("I have peft 0.7.0, and pinning trl==0.19.0 fixed it. If I update timm to 1.0.3, no.").stated == {
+        "peft": "0.7.0"
+    }
+    assert read_text("训练报错-trl版本0.7.1").stated == {"trl": "0.7.1"}
+
+
+def test_the_second_line_of_a_warning_is_no_crash():
+    log = "I get an error:\na.py:8: RuntimeWarning: Failed to read commit hash:\nNo module named 'vllm._version'"
+    assert read_text(log).failure is None

@@ -4,7 +4,7 @@ import re
 
 from triage.answer import Finding
 from triage.explainers.case import Case
-from triage.packages import FRAMEWORKS
+from triage.packages import FRAMEWORKS, WELL_KNOWN
 from triage.report import Failure, Frame
 from triage.report.parse import python_errors
 
@@ -44,6 +44,10 @@ def stands(finding: Finding, case: Case) -> bool:
         return not (_LIBRARYS_PATH.search(failure.message[:1000]) and (is_issue or not (site and site.package is None)))
     if finding.id == "device:busy":  # A server's workers meet it after one of them has crashed.
         return not any(frame.package in _SERVERS for frame in failure.frames)
+    if finding.id == "stopped:interrupted":  # Whoever opens an issue knows that they pressed Ctrl-C.
+        return not is_issue
+    if finding.id == "call:reward-signature":
+        return True
     if finding.id.startswith("name:") and is_issue and not site:
         return not _is_absent_from_the_code(case)
     if not site and finding.id == "inputs:unused-in-generate":
@@ -54,7 +58,7 @@ def stands(finding: Finding, case: Case) -> bool:
         return False
     if not is_issue:
         return True
-    is_theirs = site is not None and site.package is None
+    is_theirs = site is not None and site.package is None and not WELL_KNOWN.intersection(site.path.split("/")[-3:-1])
     is_pointer = finding.id.startswith(_ONLY_A_POINTER)
     return is_theirs and not is_pointer and not _AFTER_AN_UPGRADE.search(case.report.text)
 

@@ -138,7 +138,8 @@ def _may_be_unset(history: History) -> bool:
         return not history.removed
     # Layers and configs set all their attributes at once, where trainers and tokenizers set some only in some modes.
     is_gone = history.removed and bool(_SET_AT_ONCE.search(history.name.rpartition(".")[0]))
-    return history.kind == "attribute" and not is_gone and any(item.kind == "value" for item in history.definitions)
+    kinds = {item.kind for item in history.definitions}
+    return history.kind == "attribute" and not is_gone and "value" in kinds and "field" not in kinds
 
 
 def _misleads(history: History, candidates: int) -> bool:

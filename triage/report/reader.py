@@ -76,7 +76,8 @@ def _cleaned(parts: Sequence[Part], notes: list[str], hide: Hide) -> tuple[str, 
         text, trimmed = clean(part.text, hide)
         texts.append(text)
         notes += trimmed
-        lines += split_lines(text, len(lines), Prefix(f"{index}:" if index else "", part.rank))
+        body = text.removeprefix("# ") if index == 0 else text
+        lines += split_lines(body, len(lines), Prefix(f"{index}:" if index else "", part.rank))
     return "\n\n".join(texts), lines
 
 

@@ -16,6 +16,11 @@ from triage.releases.names import public_name
 
 def explain(case: Case) -> Iterator[Finding]:
     api = case.api
+    if api and _predates_the_index(api, case):
+        title = f"Your {api.package} is older than {api.indexed[0]}"
+        cause = f"Every release since then has {wording.subject(api)}."
+        fixes = (wording.upgrade_fix(api.package),)
+        yield Finding(api.id, title, cause, fixes=fixes, verification=wording.SOURCE_CHECKED, general=True)
     if api is None or api.spans:
         return
     text = f"The index shows {wording.subject(api)} in no release of {api.package} from {' to '.join(api.indexed)}."
@@ -46,6 +51,17 @@ def _has_earlier_releases(package: str) -> bool:
     """The core is indexed from 2022, and code for anything older is rare."""
     row = named(package)
     return bool(row and row.since and row.since > 2022)
+
+
+def _predates_the_index(api: Api, case: Case) -> bool:
+    """An installed copy lacks a name that all indexed releases have, and nothing places it among them."""
+    index, failure = api.history.index, case.failure
+    if api.kind != "name" or api.history.present != index.everything or not _has_earlier_releases(api.package):
+        return False
+    paths = (failure.message, *(frame.path for frame in failure.frames if frame.package == api.package))
+    is_installed = any("-packages" in path for path in paths) and "partially initialized" not in failure.message
+    by_itself = api.asked_by == api.package and api.asker is not None and api.word in api.asker.code
+    return is_installed and not by_itself and not case.installed.candidates(api.package)
 
 
 def _before_the_index(api: Api, text: str) -> Finding:

@@ -38,7 +38,7 @@ _BY_ERRNO = {"2": "FileNotFoundError", "13": "PermissionError", "20": "NotADirec
 _WARNING = re.compile(r"(?i)warn|警告|deprecat")
 _SPAN = re.compile(r"`([^`]{15,1000}+)`|\"([^\"]{15,1000}+)\"|“([^“”]{15,1000}+)”|\*\*([^*]{15,1000}+)\*\*")
 _CLOSERS = {"`": "`", '"': '"', "“": "”", "*": "**"}
-_TAGS = re.compile(r"^\s*+(?:#{1,3} ++)?(?:\[[^\]]{1,30}\]:?\s*+)*+")
+_TAGS = re.compile(r"^\s*+(?:#{2,3} ++)?(?:\[[^\]]{1,30}\]:?\s*+)*+")
 _SENTENCE_END = re.compile(r" ?[\u3000-\u30ff\u4e00-\u9fff\uff0c]|(?<=[.'\")]) (?=I |I'|Any |How |What |Why |Thanks)")
 _MOST_LINES = 2000
 """How many lines are examined at each end of a log that talks of errors throughout."""
@@ -67,6 +67,9 @@ def _quote(lines: list[Line], line: Line, *, reported: bool) -> Quote | None:
     if typed and typed.message:
         return Quote(line, typed)
     if _WARNING.search(line.text) or line.prefix.level.startswith(("WARN", "INFO", "DEBUG")):
+        return None
+    before = lines[line.number - 1].text if line.number else ""
+    if before.endswith(":") and "Warning: " in before:  # The rest of that warning.
         return None
     name = typed.type if typed else ""
     if message := _unmistakable(lines, line):

@@ -42,7 +42,7 @@ _FILLERS = (
     r"的|版本|是|为|用|[换升降更][到级新成至]{1,2}了?",
 )
 _NAME_BEFORE = re.compile(
-    r"(?<![a-z0-9_/-])(?P<name>(?:(?:huggingface|flash|pytorch|sentence|llama|unsloth|ms|liger) )?"
+    r"(?<![a-z0-9_/])(?<![ -~]-)(?<!^-)(?P<name>(?:(?:huggingface|flash|pytorch|sentence|llama|unsloth|ms|liger) )?"
     r"[a-z][a-z0-9_-]{1,40}?)"
     rf"(?:{'|'.join(_FILLERS)}){{0,12}}$"
 )
@@ -58,6 +58,7 @@ _NOT_IN_USE_AFTER = re.compile(
 _WORKED = re.compile(
     r"(?<!not )(?<!n't )\bworks?\b|\bworked\b|\bfine\b|downgrad|roll(?:ed|ing)? back|\bfix(?:e[sd])?\b"
 )
+_ONLY_TRIED = re.compile(r"(?i)\b(?:fixed|fixes|solved|solves) (?:it|this)\b|\bif I (?:up|down)(?:date|grade)\b")
 _FOUND = re.compile(rf"(?:but found|you have|Found existing installation:) {_NAME}(?:==| ){_VERSION}")
 _INSTALLED = re.compile(rf"(?<= )(?P<name>[A-Za-z][\w.-]{{0,60}}?)-{_VERSION}(?= |$)")
 _SATISFIED = re.compile(rf"Requirement already satisfied: {_NAME}.{{0,600}}\({_VERSION}\)$")
@@ -119,6 +120,8 @@ def _all(rank: int, pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, 
 
 
 def _written(text: str) -> Iterator[tuple[int, str, str]]:
+    if _ONLY_TRIED.search(text):  # The crash happened on another release than that one.
+        text = ". ".join(clause for clause in _CLAUSE_END.split(text) if not _ONLY_TRIED.search(clause))
     listed = _LISTED.match(text)
     if listed and listed["rest"] is not None and _is_package(listed):
         yield _LISTING, listed["name"], listed["version"]
