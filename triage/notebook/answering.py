@@ -19,7 +19,7 @@ from triage.workspace.facts import FactsFile
 
 _WIDTH = 100
 _PAGE = (
-    '<pre style="border-left: 3px solid #2e8b57; padding: 0.5em 1em; white-space: pre-wrap; line-height: 1.35">'
+    '<pre style="border-left: 3px solid #2e8b57; padding: 0.5em 1em; font-family: monospace; white-space: pre-wrap">'
     "<small>triage</small>\n{code}</pre>"
 )
 
