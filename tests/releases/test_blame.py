@@ -120,3 +120,12 @@ def test_a_release_that_the_report_does_not_place_in_the_index(in_an_issue):
 def test_a_dataclass_field_is_never_merely_unset(in_an_issue):
     error = "AttributeError: 'TrainingArguments' object has no attribute 'dataloader_persistent_workers'"
     assert in_an_issue(error) == ["api:transformers.TrainingArguments.dataloader_persistent_workers"]
+
+
+def test_another_projects_wording_or_backend_is_not_blamed_on_vllms_release(explain):
+    refusal = "ValueError: Model architectures ['Glm4ForCausalLM'] are not supported for now."
+    assert explain(f"{LIB}vllm/registry.py", "raise ValueError(", refusal) == ["choice:vllm"]
+    assert "choice:vllm" not in explain(f"{LIB}sglang/registry.py", "raise ValueError(", refusal)
+    operator = "AttributeError: '_OpNamespace' '_C' object has no attribute 'zork'"
+    assert explain(f"{LIB}vllm/gpu_worker.py", "run()", operator) == ["compiled:vllm"]
+    assert explain(f"{LIB}vllm/cpu_worker.py", "run()", operator) == []

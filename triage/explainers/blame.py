@@ -46,6 +46,8 @@ def stands(finding: Finding, case: Case) -> bool:
         return not any(frame.package in _SERVERS for frame in failure.frames)
     if finding.id == "stopped:interrupted":  # Whoever opens an issue knows that they pressed Ctrl-C.
         return not is_issue
+    if finding.id == "config:invalid-yaml" and "determine a constructor" in failure.message:  # Its syntax is sound.
+        return False
     if finding.id == "call:reward-signature":
         return True
     if finding.id.startswith("name:") and is_issue and not site:

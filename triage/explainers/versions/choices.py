@@ -37,6 +37,8 @@ def explain(case: Case) -> Iterator[Finding]:
     if found is None or (case.api and case.api.explains):
         return
     raiser = failure.library_frame.package if failure.library_frame else None
+    if package == "vllm" and (raiser == "sglang" or "architectures: dict_keys(" in message):  # It copied the wording.
+        package = "sglang"
     stated = [name for name in case.versions if name not in CORE] if not failure.frames else []
     stated += ["transformers"] if found.groupdict().get("enum") else []
     for index in filter(None, map(installed.index, [package] if package else [raiser] if raiser else stated)):

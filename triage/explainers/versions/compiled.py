@@ -17,6 +17,8 @@ _TORCH_SYMBOL = re.compile(r"_Z\w{0,8}?(?:3c10|2at|5torch|6caffe2)|aoti_torch|to
 _OPERATOR = re.compile(r"operator (torchvision|torchao|torchaudio|xformers)::\w+ does not exist")
 _BUILT_FOR = re.compile(r"xFormers (?:was built for|wasn.t buil[dt] with CUDA)")
 _NO_VLLM_OPERATOR = re.compile(r"'_OpNamespace' '(?:_C|_moe_C|_C_cache_ops|_vllm_fa2_C)' object has no attribute")
+# These builds of vLLM leave many operators out.
+_OTHER_BACKEND = re.compile(r"cpu_(?:executor|worker)\.py|rocm_flash_attn|ROCM used to build PyTorch *: \d")
 _UNBUILT = re.compile(r"No module named '(\w{1,40})\._(?:moe_)?C'")
 _SYSTEM_LIBRARY = re.compile(
     r"version .(GLIBC|GLIBCXX|CXXABI)_([\d.]{1,12})' not found(?: \(required by ([^)]{1,400}))?"
@@ -46,7 +48,7 @@ def explain(case: Case) -> Iterator[Finding]:
         elif operator := _OPERATOR.search(message):
             yield _other_torch(operator[1], "could not register its operators", case)
             return
-        elif _NO_VLLM_OPERATOR.search(message):
+        elif _NO_VLLM_OPERATOR.search(message) and not _OTHER_BACKEND.search(case.report.text):
             yield _other_torch("vllm", "could not load its kernels; the reason is in an earlier warning", case)
             return
         elif (unbuilt := _UNBUILT.search(message)) and (row := providing(unbuilt[1])) and row.name != "torch":
