@@ -170,11 +170,12 @@ def test_an_edit_may_not_pass_by_doing_less(after, what):
 
 def test_a_pin_is_rehearsed_in_an_overlay_and_not_installed(project, index, tmp_path):  # noqa: F811
     index.add("sentencepiece", "1.0", "2024-06-01")
+    index.add("protobuf", "1.0", "2024-06-01")
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
     command, before = [str(tmp_path / "venv/bin/python"), "train.py"], snapshot(tmp_path / "venv")
     result = repaired(project, "import sentencepiece", command, {"offline": False, "cache_dir": tmp_path / "cache"})
     assert (result.outcome, result.account.passed) == ("partial", True), (result.left, result.notes)
-    assert result.install.endswith("-m pip install sentencepiece==1.0")
+    assert result.install.endswith("-m pip install sentencepiece==1.0 protobuf==1.0")
     assert snapshot(tmp_path / "venv") == before
 
 
