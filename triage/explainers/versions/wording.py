@@ -105,7 +105,7 @@ def has_later_release(package: str | None, installed: Installed) -> bool:
 
 
 def installable(index: PackageIndex, releases: int) -> list[str]:
-    return [release.version for release in index.in_words(releases) if not release.yanked]
+    return [release.version for release in index.listed(releases) if not release.yanked]
 
 
 def can_run(package: str, installed: Installed) -> bool:
