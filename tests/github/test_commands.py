@@ -47,7 +47,7 @@ def test_explain_reads_issues_and_names_those_it_cannot(github, triage):
 
 def test_replay_sets_each_answer_beside_the_ending(github, triage, history):
     done = triage("replay", REPOSITORY)
-    text = " ".join(done.stdout.split())
+    text = " ".join(done.stdout.replace("`", "").split())
     assert "Fix: Give the ledger a default Really: closed by the pull request Create the main ledger" in text
     assert "Really: a maintainer replied Your filter drops every row." in text
     assert "Issues read: 7, of which 6 with a crash." in text
