@@ -42,7 +42,7 @@ def is_at(rewrite: Operation, module: Module, node: Any) -> bool:
         return True
     statement = module.statement(node)
     body = getattr(statement, "body", None)
-    whole = node if body else statement
+    whole: Any = node if body else statement
     last = max(node.lineno, body[0].lineno - 1) if body and node is statement else whole.end_lineno
     return any(whole.lineno <= line <= last for line in _lines(rewrite, module))
 
