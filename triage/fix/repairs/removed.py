@@ -139,9 +139,7 @@ def seq2seq_pipeline(scene: Scene) -> Iterator[Remedy]:
     if (
         call
         and call.argument("model", 1)
-        and scene.says(
-            r"(?i)(unknown|invalid).{0,20}task.{1,3}(summarization|translation|text2text)|KeyError: 'translation'"
-        )
+        and scene.says(r"task (summarization|translation|text2text)|KeyError: .translation.")
     ):
         is_defined = "def seq2seq_pipeline" in call.module.code
         yield Remedy(
