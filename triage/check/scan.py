@@ -15,6 +15,7 @@ from triage.rewrite.diffs import lines_changed
 from triage.rewrite.documents import Document, Edit
 from triage.rewrite.modules import Module
 from triage.rewrite.project import Project
+from triage.rewrite.tidying import tidied
 
 
 @dataclass(frozen=True)
@@ -83,8 +84,9 @@ class Scan:
                 break
             used += [rewrite] if new else []
             edits |= dict.fromkeys(new)
-        diff = lines_changed(self.project, list(edits))
-        return (Fix(advice.title, diff, advice.requirements, cost=advice.lost, rewrites=tuple(used)),), tuple(edits)
+        made = tidied(self.project, edits)
+        diff = lines_changed(self.project, made)
+        return (Fix(advice.title, diff, advice.requirements, cost=advice.lost, rewrites=tuple(used)),), tuple(made)
 
 
 def pinned(rewrites: Iterable[Rewrite], document: Document, offset: int | None) -> tuple[Rewrite, ...]:

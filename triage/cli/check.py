@@ -101,16 +101,17 @@ def _summarise(checked: "Checked", written: bool) -> None:
     for problem in checked.applied:
         fix, place = problem.finding.fixes[0], problem.location
         needs = "".join(f" It needs `{item}`." for item in fix.requirements)
-        lines += [f"{place.path}: {fix.title.rstrip('?')}. {fix.cost}{needs}".strip()] if fix.cost or needs else []
+        drops = all(getattr(rewrite, "remove", False) for rewrite in fix.rewrites)
+        if fix.cost or needs or drops:
+            lines.append(f"{place.path}: {fix.title.rstrip('?')}. {fix.cost}{needs}".strip())
     if checked.changed is not None:
-        verb = "Fixed" if written else "Would fix"
-        lines.append(f"{verb} {count(len(checked.applied), 'problem')} in {count(len(checked.changed), 'file')}.")
+        made = f"{count(len(checked.applied), 'change')} in {count(len(checked.changed), 'file')}"
+        again = ", checking again after each round, as one fix can uncover or settle another" if checked.applied else ""
+        lines.append(f"{'Made' if written else 'Would make'} {made}{again}.")
     errors = sum(problem.severity == "error" for problem in checked.problems)
     found = f"{count(errors, 'error')} and {count(len(checked.problems) - errors, 'warning')}"
     lines.append(f"Checked {count(len(checked.files), 'file')}: {found}{' left' if checked.changed else ''}.")
-    for kind, flags in (("safe", "--fix"), ("review", "--fix --review")):
+    for kind, what in (("safe", "a safe fix (`--fix`)"), ("review", "a fix for review (`--fix --review`)")):
         if number := sum(problem.applicability == kind for problem in checked.problems):
-            lines.append(
-                f"`{flags}` fixes {number}{' more' if kind == 'review' and lines[-1].startswith('`') else ''}."
-            )
+            lines.append(f"{number} of these {'has' if number == 1 else 'have'} {what}.")
     print(printable("\n".join(dict.fromkeys(lines))), file=sys.stderr)

@@ -10,6 +10,8 @@ from triage.rewrite.documents import Edit, kind_of
 from triage.rewrite.operations import Rewrite
 from triage.rewrite.places import paths_for
 from triage.rewrite.project import Project
+from triage.rewrite.shell_syntax import still_parses
+from triage.rewrite.tidying import tidied
 
 _OPERATIONS: dict[str, Callable[[Project, Any], Iterable[Edit]]] = {
     "keyword": keywords.edits,
@@ -47,7 +49,8 @@ def apply(sources: Mapping[str, str], rewrites: Iterable[Rewrite]) -> dict[str, 
 def edits_of(project: Project, rewrites: Iterable[Rewrite]) -> list[Edit]:
     found = dict.fromkeys(edit for rewrite in rewrites for edit in _OPERATIONS[rewrite.op](project, rewrite))
     documents = {path: project.document(path) for path in {edit.path for edit in found}}
-    return [e for e in found if (document := documents[e.path]) and document.text[e.start : e.end] != e.text]
+    real = (e for e in found if (document := documents[e.path]) and document.text[e.start : e.end] != e.text)
+    return tidied(project, real)
 
 
 def merge(project: Project, groups: Sequence[Sequence[Edit]]) -> tuple[dict[str, str], list[int]]:
@@ -80,6 +83,10 @@ def _parses(project: Project, path: str, text: str) -> bool:
     after = Project({path: text})
     if kind_of(path) in ("yaml", "json"):
         return after.config(path) is not None
+    if kind_of(path) in ("shell", "notebook"):
+        original, edited = project.document(path), after.document(path)
+        if not (original and edited and still_parses(original, edited)):
+            return False
     if kind_of(path) in ("python", "notebook") and (old := project.module(path)):
         new = after.module(path)
         return new is not None and set(new.bad_cells) <= set(old.bad_cells) and new.repeats() <= old.repeats()

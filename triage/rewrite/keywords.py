@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Iterator
-from dataclasses import replace
 
 from triage.rewrite import statements
 from triage.rewrite.arguments import Given, configs_of, given_to, loaded, parser_of
@@ -101,23 +100,13 @@ def _moved(project: Project, module: Module, call: ast.Call, slot: Slot, rewrite
     if isinstance(config, ast.Call) and _can_take(project, module, config, slot.node):
         present = given_to(project, module, config).get(name)
         if present is None:
-            return _with_comment(slot, statements.with_argument(module, config, f"{name}={code}"))
+            return [slot.removed(), statements.with_argument(module, config, f"{name}={code}")]
         if present.module is module and (found := present.set_to(code)) is not None:
             return [slot.removed(), *found]
     is_variable = isinstance(holder, ast.Name | ast.Attribute) and is_here
     line = f"{module.source(holder)}.{name} = {code}"
     edit = statements.before(module, module.statement(call), line) if is_variable else None
     return [slot.removed(), edit] if edit else []
-
-
-def _with_comment(slot: Slot, added: Edit) -> list[Edit]:
-    """A keyword that has a line to itself, before and after its move, takes its comment along."""
-    document, removed = slot.document, slot.removed()
-    start, end = document.line_at(slot.start)[0], document.line_at(slot.value_span[1])[1]
-    comment = document.text[removed.end : end].rstrip("\r\n")
-    if not (comment.startswith("#") and added.text.endswith(",\n") and document.starts_line(slot.start)):
-        return [removed, added]
-    return [document.edit(start, end, ""), replace(added, text=f"{added.text[:-1]}  {comment}\n")]
 
 
 def _can_take(project: Project, module: Module, config: ast.Call, value: ast.expr) -> bool:

@@ -55,6 +55,9 @@ def _may_be_made(calls: Calls, path: str, written: set[ast.expr]) -> bool:
     uses = (use for found in module.uses.values() for use in found if use not in loaded)
     if any(assigned(module, use) in written for use in uses):
         return True
-    others = (project.document(other) for other in project.sources if other != module.path)
-    texts = (own, *(document.text for document in others if document))
-    return any(name in text for text in texts for name in names)
+    if any(name in own for name in names):
+        return True
+    # Decoding every notebook is slow, and JSON spells an ASCII name as it is.
+    others = (other for other in project.sources if other != module.path)
+    likely = (other for other in others if any(not name.isascii() or name in project.text(other) for name in names))
+    return any(name in document.text for document in map(project.document, likely) if document for name in names)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from triage.check.guards import guard_of
 from triage.check.problem import Problem
-from triage.check.rules import quantization, trl
+from triage.check.rules import positions, quantization, trl
 from triage.check.rules.options import fault_of
 from triage.check.scan import Advice, Scan, pinned
 from triage.check.signatures import TOKENIZER, Signature, signature_of
@@ -22,7 +22,8 @@ def check(scan: Scan, module: Module) -> Iterator[Problem]:
     reported = set()
     for call in module.nodes(ast.Call):
         is_pipeline = call.args and getattr(call.func, "id", getattr(call.func, "attr", "")) == "pipeline"
-        callees = _callees(scan, module, call.func) if call.keywords or is_pipeline else []
+        is_read = call.keywords or is_pipeline or len(call.args) > 1
+        callees = _callees(scan, module, call.func) if is_read else []
         signature = next(filter(None, callees), None)
         if signature is None:
             continue
@@ -34,7 +35,9 @@ def check(scan: Scan, module: Module) -> Iterator[Problem]:
             for problem in _keyword(scan, module, call, signature, given, slot, is_certain):
                 reported.add(key)
                 yield problem
-        yield from trl.own_config(scan, module, call, signature) if len(callees) == 1 else ()
+        if len(callees) == 1:
+            yield from trl.own_config(scan, module, call, signature)
+            yield from positions.check(scan, module, call, signature)
 
 
 def _callees(scan: Scan, module: Module, callee: ast.expr) -> list[Signature | None]:

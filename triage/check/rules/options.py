@@ -109,8 +109,9 @@ def _from_row(row: Migration, signature: Signature, given: Given, slot: Slot) ->
         value = ratio if other.value == 0 else f"$value or {bracketed(ratio)}"
         return Advice(row.advice, (Keyword(call="", name=new, value=value, applicability="safe"), drop))
     advice = Advice(f"Remove `{name}`, since `{new}` is set too", (drop,))
-    is_same = (name == "warmup_ratio" and slot.code) or slot.code == other.code
-    return advice if is_same else advice.for_review(f"The value of `{new}` is the one that counts.")
+    if name == "warmup_ratio" and slot.code:
+        return replace(advice, lost="A positive `warmup_steps` always overrode the ratio, so the warmup is the same.")
+    return advice if slot.code == other.code else advice.for_review(f"The value of `{new}` is the one that counts.")
 
 
 def _wrong_choice(scan: Scan, signature: Signature, slot: Slot) -> Fault | None:

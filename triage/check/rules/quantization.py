@@ -23,9 +23,9 @@ def advice(module: Module, signature: Signature, given: Given, slot: Slot) -> Ad
     slots = [item for item in given.slots if item.name in BITSANDBYTES]
     switches = [item for item in slots if item.name.startswith("load_in") and item.value not in (False, None)]
     drops = [Keyword(call="", name=item.name, remove=True, applicability="safe") for item in slots]
-    holder = given.get(_HOLDER)
+    holder, every = given.get(_HOLDER), ", ".join(f"`{item.name}`" for item in slots)
     if not switches:
-        return Advice(f"Remove `{slot.name}`, which has no effect here", tuple(drops))
+        return Advice(f"Remove {every}, since quantization is not turned on here", tuple(drops))
     if any(item.module is not module or item.code is None for item in slots) or len(
         {item.name for item in slots}
     ) < len(slots):
@@ -45,6 +45,6 @@ def advice(module: Module, signature: Signature, given: Given, slot: Slot) -> Ad
             title, (Keyword(call="", name=_HOLDER, value=code, imports=imports, applicability="safe"), *drops)
         )
     if isinstance(config, ast.Call):
-        return Advice(f"Remove `{slot.name}`, since `{_HOLDER}` is given and overrides it", tuple(drops))
+        return Advice(f"Remove {every}, since `{_HOLDER}` is given and takes precedence", tuple(drops))
     either = Keyword(call="", name=_HOLDER, value=f"$value or {inner}", imports=imports, applicability="safe")
     return Advice(f"{title}, for when that is `None`", (either, *drops))

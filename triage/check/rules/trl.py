@@ -20,7 +20,7 @@ from triage.rewrite.templates import bracketed
 _PLAIN = ("transformers.TrainingArguments", "transformers.Seq2SeqTrainingArguments")
 
 
-def _config_of(scan: Scan, trainer: Signature) -> Signature | None:
+def config_of(scan: Scan, trainer: Signature) -> Signature | None:
     name = re.fullmatch(r"(trl\.(?:experimental\.\w+\.)?)(?:.*\.)?(\w+)Trainer", trainer.name)
     config = of_library(scan.libraries, f"{name[1]}{name[2]}Config") if name else None
     return config if config and config.keywords else None
@@ -41,7 +41,7 @@ def _class_of(scan: Scan, module: Module, holder: ast.expr) -> Signature | None:
 
 def moved(scan: Scan, module: Module, call: ast.Call, trainer: Signature, slot: Slot) -> tuple[str, Advice] | None:
     """For a keyword that the trainer's config takes now: a sentence, and the fix."""
-    config = _config_of(scan, trainer) if slot.name not in trainer.keywords else None
+    config = config_of(scan, trainer) if slot.name not in trainer.keywords else None
     row = for_keyword(config.names, slot.name) if config else None
     new = slot.name if config and slot.name in config.keywords else row.successor if row else ""
     if not config or new not in config.keywords:
@@ -75,7 +75,10 @@ def moved(scan: Scan, module: Module, call: ast.Call, trainer: Signature, slot: 
         return sentence, Advice(f"{title}. Another trainer shares these arguments, so give each its own `{name}`")
     given = _class_of(scan, module, holder)
     if given and new in given.keywords:
-        return sentence, Advice(title, pinned([move], *place))
+        made = assigned(module, holder)
+        present = given_to(scan.project, module, made).get(new) if isinstance(made, ast.Call) else None
+        lost = f"It replaces the `{new}` there, which it overrode." if present and present.code != slot.code else ""
+        return sentence, Advice(title, pinned([move], *place), lost)
     if given is None:
         return sentence, Advice(title, pinned([move], *place)).for_review(f"`args` must be a `{name}`.")
     if swap := _swapped(scan, module, holder, config):
@@ -139,7 +142,7 @@ def _copied(module: Module, holder: ast.expr, config: Signature, call: str, posi
 
 def own_config(scan: Scan, module: Module, call: ast.Call, trainer: Signature) -> list[Problem]:
     """`SFTTrainer` converts plain arguments itself. The others read options that those lack."""
-    config = _config_of(scan, trainer)
+    config = config_of(scan, trainer)
     if not config or trainer.name.endswith("SFTTrainer") or not scan.libraries.at_least("trl 0.13"):
         return []
     holder, position = _holder(scan, module, call, trainer)
