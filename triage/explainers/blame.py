@@ -22,11 +22,21 @@ _ABOUT_THE_LINE = (
 _ONLY_A_POINTER = (
     *("own-code:raised", "own-code:assertion", "own-code:unknown-option"),
     *("attribute:of-none", "attribute:not-on-object", "shape:"),
-    *("value:unpacking", "value:operands", "lookup:index-past-end", "killed:native-crash", "tensor:device-assert"),
+    *("value:unpacking", "value:operands", "value:unsupported", "lookup:index-past-end", "tensor:device-assert"),
 )
+# They put the message in other words. An issue asks why it came about, and they have no evidence for that.
+_ONLY_THE_SYMPTOM = (
+    *("killed:native-crash", "killed:kernel-died", "stopped:interrupted"),
+    *("service:nothing-listening", "empty:empty-dataset"),
+)
+# The same, unless the line that failed is the reporter's own.
+_SYMPTOM_IN_A_LIBRARY = ("path:not-found", "data:past-last-row", "data:no-config")
+# A server makes its own tensors and batches, so no request or setting is to blame for their form.
+_ABOUT_A_SERVERS_VALUES = ("tensor:", "empty:", "lookup:", "conversion:", "attribute:", "loss:", "autograd:")
 # They compute what they are asked to, so the fault lies with their caller.
 _TOOLS = ("python", "torch", "numpy", "triton", "einops")
 _SERVERS = ("vllm", "sglang")
+_CALLERS_STATUS = re.compile(r"\((?:401|429)\)|quota|^The Hub failed")
 _COMPILED = re.compile(r"torchinductor|torch_compile_cache|<eval_with_key>|/c[a-z0-9]{51}\.py$")
 _LIBRARYS_PATH = re.compile(r"://|[\\/]\.(?:cache|triton)[\\/]|[\\/]downloads[\\/]+(?:extracted|[0-9a-f]{32})")
 _AFTER_AN_UPGRADE = re.compile(
@@ -40,12 +50,14 @@ def stands(finding: Finding, case: Case) -> bool:
         return True
     failure, is_issue = case.failure, bool(case.report.title)
     site = _site(failure)
+    if is_issue and _only_restates(finding, case, site):
+        return False
+    if site and site.package in _SERVERS and finding.id.startswith(_ABOUT_A_SERVERS_VALUES):
+        return False
     if finding.id == "path:not-found":
         return not (_LIBRARYS_PATH.search(failure.message[:1000]) and (is_issue or not (site and site.package is None)))
     if finding.id == "device:busy":  # A server's workers meet it after one of them has crashed.
         return not any(frame.package in _SERVERS for frame in failure.frames)
-    if finding.id == "stopped:interrupted":  # Whoever opens an issue knows that they pressed Ctrl-C.
-        return not is_issue
     if finding.id == "config:invalid-yaml" and "determine a constructor" in failure.message:  # Its syntax is sound.
         return False
     if finding.id == "call:reward-signature":
@@ -60,9 +72,25 @@ def stands(finding: Finding, case: Case) -> bool:
         return False
     if not is_issue:
         return True
-    is_theirs = site is not None and site.package is None and not WELL_KNOWN.intersection(site.path.split("/")[-3:-1])
     is_pointer = finding.id.startswith(_ONLY_A_POINTER)
-    return is_theirs and not is_pointer and not _AFTER_AN_UPGRADE.search(case.report.text)
+    return _is_theirs(site) and not is_pointer and not _AFTER_AN_UPGRADE.search(case.report.text)
+
+
+def _only_restates(finding: Finding, case: Case, site: Frame | None) -> bool:
+    """Whether the evidence shows what went wrong, and leaves open whose fault it is."""
+    if finding.id.startswith(_SYMPTOM_IN_A_LIBRARY):
+        return not _is_theirs(site)
+    if finding.id == "service:refused":  # Other statuses come from the very service that the issue is about.
+        return not _CALLERS_STATUS.search(finding.title)
+    if finding.id == "storage:host-memory":  # A limit on mappings or on locked memory gives this errno too.
+        return case.failure.type == "OSError"
+    if finding.id == "prompt:trainer-column":  # A framework may have built the dataset.
+        return "Trainer(" not in case.report.text
+    return finding.id.startswith(_ONLY_THE_SYMPTOM) or (finding.general and finding.id.startswith("module:"))
+
+
+def _is_theirs(site: Frame | None) -> bool:
+    return site is not None and site.package is None and not WELL_KNOWN.intersection(site.path.split("/")[-3:-1])
 
 
 def _is_absent_from_the_code(case: Case) -> bool:

@@ -19,6 +19,8 @@ from triage.report.parse import python_errors
 from triage.report.parse.paths import locate
 
 _MISMATCHES = ("ImportError", "ModuleNotFoundError", "AttributeError", "TypeError")
+# Several distributions share each of these, and none of them has its name.
+_NAMESPACES = ("azure", "cuda", "google", "nvidia")
 _PLAIN_NAME = re.compile(r"[a-z][a-z0-9-]{1,40}")
 
 
@@ -74,7 +76,7 @@ def _unindexed_name(case: Case) -> Iterator[Finding]:
         asker = frame.package if (frame and word in frame.code) or (frame and frame.code.startswith("from ")) else None
         if not (provider and asker) or provider in (asker, "python") or asker == REMOTE_CODE or _is_standard(module):
             continue
-        if not (_PLAIN_NAME.fullmatch(provider) and _PLAIN_NAME.fullmatch(asker)) or provider == "google":
+        if not (_PLAIN_NAME.fullmatch(provider) and _PLAIN_NAME.fullmatch(asker)) or provider in _NAMESPACES:
             continue
         installed = case.installed
         who, whom = wording.library(asker, installed), wording.library(provider, installed)

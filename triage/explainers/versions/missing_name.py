@@ -19,10 +19,19 @@ _BRIEF_DAYS = 550
 
 def explain(case: Case) -> Iterator[Finding]:
     api = case.api
+    if api and _asks_itself(api, case):
+        return
     if api and api.explains:
         yield _finding(api, case)
     elif api and api.spans:
         yield Finding(f"history:{api.name}", "History", _history(api, case), "context")
+
+
+def _asks_itself(api: Api, case: Case) -> bool:
+    """A release has the names that it uses as it is imported. If not, its files are mixed, and no pin is to blame."""
+    frames = [frame for frame in case.failure.frames if frame.function != "__getattr__"]
+    is_importing = bool(frames) and frames[-1].package == api.package and f".{api.word}" in frames[-1].code
+    return is_importing and case.failure.message.startswith(f"module '{api.package}' has no attribute")
 
 
 def _history(api: Api, case: Case) -> str:
@@ -133,7 +142,9 @@ def _cause(api: Api, installed: Installed) -> str:
     elif api.asked_by:
         asker = wording.opening(wording.library(api.asked_by, installed))
         age = "old" if api.pin and api.pin.upgrade else "new"
-        sentences.append(f"{asker} asks for it, so your {api.package} is too {age} for that.")
+        is_guess = api.first and api.last and not installed.candidates(api.package)
+        verb = "is probably" if is_guess else "is"
+        sentences.append(f"{asker} asks for it, so your {api.package} {verb} too {age} for that.")
     if api.moved_to:
         sentences.append(
             f"In your release it is `{api.moved_to}`." if api.lacking else f"Newer ones have `{api.moved_to}`."

@@ -55,6 +55,7 @@ _ONE_LINE = AnyOf(
 _PRINTED_VALUE = re.compile(r"(?:\[\]|\{\}|None|True|False|-?[\d.]++)$|tensor\(|torch\.Size\(")
 _REMARK = re.compile(r" (?:I(?:'m|'ve)? [a-z]|Any(?:one| idea| help)|How (?:can|do|to) |Thanks|Expected beha|#{2,4} )")
 _NOTE = re.compile(r"(?:while|when|during|in|at|expected|got|caused by|note:|hint:) ")
+_AFTER_A_PASTE = re.compile(rf"{FENCE}$|#{{1,6}} ")
 _RULE = "=" * 20
 _FURTHEST = 100
 _WRAPPED_FROM = 60
@@ -79,7 +80,7 @@ def read_message(first: str, lines: list[Line], index: int, *, cautious: bool) -
             break
         if not line.text:
             continue
-        in_summary = rules % 2 and not _starts_something_else(line.text) and line.text != FENCE
+        in_summary = rules % 2 and not _starts_something_else(line.text) and not _AFTER_A_PASTE.match(line.text)
         if line.text.startswith(_RULE) and "ChildFailedError" in head.text and rules < 2:
             rules += 1  # torchrun's summary of its ranks stands between two rules.
         elif not (in_summary or _continues(head, parts[-1], line, after_gap=position > end, cautious=cautious)):

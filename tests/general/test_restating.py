@@ -1,0 +1,72 @@
+"""An issue gets no answer that only puts its error in other words, or that blames its author for a library's line."""
+
+import pytest
+
+from triage.pipeline import Pipeline
+from triage.report import read_text
+from triage.settings import load_settings
+
+SITE = "/env/lib/python3.11/site-packages"
+
+
+def crash(error, path=f"{SITE}/datasets/load.py", code="run()"):
+    return f'Traceback (most recent call last):\n  File "{path}", line 3, in load\n    {code}\n{error}\n'
+
+
+@pytest.fixture(scope="module")
+def found(tmp_path_factory):
+    pipeline = Pipeline(load_settings(verify=False, cache_dir=tmp_path_factory.mktemp("cache")))
+    return lambda text, title="": [match.id for match in pipeline.diagnose(read_text(text, title=title), "-").matches]
+
+
+NO_FILE = "FileNotFoundError: [Errno 2] No such file or directory: 'rows.jsonl'"
+SYMPTOMS = {
+    "path:not-found": crash(NO_FILE),
+    "data:past-last-row": crash("IndexError: Index 9 out of range for dataset of size 9."),
+    "empty:empty-dataset": crash(
+        "SchemaInferenceError: Please pass `features` or at least one example when writing data"
+    ),
+    "storage:host-memory": crash("OSError: Memory mapping file failed: Cannot allocate memory"),
+    "service:refused": crash("openai.InternalServerError: Error code: 500"),
+    "service:nothing-listening": crash("ConnectionRefusedError: [Errno 111] Connection refused"),
+    "module:not-on-path": crash("ModuleNotFoundError: No module named 'zorbkit'"),
+    "killed:native-crash": "Segmentation fault (core dumped)",
+    "prompt:trainer-column": crash(
+        f'  File "{SITE}/trl/trainer/dpo_trainer.py", line 8, in tokenize\n    row["prompt"]\nKeyError: \'prompt\'',
+        "/job/train.py",
+    ),
+}
+
+
+@pytest.mark.parametrize("finding", SYMPTOMS)
+def test_a_symptom_is_explained_in_a_log_and_not_in_an_issue(found, finding):
+    assert found(SYMPTOMS[finding]) == [finding]
+    assert found(SYMPTOMS[finding], "It crashes") == []
+
+
+def test_an_issue_is_answered_where_the_fault_is_its_authors(found):
+    assert found(crash(NO_FILE, "/job/train.py"), "It crashes") == ["path:not-found"]
+    assert found(crash("openai.AuthenticationError: Error code: 401"), "It crashes") == ["service:refused"]
+
+
+def test_a_servers_tensors_are_its_own(found):
+    error = "TypeError: expected Tensor as element 1 in argument 0, but got NoneType"
+    assert found(crash(error, "/job/train.py")) == ["tensor:not-a-tensor"]
+    assert found(crash(error, f"{SITE}/sglang/srt/batch.py")) == []
+
+
+def test_a_namespace_is_not_taken_for_a_distribution(found):
+    log = crash("ModuleNotFoundError: No module named 'cuda.bindings'", f"{SITE}/gemm/jit.py", "import cuda.bindings")
+    assert found(log, "It crashes") == []
+
+
+def test_a_package_that_lacks_its_own_name_is_not_called_too_old(found):
+    error = "AttributeError: module 'numpy' has no attribute '_no_nep50_warning'"
+    code = "@np._no_nep50_warning()"
+    assert "api:numpy._no_nep50_warning" in found(crash(error, "/job/train.py", code))
+    assert "api:numpy._no_nep50_warning" not in found(crash(error, f"{SITE}/numpy/testing/utils.py", code))
+
+
+def test_a_launchers_summary_that_was_cut_short_ends_at_a_heading():
+    log = crash(f"ChildFailedError: \n{'=' * 60}\nrun.py FAILED") + "\n### Environment\n\n- datasets version: 2.14.6\n"
+    assert read_text(log).stated == {"datasets": "2.14.6"}
