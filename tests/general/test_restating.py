@@ -14,8 +14,12 @@ def crash(error, path=f"{SITE}/datasets/load.py", code="run()"):
 
 
 @pytest.fixture(scope="module")
-def found(tmp_path_factory):
-    pipeline = Pipeline(load_settings(verify=False, cache_dir=tmp_path_factory.mktemp("cache")))
+def pipeline(tmp_path_factory):
+    return Pipeline(load_settings(verify=False, cache_dir=tmp_path_factory.mktemp("cache")))
+
+
+@pytest.fixture
+def found(pipeline):
     return lambda text, title="": [match.id for match in pipeline.diagnose(read_text(text, title=title), "-").matches]
 
 
@@ -70,3 +74,23 @@ def test_a_package_that_lacks_its_own_name_is_not_called_too_old(found):
 def test_a_launchers_summary_that_was_cut_short_ends_at_a_heading():
     log = crash(f"ChildFailedError: \n{'=' * 60}\nrun.py FAILED") + "\n### Environment\n\n- datasets version: 2.14.6\n"
     assert read_text(log).stated == {"datasets": "2.14.6"}
+
+
+def test_an_entry_for_training_scripts_does_not_answer_for_a_servers_line(found):
+    error = "RuntimeError: expected scalar type Half but found BFloat16"
+    assert found(crash(error, "/job/train.py"), "It crashes") == ["dtype-mismatch"]
+    assert found(crash(error, f"{SITE}/sglang/srt/awq.py"), "It crashes") == []
+
+
+def test_a_server_that_runs_out_of_memory_gets_its_own_settings(pipeline):
+    error = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 20.00 MiB."
+    [match] = pipeline.diagnose(read_text(crash(error, f"{SITE}/sglang/srt/model.py"), title="OOM"), "-").matches
+    assert "--mem-fraction-static" in match.fixes[0].steps
+
+
+@pytest.mark.parametrize(("stated", "words"), [("", "is probably too new"), ("trl==0.24.0", "is too new")])
+def test_without_a_version_the_direction_is_a_guess(pipeline, stated, words):
+    error = "ImportError: cannot import name 'DDPOTrainer' from 'trl'"
+    log = crash(error, f"{SITE}/zorbkit/train.py", "from trl import DDPOTrainer")
+    [match] = pipeline.diagnose(read_text(f"{stated}\n{log}"), "-").matches
+    assert words in match.cause

@@ -1,4 +1,4 @@
-"""Whether a general finding may stand. Most of them assume that the failing line is the reporter's to change."""
+"""Whether a finding may stand. Most general ones assume that the failing line is the reporter's to change."""
 
 import re
 
@@ -74,6 +74,15 @@ def stands(finding: Finding, case: Case) -> bool:
         return True
     is_pointer = finding.id.startswith(_ONLY_A_POINTER)
     return _is_theirs(site) and not is_pointer and not _AFTER_AN_UPGRADE.search(case.report.text)
+
+
+def entry_stands(finding: Finding, case: Case) -> bool:
+    """An entry that only knows edits to a training script does not explain an issue about a server's own line."""
+    site = _site(case.failure)
+    if not (case.report.title and site and site.package in _SERVERS and finding.fixes):
+        return True
+    words = " ".join([finding.id, finding.cause, *(fix.title for fix in finding.fixes)]).lower()
+    return any(name in words for name in _SERVERS) or not all(fix.edits for fix in finding.fixes)
 
 
 def _only_restates(finding: Finding, case: Case, site: Frame | None) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from triage.answer import Finding, Fix, Question, Role, Trap, Verification
 from triage.errors import TriageError
+from triage.explainers import blame
 from triage.explainers.case import Case
 from triage.explainers.entries.ranking import leaders
 from triage.kb import edits
@@ -31,7 +32,8 @@ def explain(case: Case) -> Iterator[Finding]:
         kb, docs = case.matcher.kb, case.settings.docs_url
         if docs and kb.folders[finding.id].parent == kb.roots[0]:
             finding = replace(finding, sources=(f"{docs.rstrip('/')}/catalogue.md#{finding.id}", *finding.sources))
-        yield finding
+        if blame.entry_stands(finding, case):
+            yield finding
 
 
 def _finding(candidate: Candidate, case: Case, role: Role) -> Finding:
