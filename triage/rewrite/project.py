@@ -11,7 +11,7 @@ from triage.rewrite.documents import Document, Kind, kind_of
 from triage.rewrite.modules import Module
 
 _KEPT = 8
-_IMPORT = re.compile(r"^[ \t\"]*(?:from|import) [^\n]*", re.MULTILINE)
+_IMPORT = re.compile(r"\n[ \t\"]*+(?:from|import) [^\n]*")  # A literal start is searched far faster than `^`.
 _T = TypeVar("_T")
 
 
@@ -83,7 +83,7 @@ class Project:
     def _importing(self) -> dict[str, list[str]]:
         found = defaultdict(list)
         for path in self.paths("python", "notebook"):
-            for word in set(re.findall(r"\w+", " ".join(_IMPORT.findall(self.text(path))))):
+            for word in set(re.findall(r"\w+", " ".join(_IMPORT.findall(f"\n{self.text(path)}")))):
                 found[word].append(path)
         return found
 
