@@ -135,9 +135,14 @@ class PackageIndex:
 
 def _homes_in(database: sqlite3.Connection, name: str) -> list[str]:
     rows = store.rows(database, "SELECT data FROM homes WHERE first <= ? ORDER BY first DESC LIMIT 1", name)
-    page = store.split(rows[0][0])[0] if rows else b""
+    page = _homes_page(rows[0][0]) if rows else b""
     # Most look-ups are for a name that another package defines, and those need no parsing.
     return list(store.parse(page).get(name, ())) if f'"{name}":'.encode() in page else []
+
+
+@functools.lru_cache(32)
+def _homes_page(data: bytes) -> bytes:
+    return store.split(data)[0]
 
 
 def own_folder(cache_dir: Path) -> Path:
