@@ -99,7 +99,7 @@ def past_last_row(crash: Crash, index: int, size: int) -> Finding:
     span = call.args[0] if call and call.args else None
     fix = f"Limit the range with `min(n, len(dataset))`, here {size}"
     if call and isinstance(span, ast.Call) and len(span.args) == 1 and isinstance(call.func, ast.Attribute):
-        limited = f"range(min({crash.line.text(span.args[0])}, {size}))"
+        limited = f"range(min({crash.line.text(span.args[0])}, len({crash.line.text(call.func.value)})))"
         return crash.says(_short(size, index), _COUNT, edits.replaced(crash, fix, crash.line.text(span), limited))
     return crash.says(_short(size, index), _COUNT, fix)
 

@@ -12,8 +12,8 @@ from triage.fix.repairs.scene import Remedy, Scene
 
 Rule = Callable[[Scene], Iterable[Remedy]]
 _ORDER = (
-    "removed settings tokens labels losses encoding collators trl tables "
-    "metrics columns models calls tensors arguments evaluation"
+    "removed renamed keywords settings files tokens labels losses encoding collators trl tables "
+    "metrics columns mapping models calls tensors arguments evaluation"
 )
 _MODULES = [import_module(f"{__name__}.{name}") for name in _ORDER.split()]
 

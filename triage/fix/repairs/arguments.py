@@ -94,4 +94,11 @@ def early_stopping(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("fix:early-stopping", title, cause, f"Set `{name}` to `{value}`", set_argument(scene, name, value))
 
 
-FOR_FAILURE = (strategies, default_bf16, no_checkpoint, unused_columns, early_stopping)
+def no_tracker(scene: Scene) -> Iterator[Remedy]:
+    if scene.says(r"ValueError: None is not supported, only .*tensorboard"):
+        title, cause = "`report_to=None` is not accepted", "transformers 5 takes the name of a tracker, or `none`."
+        effect = "In transformers 4, `None` meant every installed tracker. For that, use `all`."
+        yield Remedy("fix:report-to", title, cause, "Report to none", set_argument(scene, "report_to", "none"), effect)
+
+
+FOR_FAILURE = (no_tracker, strategies, default_bf16, no_checkpoint, unused_columns, early_stopping)

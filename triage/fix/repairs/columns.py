@@ -1,7 +1,8 @@
-"""A column or a split that the data does not have, and a `map` that is called the wrong way."""
+"""A column or a split that the data does not have."""
 
 import ast
 import difflib
+import re
 from collections.abc import Iterator, Mapping
 
 from triage.fix.repairs.common import setting_changed
@@ -44,11 +45,35 @@ def missing_name(scene: Scene) -> Iterator[Remedy]:
         return
     # A column that the code reads somewhere has its own part to play.
     unused = [name for name in present if not _uses(scene, name) and name not in ("input_ids", "attention_mask")]
-    for name in _nearest(wanted, unused or present, scene.last("table").get("columns", {}))[:1]:
+    nearest = _nearest(wanted, unused or present, scene.last("table").get("columns", {}))
+    # Neither an only column that is read already, nor a header that was not split.
+    nearest = [name for name in nearest if (unused or len(present) > 1) and not re.search("[\t;|]", name)]
+    if pairs := {wanted: nearest[0]} if nearest else _in_order(scene, wanted, present, unused):
+        names = " and ".join(map(quoted, pairs.values()))
         cause = f"The data has {', '.join(map(quoted, present[:12]))}."
-        effect = f"Check that {quoted(name)} is the column that you meant."
-        edits = _renamed(scene, wanted, name)
-        yield Remedy("fix:column", f"There is no column {quoted(wanted)}", cause, f"Use {quoted(name)}", edits, effect)
+        effect = f"Check that you meant {names}."
+        edits = [edit for old, new in pairs.items() for edit in _renamed(scene, old, new)]
+        yield Remedy("fix:column", f"There is no column {quoted(wanted)}", cause, f"Use {names}", edits, effect)
+
+
+def _in_order(scene: Scene, wanted: str, present: list[str], unused: list[str]) -> dict[str, str]:
+    """Where names are no guide: the code reads as many absent columns from a row as the row has unread ones."""
+    holders = (site for site in scene.stack[0].within(ast.Subscript) if _key(site) == wanted)
+    if not (asked := next(holders, None)):
+        return {}
+    holder = asked.code.rpartition("[")[0]
+    scope = asked.at(asked.module.scope(asked.node))
+    reads = [site for site in scope.within(ast.Subscript) if site.code.rpartition("[")[0] == holder]
+    made = {_key(site) for site in reads if isinstance(getattr(site.node, "ctx", None), ast.Store)}
+    keys = dict.fromkeys(map(_key, sorted(reads, key=lambda site: site.module.span(site.node))))
+    absent = [key for key in keys if key and key not in (*present, *made)]
+    free = [name for name in unused if not re.fullmatch(r"(?i)(\w+_)?(id|idx|index)|unnamed.*|__\w+|labels?", name)]
+    return dict(zip(absent, free, strict=True)) if wanted in absent and len(absent) == len(free) else {}
+
+
+def _key(site: Site) -> str:
+    key = getattr(getattr(site.node, "slice", None), "value", None)
+    return key if isinstance(key, str) else ""
 
 
 def _names_beside(scene: Scene, wanted: str) -> list[str]:
@@ -112,37 +137,6 @@ def _split(scene: Scene, wanted: str, present: list[str]) -> Iterator[Remedy]:
         yield Remedy("fix:split", title, cause, "Hold out a tenth of the rows", edits, "Those rows are not trained on.")
 
 
-def batched(scene: Scene) -> Iterator[Remedy]:
-    call = scene.running("map")
-    if call is None:
-        return
-    given = call.slot("batched")
-    if given is None and scene.says(
-        r"string indices must be integers|'(int|float)' object is not (iterable|subscriptable)"
-    ):
-        cause = "The function loops over a column, and without `batched=True` it is given one row."
-        yield Remedy(
-            "fix:map-batched", "`map` passes single rows", cause, "Pass batches", call.with_keyword("batched", "True")
-        )
-    if (
-        given
-        and given.value is True
-        and scene.says(r"concatenate str|'list' object has no attribute|list indices must be")
-    ):
-        cause = "The function is written for one row, and with `batched=True` each column is a list."
-        yield Remedy(
-            "fix:map-batched", "`map` passes batches", cause, "Pass single rows", call.with_keyword("batched", "False")
-        )
-    if scene.says(r"expected length \d+ but got length \d+") and not call.slot("remove_columns"):
-        yield Remedy(
-            "batched-map-length",
-            "`map` returns another number of rows than it was given",
-            "The old columns keep their length, so they no longer fit beside the new ones.",
-            "Remove the old columns",
-            call.with_keyword("remove_columns", call.literal(list(scene.last("table").get("columns", ())))),
-        )
-
-
 def absent_columns(scene: Scene) -> Iterator[Remedy]:
     found = scene.says(
         r"(?:Column to remove|Column name|Columns) (\[[^\]]*\]) not in the dataset.*dataset: (\[[^\]]*\])"
@@ -176,15 +170,4 @@ def absent_columns(scene: Scene) -> Iterator[Remedy]:
             )
 
 
-def text_in_blocks(scene: Scene) -> Iterator[Remedy]:
-    """A function that joins every column's lists meets the text that an earlier `map` left in."""
-    call, tables = scene.running("map"), scene.rehearsal.records("table")
-    if not (call and scene.says(r'concatenate list \(not "\w+"\) to list')):
-        return
-    names = [name for name, column in tables[-1]["columns"].items() if not column["depth"]]
-    code = f"{call.receiver.code}.remove_columns({call.literal(names)})"
-    title, cause = "Text columns are joined as if they were tokens", "The first `map` kept them beside the token ids."
-    yield Remedy("batched-map-length", title, cause, "Remove them first", call.receiver.replaced(code) if names else [])
-
-
-FOR_FAILURE = (missing_name, batched, absent_columns, text_in_blocks)
+FOR_FAILURE = (missing_name, absent_columns)

@@ -57,6 +57,14 @@ def set_argument(scene: Scene, name: str, value: object, beside: str = "output_d
     return next(filter(None, (edits_of(scene.project, [rewrite]) for rewrite in (present, flag, key))), [])
 
 
+def as_seq2seq(*calls: Site | None) -> list[Edit]:
+    edits = []
+    for site in (site for site in calls if site and site.callee in ("Trainer", "TrainingArguments")):
+        name, imports = site.name_for(f"transformers.Seq2Seq{site.callee}")
+        edits += [*site.function.replaced(name), *imports]
+    return edits
+
+
 def on_datasets(scene: Scene, change: Callable[[str], str]) -> list[Edit]:
     """Statements that change the trainer's datasets just before it is made. A DatasetDict is changed as a whole."""
     trainer = scene.trainer

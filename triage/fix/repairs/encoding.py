@@ -125,4 +125,18 @@ def no_mask_token(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("fix:causal-collator", "The collator masks tokens", cause, "Set `mlm=False`", edits)
 
 
-FOR_FAILURE = (not_text, tensors_too_early, chat_template, unknown_special_token, blank_text, no_mask_token)
+def chat_ids(scene: Scene) -> Iterator[Remedy]:
+    """The failing line uses what `apply_chat_template` returned, directly or after `.to(device)`."""
+    if not scene.stack or not scene.says("AttributeError|BatchEncoding|KeyError: 'shape'"):
+        return
+    used = {site.code for site in scene.stack[0].within(ast.Name)}
+    for call in scene.calls("*.apply_chat_template"):
+        names = {call.at(node).code for node in getattr(call.statement.node, "targets", ())}
+        is_unpacked = any(scene.mentions(f"**{name}") for name in names)
+        if call.slot("return_tensors") and not call.slot("return_dict") and names & used and not is_unpacked:
+            title = "`apply_chat_template` returns a mapping and not the ids"
+            cause = "Since transformers 5 `return_dict` is on by default."
+            yield Remedy("fix:chat-ids", title, cause, "Ask for the ids", call.with_keyword("return_dict", "False"))
+
+
+FOR_FAILURE = (not_text, tensors_too_early, chat_template, chat_ids, unknown_special_token, blank_text, no_mask_token)

@@ -4,7 +4,7 @@ import ast
 import difflib
 from collections.abc import Iterator
 
-from triage.fix.repairs.common import set_argument
+from triage.fix.repairs.common import as_seq2seq, set_argument
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
 from triage.quoting import quoted
@@ -109,9 +109,7 @@ def logits_for_ids(scene: Scene) -> Iterator[Remedy]:
     slot = arguments.slot("predict_with_generate") if arguments else None
     if scene.mentions("decode(") and scene.model.get("seq2seq") and not (slot and slot.value is True):
         edits = set_argument(scene, "predict_with_generate", True)
-        for site in (site for site in (trainer, arguments) if site and site.callee in ("Trainer", "TrainingArguments")):
-            name, imports = site.name_for(f"transformers.Seq2Seq{site.callee}")
-            edits += [*site.function.replaced(name), *imports]
+        edits += as_seq2seq(trainer, arguments)
         cause = "Unless the trainer generates, `compute_metrics` is given logits and not token ids."
         effect = "Evaluation is slower."
         yield Remedy("fix:logits-decoded", "Logits are decoded as text", cause, "Evaluate by generating", edits, effect)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from triage.fix.repairs.scene import Remedy, Scene
+from triage.quoting import quoted
 
 _SCORES = ("f1_score", "precision_score", "recall_score", "precision_recall_fscore_support", "compute")
 
@@ -47,6 +48,22 @@ def prefix(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("fix:metric-prefix", f"There is no result `{found[1]}`", cause, f"Read `eval_{found[1]}`", edits)
 
 
+def other_name(scene: Scene) -> Iterator[Remedy]:
+    """A result is read under a longer or shorter name than `compute_metrics` gives it."""
+    found, site = scene.says(r"KeyError: '((?:eval|test)_)(\w+)'"), scene.failing_expression
+    given = scene.trainer.argument("compute_metrics") if scene.trainer else None
+    if not (found and given and site and isinstance(site.node, ast.Subscript)):
+        return
+    functions = (item for item in scene.nodes(ast.FunctionDef) if getattr(item.node, "name", "") == given.code)
+    keys = (key for item in functions for made in item.within(ast.Dict) for key in getattr(made.node, "keys", ()))
+    names = [key.value for key in keys if isinstance(key, ast.Constant) and isinstance(key.value, str)]
+    near = [name for name in names if name.lower() in found[2].lower() or found[2].lower() in name.lower()]
+    if len(near) == 1:
+        title, cause = f"There is no result `{found[1]}{found[2]}`", f"`{given.code}` calls it {quoted(near[0])}."
+        edits = site.at(site.node.slice).replaced(site.literal(found[1] + near[0]))
+        yield Remedy("fix:metric-name", title, cause, f"Read {quoted(found[1] + near[0])}", edits)
+
+
 def rouge_scores(scene: Scene) -> Iterator[Remedy]:
     if scene.says(r"float\w*' object has no attribute 'mid'"):
         scores = (site for site in scene.nodes(ast.Attribute) if site.code.endswith(".mid.fmeasure"))
@@ -72,4 +89,4 @@ def several_classes(scene: Scene) -> Iterator[Remedy]:
         )
 
 
-FOR_FAILURE = (logits_for_classes, not_a_dict, prefix, rouge_scores, several_classes)
+FOR_FAILURE = (logits_for_classes, not_a_dict, prefix, other_name, rouge_scores, several_classes)

@@ -1,5 +1,6 @@
 """A model that is loaded or adapted in a way that does not suit it."""
 
+import ast
 import re
 from collections.abc import Iterator
 
@@ -26,6 +27,10 @@ _TASKS = (
     ("QuestionAnswering", "QUESTION_ANS"),
     ("ConditionalGeneration MTModel Seq2SeqLM", "SEQ_2_SEQ_LM"),
     ("CausalLM LMHeadModel", "CAUSAL_LM"),
+)
+_GENERATION = (
+    "(max|min)_(length|new_tokens)|num_beams|early_stopping|(length|repetition)_penalty|no_repeat_ngram_size|"
+    "do_sample|temperature|top_[kp]|(begin_)?suppress_tokens|forced_[be]os_token_id|num_return_sequences"
 )
 _FUSED = ("c_attn", "query_key_value", "qkv_proj", "Wqkv", "W_pack", "qkv")
 
@@ -156,4 +161,18 @@ def checkpoint_dtype(scene: Scene) -> Iterator[Remedy]:
     )
 
 
-FOR_FAILURE = (target_modules, head_size, frozen_inputs, wrong_class, task_type, checkpoint_dtype)
+def generation_settings(scene: Scene) -> Iterator[Remedy]:
+    if not scene.says(r"generation parameters (are|have been) set in the model config|modified the pretrained model"):
+        return
+    edits = []
+    for site in scene.nodes(ast.Attribute):
+        if found := re.fullmatch(rf"([\w.]+)\.config\.({_GENERATION})", site.code):
+            edits += site.replaced(f"{found[1]}.generation_config.{found[2]}")
+    title, cause = (
+        "Generation settings are in the model's config",
+        "transformers 5 takes them only from `generation_config`.",
+    )
+    yield Remedy("fix:generation-config", title, cause, "Set them on `generation_config`", edits)
+
+
+FOR_FAILURE = (target_modules, head_size, frozen_inputs, wrong_class, task_type, checkpoint_dtype, generation_settings)

@@ -9,6 +9,7 @@ from triage.fix.repairs.common import config_slots_of, setting_changed
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.scratch import entries
 from triage.quoting import quoted
+from triage.rewrite.slots import literal
 
 _SAME_FORMAT = ({".json", ".jsonl"}, {".yaml", ".yml"})
 
@@ -48,4 +49,17 @@ def yaml_numbers(scene: Scene) -> Iterator[Remedy]:
     yield Remedy("fix:yaml-number", "A number in the config is read as a string", cause, "Add the decimal point", edits)
 
 
-FOR_FAILURE = (missing_file, yaml_numbers)
+def invalid_choice(scene: Scene) -> Iterator[Remedy]:
+    found = scene.says(r"ValueError: (\S{1,60}) is not a valid (\w+), please select one of (\[[^\]]*\])")
+    choices = literal(found[3]) if found else None
+    if not found or not isinstance(choices, list):
+        return
+    word = found[1].lower().replace("-", "_")
+    starts = sorted((name for name in choices if word.startswith(name)), key=len, reverse=True)
+    for name in [*difflib.get_close_matches(word, choices, 1, 0.85), *starts][:1]:
+        title, cause = f"{quoted(found[1])} is not a `{found[2]}`", f"The nearest of its values is {quoted(name)}."
+        edits, effect = setting_changed(scene, found[1], name), "Check that it is the one that you meant."
+        yield Remedy("fix:choice", title, cause, f"Use {quoted(name)}", edits, effect)
+
+
+FOR_FAILURE = (missing_file, yaml_numbers, invalid_choice)

@@ -52,6 +52,11 @@ class Site:
         return self.at(getattr(self.function.node, "value", self.function.node))
 
     @property
+    def keywords(self) -> list["Site"]:
+        """A call's, as they are written in it."""
+        return [self.at(node) for node in getattr(self.node, "keywords", ())]
+
+    @property
     def operand(self) -> str:
         """The code, in brackets if something can't be attached to it as it is."""
         return bracketed(self.code)

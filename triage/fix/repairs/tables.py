@@ -71,4 +71,23 @@ def splits(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("fix:splits", "The data is one split already", cause, "Use it as it is", edits)
 
 
-FOR_FAILURE = (string_labels, row_by_position, splits)
+def stratified(scene: Scene) -> Iterator[Remedy]:
+    call = scene.running("train_test_split") if scene.says("only supported for ClassLabel column") else None
+    if call and (column := call.argument("stratify_by_column")):
+        data, value = call.receiver.code, scene.value(call.receiver.code)
+        held = value.items.get(str(getattr(column.origin().node, "value", ""))) if value else None
+        is_number = held and "int" in (held.dtype or "")
+        kind, imports = call.name_for("datasets.ClassLabel")
+        cast = f"{data}.cast_column({column.code}, {kind}(num_classes=max({data}[{column.code}]) + 1))"
+        encoded = call.receiver.replaced(f"{data}.class_encode_column({column.code})")
+        yield Remedy(
+            "fix:stratify",
+            "The column to stratify by is not a `ClassLabel`",
+            "`datasets` stratifies only by a column whose classes it knows.",
+            "Encode its classes first",
+            [*call.receiver.replaced(cast), *imports] if is_number else encoded,
+            "" if is_number else "Classes are numbered from 0 in the order of their text, so 10 comes before 2.",
+        )
+
+
+FOR_FAILURE = (string_labels, row_by_position, splits, stratified)

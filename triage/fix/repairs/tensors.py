@@ -57,4 +57,13 @@ def iterator_next(scene: Scene) -> Iterator[Remedy]:
         )
 
 
-FOR_FAILURE = (double_inputs, attached_to_numpy, iterator_next)
+def scalar_indexed(scene: Scene) -> Iterator[Remedy]:
+    site = scene.failing_expression if scene.says("invalid index of a 0-dim tensor") else None
+    if site and site.code.endswith("[0]"):
+        code = f"{site.code.removesuffix('[0]').removesuffix('.data')}.item()"
+        edits = [edit for same in scene.nodes(ast.Subscript) if same.code == site.code for edit in same.replaced(code)]
+        title, cause = "A single number is indexed", "Since torch 0.4 a loss has no dimensions."
+        yield Remedy("fix:scalar-indexed", title, cause, "Call `item`", edits)
+
+
+FOR_FAILURE = (double_inputs, attached_to_numpy, iterator_next, scalar_indexed)

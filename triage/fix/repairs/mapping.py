@@ -1,0 +1,51 @@
+"""A `map` that is called the wrong way."""
+
+from collections.abc import Iterator
+
+from triage.fix.repairs.scene import Remedy, Scene
+
+_LIST_FOR_VALUE = (
+    r"concatenate str|'list' object has no attribute|list indices must be|\] is not in list|unhashable type: 'list'|"
+    r"instances of 'list' and|not 'list'|for [-+*/]: 'list' and|concatenate list \(not .(str|int).\)"
+)
+
+
+def batched(scene: Scene) -> Iterator[Remedy]:
+    call = scene.running("map")
+    if call is None:
+        return
+    given = call.slot("batched")
+    if given is None and scene.says(
+        r"string indices must be integers|'(int|float)' object is not (iterable|subscriptable)"
+    ):
+        cause = "The function loops over a column, and without `batched=True` it is given one row."
+        yield Remedy(
+            "fix:map-batched", "`map` passes single rows", cause, "Pass batches", call.with_keyword("batched", "True")
+        )
+    if given and given.value is True and scene.says(_LIST_FOR_VALUE):
+        cause = "The function is written for one row, and with `batched=True` each column is a list."
+        yield Remedy(
+            "fix:map-batched", "`map` passes batches", cause, "Pass single rows", call.with_keyword("batched", "False")
+        )
+    if scene.says(r"expected length \d+ but got length \d+") and not call.slot("remove_columns"):
+        yield Remedy(
+            "batched-map-length",
+            "`map` returns another number of rows than it was given",
+            "The old columns keep their length, so they no longer fit beside the new ones.",
+            "Remove the old columns",
+            call.with_keyword("remove_columns", call.literal(list(scene.last("table").get("columns", ())))),
+        )
+
+
+def text_in_blocks(scene: Scene) -> Iterator[Remedy]:
+    """A function that joins every column's lists meets the text that an earlier `map` left in."""
+    call, tables = scene.running("map"), scene.rehearsal.records("table")
+    if not (call and len(tables) > 1 and scene.says(r'concatenate list \(not "\w+"\) to list')):
+        return
+    names = [name for name, column in tables[-1]["columns"].items() if not column["depth"]]
+    code = f"{call.receiver.code}.remove_columns({call.literal(names)})"
+    title, cause = "Text columns are joined as if they were tokens", "The first `map` kept them beside the token ids."
+    yield Remedy("batched-map-length", title, cause, "Remove them first", call.receiver.replaced(code) if names else [])
+
+
+FOR_FAILURE = (text_in_blocks, batched)
