@@ -34,6 +34,9 @@ SYMPTOMS = {
     "service:refused": crash("openai.InternalServerError: Error code: 500"),
     "service:nothing-listening": crash("ConnectionRefusedError: [Errno 111] Connection refused"),
     "module:not-on-path": crash("ModuleNotFoundError: No module named 'zorbkit'"),
+    "conversion:none-as-path": crash("TypeError: expected str, bytes or os.PathLike object, not NoneType"),
+    "device:no-gpu": crash("RuntimeError: No CUDA GPUs are available"),
+    "service:unreachable": crash("ReadTimeoutError: Read timed out."),
     "killed:native-crash": "Segmentation fault (core dumped)",
     "prompt:trainer-column": crash(
         f'  File "{SITE}/trl/trainer/dpo_trainer.py", line 8, in tokenize\n    row["prompt"]\nKeyError: \'prompt\'',
@@ -94,3 +97,12 @@ def test_without_a_version_the_direction_is_a_guess(pipeline, stated, words):
     log = crash(error, f"{SITE}/zorbkit/train.py", "from trl import DDPOTrainer")
     [match] = pipeline.diagnose(read_text(f"{stated}\n{log}"), "-").matches
     assert words in match.cause
+
+
+@pytest.mark.parametrize(
+    ("place", "is_mixed"), [(f"{SITE}/vllm/vllm_flash_attn/__init__.py", True), ("unknown location", False)]
+)
+def test_a_part_that_was_never_built_is_no_sign_of_mixed_files(found, place, is_mixed):
+    error = f"ImportError: cannot import name 'flash_attn_varlen_func' from 'vllm.vllm_flash_attn' ({place})"
+    log = crash(error, f"{SITE}/vllm/attention/flash.py", "from vllm.vllm_flash_attn import flash_attn_varlen_func")
+    assert ("mixed:vllm" in found(log)) is is_mixed

@@ -30,7 +30,10 @@ _ONLY_THE_SYMPTOM = (
     *("service:nothing-listening", "empty:empty-dataset"),
 )
 # The same, unless the line that failed is the reporter's own.
-_SYMPTOM_IN_A_LIBRARY = ("path:not-found", "data:past-last-row", "data:no-config")
+_SYMPTOM_IN_A_LIBRARY = (
+    *("path:not-found", "data:past-last-row", "data:no-config"),
+    *("conversion:none-as-path", "device:no-gpu", "service:unreachable"),
+)
 # A server makes its own tensors and batches, so no request or setting is to blame for their form.
 _ABOUT_A_SERVERS_VALUES = ("tensor:", "empty:", "lookup:", "conversion:", "attribute:", "loss:", "autograd:")
 # They compute what they are asked to, so the fault lies with their caller.

@@ -62,7 +62,7 @@ def _bad_call(package: str, frame: Frame, case: Case) -> Finding | None:
     if source and source != package:
         return _two_versions(package, source, reason, case)
     if _defines(package, call.owner.rpartition(".")[2] or callee, case):
-        return _own_bug(package, f"{reason} Both are its own code.", case)
+        return _own_bug(package, reason, case)
     return _two_versions(package, None, reason, case)
 
 

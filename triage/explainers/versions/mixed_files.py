@@ -26,6 +26,8 @@ def _two_releases(api: Api, case: Case) -> Finding | None:
     imports = python_errors.no_import(case.failure.message) or python_errors.no_module(case.failure.message)
     if not (imports and history.present and history.absent) or api.kind not in ("name", "module"):
         return None
+    if "(unknown location)" in case.failure.message:  # An empty folder, as for a part that this platform never builds.
+        return None
     # A lazy module also says this when the file behind the name failed to load.
     parent = api.name.rpartition(".")[0]
     if any(resolve.defined(index, parent, "_LazyModule", index.everything)):
