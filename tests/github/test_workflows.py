@@ -99,7 +99,7 @@ def _local_actions(folder):
 def assert_verified_comment(github, issue):
     [comment] = github.comments_on(issue, BOT)
     assert "Your tokenizer has no padding token" in comment["body"]
-    assert "Fix (verified)" in comment["body"]
+    assert re.search(r"Fix \(verified on transformers [\d.]+; your version is unknown\)", comment["body"])
     assert "Reproduced in a small script" in comment["body"]
     assert "cached from" not in comment["body"]
 
