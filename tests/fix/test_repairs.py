@@ -65,6 +65,18 @@ Trainer(model, args, None, data["train"], data["validation"], processing_class=t
         'metric_for_best_model="macro_f1"',
         'average="macro"',
     ),
+    "string labels in two datasets, of which one lacks a class": (
+        """
+tok = AutoTokenizer.from_pretrained("models/bert")
+train = Dataset.from_dict({"text": texts, "label": ["b", "a", "c"] * 4}).map(lambda row: tok(row["text"]))
+held = Dataset.from_dict({"text": texts, "label": ["c", "b"] * 6}).map(lambda row: tok(row["text"]))
+model = AutoModelForSequenceClassification.from_pretrained("models/bert", num_labels=3)
+trainer = Trainer(model, TrainingArguments(**QUICK), None, train, held, processing_class=tok)
+trainer.train()
+assert trainer.eval_dataset["label"][:2] == [2, 1]
+""",
+        'cast_column("label", label_classes)',
+    ),
     "several labels a row, and nothing to evaluate or resume": (
         """
 tok = AutoTokenizer.from_pretrained("models/bert")

@@ -65,8 +65,11 @@ def as_seq2seq(*calls: Site | None) -> list[Edit]:
     return edits
 
 
-def on_datasets(scene: Scene, change: Callable[[str], str]) -> list[Edit]:
-    """Statements that change the trainer's datasets just before it is made. A DatasetDict is changed as a whole."""
+def on_datasets(scene: Scene, change: Callable[[str], str], first: str = "") -> list[Edit]:
+    """Statements, after `first`, that change the trainer's datasets just before it is made.
+
+    A DatasetDict is changed as a whole.
+    """
     trainer = scene.trainer
     given = [trainer.argument("train_dataset", 3), trainer.argument("eval_dataset", 4)] if trainer else []
     names, edits = [], []
@@ -76,7 +79,7 @@ def on_datasets(scene: Scene, change: Callable[[str], str]) -> list[Edit]:
             names.append(site.at(node).code)
         elif isinstance(node, ast.Call):
             edits += site.replaced(change(site.code))
-    lines = "\n".join(f"{name} = {change(name)}" for name in dict.fromkeys(names))
+    lines = "\n".join(filter(None, [first, *(f"{name} = {change(name)}" for name in dict.fromkeys(names))]))
     return [*(trainer.before(lines) if trainer and lines else []), *edits]
 
 

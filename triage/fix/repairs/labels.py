@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from triage.fix.repairs.common import on_datasets, with_classes
 from triage.fix.repairs.scene import LABELS, Remedy, Scene
+from triage.fix.repairs.sites import Site
 from triage.quoting import quoted
 from triage.rewrite.documents import Edit
 
@@ -22,20 +23,22 @@ def string_labels(scene: Scene) -> Iterator[Remedy]:
     name, column = scene.label
     if column.get("kind") != "str" or column["depth"] or not scene.model_is("SequenceClassification"):
         return
-    count, edits = column["distinct"], _encoded(scene, name)
-    edits += with_classes(scene, count) if edits and count != scene.model.get("classes") else []
-    yield Remedy(
-        "fix:string-labels",
-        "The labels are strings",
-        f"The column {quoted(name)} holds {count} different strings, and the loss needs class numbers.",
-        f"Number the {count} classes, and give the model as many outputs",
-        edits,
-        "Classes are numbered in alphabetical order. The column's `ClassLabel` feature has the names.",
-    )
+    count = column["distinct"]
+    for edits, effect in _encodings(scene, name):
+        edits += with_classes(scene, count) if edits and count != scene.model.get("classes") else []
+        yield Remedy(
+            "fix:string-labels",
+            "The labels are strings",
+            f"The column {quoted(name)} holds {count} different strings, and the loss needs class numbers.",
+            f"Number the {count} classes, and give the model as many outputs",
+            edits,
+            f"Classes are numbered in alphabetical order. {effect}",
+        )
 
 
-def _encoded(scene: Scene, name: str) -> list[Edit]:
-    """Before the data is split, where that can be done, so that every split has the same numbers."""
+def _encodings(scene: Scene, name: str) -> Iterator[tuple[list[Edit], str]]:
+    """First those that give every split the same numbers: before the data is split, or from one list of classes."""
+    named = "The column's `ClassLabel` feature has the names."
     tables = [record for record in scene.rehearsal.records("table") if name in record["columns"]]
     splits = scene.calls("*.train_test_split", "sklearn.*")
     first = scene.statement_at(tables[0].get("path", ""), tables[0].get("line")) if tables else None
@@ -48,12 +51,24 @@ def _encoded(scene: Scene, name: str) -> list[Edit]:
         if not is_made
         and all(item.code in site.receiver.code or item.statement.precedes(site.statement) for item in renames)
     ]
-    for call in [*has_it, *(maps if len({record.get("line") for record in tables}) == 1 else ())][:1]:
-        dataset = call.receiver
-        encode = f"{dataset.code}.class_encode_column({call.literal(name)})"
-        is_named = isinstance(dataset.node, ast.Name)
-        return call.before(f"{dataset.code} = {encode}") if is_named else dataset.replaced(encode)
-    return on_datasets(scene, lambda dataset: f'{dataset}.class_encode_column("{name}")')
+    for call in has_it[:1]:
+        yield _encoded_before(call, name), named
+    train = scene.trainer.argument("train_dataset", 3) if scene.trainer else None
+    if train and not has_it and not scene.mentions("label_classes"):
+        feature, imports = train.name_for("datasets.ClassLabel")
+        listing = f'label_classes = {feature}(names=sorted({train.code}.unique("{name}")))'
+        yield (
+            [*on_datasets(scene, lambda data: f'{data}.cast_column("{name}", label_classes)', listing), *imports],
+            named,
+        )
+    for call in maps[:1] if not has_it and len({record.get("line") for record in tables}) == 1 else ():
+        yield _encoded_before(call, name), "Each split is numbered by itself, so check that each has every class."
+
+
+def _encoded_before(call: Site, name: str) -> list[Edit]:
+    dataset = call.receiver
+    encode = f"{dataset.code}.class_encode_column({call.literal(name)})"
+    return call.before(f"{dataset.code} = {encode}") if isinstance(dataset.node, ast.Name) else dataset.replaced(encode)
 
 
 def classes(scene: Scene) -> Iterator[Remedy]:
