@@ -179,7 +179,7 @@ class Pipeline:
         if report.failure is None:
             return answer
         related, unsearched = self.trackers.related(report.failure, issue) if self.settings.trackers else ([], [])
-        notes = (*answer.notes, *self.matcher.notes, *unsearched)
+        notes = (*answer.notes, *self.matcher.problems, *unsearched)
         with contextlib.suppress(TriageError):  # The explainer that met the same error has left a note.
             answer = replace(answer, api=case.api)
         return replace(answer, considered=tuple(case.candidates), notes=notes, related=tuple(related))

@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 
-from tests.support import LOG, triage, write_entry
+from tests.support import LOG, ROOT, triage, write_entry
 from triage import explain
 from triage.embedding import embedder, sentence_transformer
 from triage.explainers.entries.index import SHIPPED, read_index
@@ -44,6 +44,14 @@ def test_a_damaged_index_or_model_is_made_again(team, tmp_path):
         [path] = settings.cache_dir.glob(pattern)
         whole = path.read_bytes()
         path.write_bytes(whole[:50])
-        assert Pipeline(settings).diagnose(read_text(LOG), "log").verdict == "known"
+        damaged = Pipeline(settings)
+        verdicts = [damaged.diagnose(read_text(log), "log").verdict for log in ("StallError: no luck", LOG)]
+        assert verdicts == ["unknown", "known"]
         assert Pipeline(settings).matcher.notes == []
         assert path.read_bytes() == whole
+
+
+def test_the_model_is_not_loaded_when_one_entrys_signs_settle_it():
+    done = triage("explain", ROOT / "examples" / "pad-token.log", "--no-verify", PYTHONPROFILEIMPORTTIME="1")
+    assert "pad-token-missing" in done.stdout
+    assert "onnxruntime" not in done.stderr

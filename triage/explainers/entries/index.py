@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -64,7 +65,9 @@ def index_entry(entry: Entry, embed: Embed | None) -> tuple[Card, Vectors | None
     return card, embed(card.texts) if embed else None
 
 
-def current_index(kb: KnowledgeBase, settings: Settings, embed: Embed | None) -> tuple[Indexed, list[str]]:
+def current_index(
+    kb: KnowledgeBase, settings: Settings, model_of: Callable[[], Embed | None]
+) -> tuple[Indexed, list[str]]:
     """Every sound entry, and a line for each broken one. What the shipped index lacks is indexed into the cache."""
     model = settings.embedding_model
     cached = settings.cache_dir / "entries" / digest(model, kb.roots)
@@ -78,12 +81,12 @@ def current_index(kb: KnowledgeBase, settings: Settings, embed: Embed | None) ->
             stored = [index[entry_id] for index in (shipped, own) if entry_id in index]
             found = next((item for item in stored if item[0].hash == current), None)
             if found is None:
-                found = own[entry_id] = index_entry(kb.entry(entry_id), embed)
+                found = own[entry_id] = index_entry(kb.entry(entry_id), model_of())
                 grew = True
             indexed[entry_id] = found
         except TriageError as error:
             problems.append(str(error))
-    if grew and embed:
+    if grew and model_of():
         with contextlib.suppress(OSError):  # A cache that cannot be written only costs time.
             write_index(cached, model, own)
     return indexed, problems

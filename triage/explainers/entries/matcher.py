@@ -1,5 +1,6 @@
 """A knowledge base made ready for matching. Build one and keep it: the first diagnosis pays for the loading."""
 
+from functools import cached_property
 from itertools import zip_longest
 
 from triage.embedding import Embed, ModelUnavailable, embedder
@@ -20,27 +21,45 @@ _PROPOSALS = 3
 class Matcher:
     def __init__(self, kb: KnowledgeBase, settings: Settings) -> None:
         self.kb = kb
-        self.notes: list[str] = []
-        self.embed: Embed | None = None
-        try:
-            self.embed = embedder(settings)
-        except ModelUnavailable as error:
-            self.notes.append(f"Matched by words alone: {error}.")
-        indexed, self.broken = current_index(kb, settings, self.embed)
-        self.notes.extend(f"Skipped a broken entry: {redact(problem)}" for problem in self.broken)
-        indexed = {entry_id: item for entry_id, item in indexed.items() if entry_id not in settings.muted}
-        cards = [card for card, _ in indexed.values()]
-        self.dense = Dense(indexed, self.embed) if self.embed and indexed else None
+        self._settings = settings
+        self.problems: list[str] = []
+        """Those met so far. The model is loaded only when it is needed."""
+        indexed, self.broken = current_index(kb, settings, lambda: self.embed)
+        self.problems.extend(f"Skipped a broken entry: {redact(problem)}" for problem in self.broken)
+        self._indexed = {entry_id: item for entry_id, item in indexed.items() if entry_id not in settings.muted}
+        cards = [card for card, _ in self._indexed.values()]
         self.lexical = Lexical(cards)
         self.exact = Exact(cards)
 
+    @cached_property
+    def embed(self) -> Embed | None:
+        try:
+            return embedder(self._settings)
+        except ModelUnavailable as error:
+            self.problems.insert(0, f"Matched by words alone: {error}.")
+            return None
+
+    @cached_property
+    def dense(self) -> Dense | None:
+        return Dense(self._indexed, self.embed) if self.embed and self._indexed else None
+
+    @property
+    def notes(self) -> list[str]:
+        """Every problem, once the model has been loaded too."""
+        _ = self.dense
+        return self.problems
+
     def candidates(self, failure: Failure, facts: Facts) -> list[Candidate]:
         """Every entry proposed for the failure, weighed, best first."""
+        by_words = self.lexical.nearest(wording(failure), _PROPOSALS)
+        by_signs = list(self.exact.matching(facts))
+        plainly = [weigh(self.kb.entry(name), facts) for name in dict.fromkeys([*by_signs, *by_words])]
+        if sum(item.fits for item in plainly) == 1:  # Similarity only breaks ties, and stands in for a missing sign.
+            return rank(plainly)
         query = gist(failure)
         neighbors = self.dense.neighbors(query) if self.dense else []
         similar = nearest_entries(neighbors, _PROPOSALS)
-        by_words = self.lexical.nearest(wording(failure), _PROPOSALS)
-        proposed = dict.fromkeys([*self.exact.matching(facts), *similar, *by_words])
+        proposed = dict.fromkeys([*by_signs, *similar, *by_words])
         weighed = {name: weigh(self.kb.entry(name), facts, similar.get(name, 0.0)) for name in proposed}
         # Where a sign lists the wording, the signs decide.
         listed = any(item.fits or has_wording(item.entry, facts) for item in weighed.values())
