@@ -17,7 +17,9 @@ def github():
 @pytest.fixture(scope="package")
 def shared(tmp_path_factory):
     """Holds the embedding model and the entries, which take a while to load."""
-    return Pipeline(Settings(cache_dir=tmp_path_factory.mktemp("tracker")))
+    made = Pipeline(Settings(cache_dir=tmp_path_factory.mktemp("tracker")))
+    assert made.matcher.embed, made.matcher.notes
+    return made
 
 
 @pytest.fixture
