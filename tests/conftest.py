@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,11 @@ os.environ["TRIAGE_BUILDS_PER_HOUR"] = "1000"
 os.environ["TRIAGE_FETCH_SECONDS"] = "0"
 Settings.model_fields["fetch_seconds"].default = 0
 Settings.model_rebuild(force=True)
+
+# A shell starts a background job with these ignored, and the jobs that the tests send them to would inherit that.
+for number, default in ((signal.SIGINT, signal.default_int_handler), (signal.SIGQUIT, signal.SIG_DFL)):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, default)
 
 
 @pytest.fixture
