@@ -109,13 +109,21 @@ def test_a_line_that_was_put_under_try(world, registry):
 def test_an_unchanged_condition_and_an_unstated_version(world):
     world.publish(release(end="# Nothing.\n"))
     assert "the same in 1.3" in world.explain().context[0].cause
-    assert "acme 1.3, the newest release that fits" in world.explain(version=None).context[0].cause
+    assert "acme 1.3, a release that has the failing line" in world.explain(version=None).context[0].cause
 
 
 def test_an_edited_copy_is_not_described(world, registry):
     world.publish(LOOSENED)
     edited = {path: text.replace("RuntimeError", "EOFError") for path, text in BROKEN.items()}
     assert world.explain(report=registry.crash(edited, SCRIPT)).context == ()
+
+
+def test_a_checkout_between_releases_is_found_by_its_code(world, registry):
+    world.publish(LOOSENED)
+    shifted = {path: f"# Not released.\n\n\n{text}" for path, text in BROKEN.items()}
+    [context] = world.explain("1.2.dev0", report=registry.crash(shifted, SCRIPT)).context
+    assert "first changes in 1.2 (2025-03-01)" in context.cause
+    assert context.evidence == ("acme/shards.py, line 6, as published in acme 1.1",)
 
 
 def test_offline_nothing_is_asked(world, registry, github):

@@ -33,7 +33,7 @@ def explain(case: Case) -> Iterator[Finding]:
         site = site_of(case, library, package.name, frame)
         index = library.index(package.name)
         if site and index:
-            change = first_change(library, package.name, site.version, frame.module, frame.line or 0)
+            change = first_change(library, package.name, site.version, frame.module, site.statement.line)
             newest = index.newest.version
     yield from upstream_fix.findings(case, library, package.name, frame, hits, change)
     if site and change and not is_innermost(case, frame):
@@ -49,7 +49,7 @@ def _context(
 ) -> Finding:
     statement, when = site.statement, _when(site.statement)
     name = quoted(frame.module if site.function.name == MODULE else site.function.name)
-    release = f"{package} {site.version}" + ("" if site.exact else ", the newest release that fits the traceback")
+    release = f"{package} {site.version}" + ("" if site.exact else ", a release that has the failing line")
     does = "raises this" if statement.raises else f"runs {quoted(statement.code, _LONGEST_CODE)}"
     sentences = [f"In {release}, {name} {does}{when}."]
     if change:
@@ -63,7 +63,7 @@ def _context(
         title=f"The code that failed changed in {package} {change.version}" if change else "The check that failed",
         cause=" ".join(sentences),
         role="context",
-        evidence=(f"{frame.module}, line {frame.line}, as published in {package} {site.version}",),
+        evidence=(f"{frame.module}, line {statement.line}, as published in {package} {site.version}",),
     )
 
 

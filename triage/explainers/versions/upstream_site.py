@@ -4,21 +4,24 @@ from dataclasses import dataclass
 
 from triage import packages
 from triage.explainers.case import Case
-from triage.releases.functions import Function, Statement
+from triage.releases.functions import Function, Statement, functions_in
 from triage.releases.index import PackageIndex
 from triage.releases.lines import code_hash, line_at
 from triage.releases.source import Library
+from triage.releases.versions import INSTALLED
 from triage.report import Frame
 
 # These raise on behalf of whichever line called them.
 _GO_BETWEENS = ("__getattr__", "__getattribute__", "__getitem__", "__setattr__", "_get_module")
+_TELLING = 8
+"""Letters in a line. A shorter one is too common to be found by its text."""
 
 
 @dataclass(frozen=True)
 class UpstreamSite:
     version: str
     exact: bool
-    """It is the reporter's release, and not only the newest one that has this line."""
+    """It is the reporter's release, and not only one that has this line."""
     function: Function
     statement: Statement
 
@@ -56,14 +59,35 @@ def site_of(case: Case, library: Library, package: str, frame: Frame) -> Upstrea
         version = candidates[-1] if candidates else None
     function = library.function(package, version, frame.module, frame.line or 0) if version else None
     if not (version and function and frame.line):
-        return None
+        return _between_releases(case, library, index, frame) if index else None
     statement = function.statement_at(frame.line)
     published = function.text.split("\n")[frame.line - function.line]
     if frame.code:
         agrees = _letters(published).startswith(_letters(frame.code))
     else:
         agrees = function.name.rpartition(".")[2] == frame.function.rpartition(".")[2]
-    return UpstreamSite(version, len(candidates) == 1, function, statement) if statement and agrees else None
+    if statement and agrees:
+        return UpstreamSite(version, len(candidates) == 1, function, statement)
+    return _between_releases(case, library, index, frame) if index else None
+
+
+def _between_releases(case: Case, library: Library, index: PackageIndex, frame: Frame) -> UpstreamSite | None:
+    """A checkout has the lines of the releases on either side of it, under other numbers."""
+    if case.installed.releases(index) and INSTALLED.search(frame.path):
+        return None
+    around = index.versions(case.installed.around(index))[-2:] if len(_letters(frame.code)) >= _TELLING else ()
+    for version in around:
+        functions = functions_in(library.file(index.package, version, frame.module) or "")
+        found = [
+            UpstreamSite(version, False, function, statement)
+            for function in functions
+            if function.name.rpartition(".")[2] == frame.function
+            for number, line in enumerate(function.text.split("\n"), function.line)
+            if _letters(line) == _letters(frame.code) and (statement := function.statement_at(number))
+        ]
+        if found:
+            return found[0] if len(found) == 1 else None
+    return None
 
 
 def _newest_with_line(index: PackageIndex, frame: Frame) -> str | None:
