@@ -20,7 +20,7 @@ from triage.releases.resolve import defined, releases_of
 from triage.releases.versions import Versions, parse_version
 from triage.report.model import Error, Frame, Report
 
-_SET_AT_ONCE = re.compile(r"(?:Attention\d?|Layer|Embedding|Model|Config|Cache|For[A-Z]\w+)$")
+_SET_AT_ONCE = re.compile(r"(?:Attention\d?|Layer|Embedding|Model|Config|Cache|For[A-Z]\w+|\.Trainer)$")
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ def _may_be_unset(history: History) -> bool:
     """An instance's attribute, or a submodule that nobody imported, can be missing in a release that has it."""
     if history.kind == "module":
         return not history.removed
-    # Layers and configs set all their attributes at once, where trainers and tokenizers set some only in some modes.
+    # Layers and configs set all their attributes at once, where tokenizers and trl's trainers do so only in some modes.
     is_gone = history.removed and bool(_SET_AT_ONCE.search(history.name.rpartition(".")[0]))
     kinds = {item.kind for item in history.definitions}
     return history.kind == "attribute" and not is_gone and "value" in kinds and "field" not in kinds

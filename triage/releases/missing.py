@@ -14,6 +14,7 @@ from triage.report.parse import python_errors
 _QUOTE = "['\"`\u2018\u2019]?"
 _NO_MODEL_TYPE = re.compile(rf"has model type {_QUOTE}([\w.-]+){_QUOTE} but Transformers does not recognize")
 _NO_CLASS = re.compile(r"Tokenizer class (\w+) does not exist|Could not find module (\w+) in `?transformers")
+_BARE_IMPORT = re.compile(rf"cannot import name {_QUOTE}(\w++){_QUOTE}$")
 _NO_PICKLED = re.compile(r"Can't get attribute '(\w+)'(?: on <module '([\w.]+)')?")
 # As people retell it in a title: "SFTTrainer: unexpected keyword packing".
 _RETOLD_KEYWORD = re.compile(rf"unexpected keyword(?: argument)?+ {_QUOTE}(\w+)")
@@ -45,12 +46,14 @@ def missing_from(error: Error, owners: Owners) -> Iterator[Missing]:
         yield Missing(module.module.rpartition(".")[2], (module.module,))
     if (found := python_errors.no_import(message)) and not (found.circular or _shadowed(found.module, found.location)):
         yield Missing(found.name, (f"{found.module}.{found.name}",))
+    elif not found and (bare := _BARE_IMPORT.search(message)):
+        yield Missing(bare[1], tuple(owners.of(bare[1])), exact=False)
     if (attribute := python_errors.no_attribute(message)) and not attribute.circular:
         yield from _attribute(attribute, owners)
     if unknown := _NO_CLASS.search(message):
         yield Missing(unknown[1] or unknown[2], (f"transformers.{unknown[1] or unknown[2]}",), exact=False)
     if call := python_errors.unexpected_keyword(message):
-        names = (f"{callee}({call.keyword}=)" for callee in callees(call.callee, error, owners))
+        names = (f"{callee}({call.keyword}=)" for callee in callees(call.callee, error, owners, call.keyword))
         yield Missing(call.keyword, tuple(names), exact=False)
     elif retold := _RETOLD_KEYWORD.search(message):
         line = next((line for line in owners.text.split("\n") if retold[0] in line), "")[:_SEARCHED_CHARACTERS]
@@ -69,12 +72,13 @@ def pickled(error: Error) -> tuple[str, str] | None:
     return (found[1], found[2] or "") if found else None
 
 
-def callees(callee: str, error: Error, owners: Owners) -> list[str]:
+def callees(callee: str, error: Error, owners: Owners, keyword: str = "") -> list[str]:
     """In full. Before Python 3.10 the message names a method without its class, so the calling line has to tell."""
     owner, _, function = callee.rpartition(".")
     function = "__init__" if function.strip("_") == "init" else function
     if owner:
-        return [f"{name}.{function}" for name in owners.of(owner)] if owner.isidentifier() else []
+        member = f".{function}({keyword}=)" if keyword else f".{function}"
+        return [f"{name}.{function}" for name in owners.of(owner, member)] if owner.isidentifier() else []
     called = [name for frame in error.frames[-3:] for name in _CALLED.findall(frame.code)]
     if function == "__init__":
         last = _CALLED.findall(error.frames[-1].code) if error.frames else []
@@ -91,7 +95,7 @@ def _attribute(found: python_errors.NoAttribute, owners: Owners) -> Iterator[Mis
     if found.kind == "module" or "." in found.owner:
         yield Missing(found.name, (f"{found.owner}.{found.name}",), exact=found.kind == "module", imported=False)
     elif found.owner[:1].isupper() and found.owner != "NoneType":
-        classes = owners.of(found.owner)
+        classes = owners.of(found.owner, f".{found.name}")
         yield Missing(found.name, tuple(f"{name}.{found.name}" for name in classes), exact=False, imported=False)
         for base in () if classes else owners.bases_of(found.owner, found.name):
             yield Missing(found.name, (f"{base}.{found.name}",), exact=False, imported=False, guessed=True)

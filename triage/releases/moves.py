@@ -62,4 +62,7 @@ def _moved_module(history: History, among: int) -> str | None:
         for home in map(module_of, index.homes(symbol)[:_SYMBOLS_FOLLOWED])
         if any(item.kind != "import" for item in resolve.defined(index, home, symbol, among))
     )
-    return next((home for home, count in votes.most_common(1) if count * 2 > len(symbols)), None)
+    # Sibling modules may define the same functions, so one that kept the name wins.
+    name = history.name.rpartition(".")[2].strip("_")
+    likely = [home for home, count in votes.most_common() if count * 2 > len(symbols)]
+    return next((home for home in likely if home.rpartition(".")[2].strip("_") == name), next(iter(likely), None))

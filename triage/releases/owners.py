@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from triage.packages import BY_NAME, CORE, INDEXED
 from triage.releases.askers import REMOTE_CODE
+from triage.releases.history import history_of
 from triage.releases.index import PackageIndex, index_of_module
 from triage.releases.installed import Installed
 from triage.releases.names import public_name
@@ -22,6 +23,7 @@ _DISTINCTIVE = re.compile(
     r"|Lora|TrainingArguments$|(?:Dynamic|Static|Hybrid|EncoderDecoder)Cache$|^Generation|^SentenceTransformer"
     r"|^CrossEncoder|^(?:Iterable)?DatasetDict$|^[a-z_]+_[a-z]|_fast_forward"
 )
+_LONG_MEMBER = re.compile(r"[a-z]_[a-z]+_[a-z]|\._[a-z]+_[a-z]")
 _BASES = (
     (re.compile(r"Trainer$"), ("Trainer",)),
     (re.compile(r"TrainingArguments$"), ("TrainingArguments",)),
@@ -38,8 +40,11 @@ class Owners:
     """The report, and the user's source if it could be read."""
     installed: Installed
 
-    def of(self, symbol: str) -> list[str]:
-        """Its full name in the packages with the strongest link to it: an import, a frame, or a telling name."""
+    def of(self, symbol: str, member: str = "") -> list[str]:
+        """Its full name in the packages with the strongest link to it: an import, a frame, or a telling name.
+
+        With no link, a long `member` that the class has in some release of a package in use is enough.
+        """
         if self._is_own(symbol):
             return []
         if roots := self._imported_from(symbol):
@@ -48,12 +53,13 @@ class Owners:
             return names
         in_frames = self._indexes(frame.package for frame in reversed(self.error.frames))
         telling = [index for index in self._indexes(self._in_use()) if _is_telling(symbol, index)]
-        names = _names(symbol, [*in_frames, *telling])
+        names = _names(symbol, [*in_frames, *telling]) or self._having(symbol, member)
         return [name for name in names if name.partition(".")[0] in CORE] or names
 
     def bases_of(self, symbol: str, member: str) -> Iterator[str]:
         """What a class that is not transformers' own extends, going by its name, given a link to transformers."""
         involved = any(frame.package in ("transformers", REMOTE_CODE, "trl") for frame in self.error.frames)
+        involved = involved or (symbol.endswith("Trainer") and "transformers" in self.text[:_SEARCHED_CHARACTERS])
         telling = _DISTINCTIVE.search(symbol) or _TASK.search(symbol) or member.strip("_").count("_") > 1
         if not symbol.isidentifier():
             return
@@ -62,7 +68,22 @@ class Owners:
             yield from self.of(subclassed[1])
         elif not self._defines(symbol) and (involved or telling or self._asker_needs("transformers")):
             bases = next((bases for ending, bases in _BASES if ending.search(symbol)), ())
+            yield from self._named_after(symbol)
             yield from (f"transformers.{base}" for base in bases)
+
+    def _having(self, symbol: str, member: str) -> list[str]:
+        if not _LONG_MEMBER.search(member):
+            return []
+        names = _names(symbol, self._indexes(self._in_use()))
+        histories = ((name, history_of(name + member, self.installed.cache_dir)) for name in names)
+        return [name for name, history in histories if history and history.present]
+
+    def _named_after(self, symbol: str) -> list[str]:
+        """`AcmeLlamaModel` extends `LlamaModel`."""
+        endings = (symbol[word.start() :] for word in re.finditer(r"(?<=[a-z\d])[A-Z]", symbol))
+        index = self.installed.index("transformers") if _MODEL_CLASS.search(symbol) else None
+        base = next((ending for ending in endings if index and _is_telling(ending, index) and index.homes(ending)), "")
+        return _names(base, [index]) if index and base else []
 
     def _is_own(self, symbol: str) -> bool:
         """A model's remote code often copies a class of transformers, name and all."""

@@ -74,6 +74,10 @@ def _unindexed_name(case: Case) -> Iterator[Finding]:
         provider = locate(location or f"site-packages/{module.partition('.')[0]}/__init__.py")[0] if module else None
         frame = asker_of(error, word, provider) if provider else None
         asker = frame.package if (frame and word in frame.code) or (frame and frame.code.startswith("from ")) else None
+        is_projects = not frame or (frame.is_own and word in frame.code)
+        if provider and is_projects and "-packages" in location and case.report.title and not case.api:
+            yield _another_release(module, word, provider)
+            return
         if not (provider and asker) or provider in (asker, "python") or asker == REMOTE_CODE or _is_standard(module):
             continue
         if not (_PLAIN_NAME.fullmatch(provider) and _PLAIN_NAME.fullmatch(asker)) or provider in _NAMESPACES:
@@ -87,6 +91,18 @@ def _unindexed_name(case: Case) -> Iterator[Finding]:
         title = f"{wording.opening(who)} and {whom} are incompatible versions"
         yield Finding(f"incompatible:{asker}:{provider}", title, cause, fixes=fixes, general=True)
         return
+
+
+def _another_release(module: str, word: str, provider: str) -> Finding:
+    """An issue is about code that worked for its authors, so the name is not a typo."""
+    shown = quoted(provider, 40)
+    cause = (
+        f"The project imports {quoted(word)} from {quoted(module)}, and the release that is installed lacks it. If the "
+        f"project does not pin {shown}, pip took the newest one."
+    )
+    fix = Fix(f"Pin {shown} to the release that the project's requirements name, or one from when its code was written")
+    title = f"The code was written for another release of {shown}"
+    return Finding(f"incompatible:project:{provider}", title, cause, fixes=(fix,), general=True)
 
 
 def _asked(message: str) -> tuple[str, str, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 from triage.answer import Finding, Fix, Location, Verification
 from triage.explainers.case import Case
@@ -10,7 +11,7 @@ from triage.quoting import one_of
 from triage.releases.api import Api
 from triage.releases.askers import REMOTE_CODE, earlier_asker, importing, likely_asker
 from triage.releases.installed import Installed
-from triage.releases.resolve import module_of
+from triage.releases.resolve import module_of, resolve
 from triage.verify.api_repro import arms_of, verification_of
 from triage.verify.plan import Partner, Probe
 
@@ -157,7 +158,15 @@ def _may_be_either(api: Api, installed: Installed) -> bool:
     first, *_, last = api.history.index.listed(api.history.present) * 2
     is_dated = installed.candidates(api.package) or (api.asked_by and installed.candidates(api.asked_by))
     is_brief = first.date and last.date and (last.date - first.date).days < _BRIEF_DAYS
-    return bool(api.first and api.last and is_brief and not is_dated)
+    return bool(api.first and api.last and is_brief and not is_dated and _could_predate(api))
+
+
+def _could_predate(api: Api) -> bool:
+    """An error about a member shows that its class or module exists, so a release from before both is ruled out."""
+    index, first = api.history.index, api.history.index.bit(api.first or "")
+    earlier = index.bits_of(takewhile(lambda version: index.bit(version) != first, index.versions(index.everything)))
+    holder = api.name.partition("(")[0] if api.kind == "keyword" else api.name.rpartition(".")[0]
+    return bool(resolve(index, holder, earlier))
 
 
 def _spans(api: Api) -> str:

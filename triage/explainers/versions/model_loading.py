@@ -14,6 +14,7 @@ from triage.report.parse import python_errors
 
 _MODEL_CLASS = re.compile(r"(?:For[A-Z]\w+|Model)\.\W*_*init")
 _CACHE = re.compile(r"past_key_value|kv_cache|layer_past")
+_NO_TOKENIZER = re.compile(r"Tokenizer class (\w{1,40})Tokenizer does not exist")
 _TAKEN = re.compile(r"'([\w-]{1,60})' is already used by a Transformers config")
 _CONFIG_TAKEN = re.compile(r"\.(\w{1,60}Config)'>' is already used by a Transformers model")
 
@@ -21,6 +22,7 @@ _CONFIG_TAKEN = re.compile(r"\.(\w{1,60}Config)'>' is already used by a Transfor
 def explain(case: Case) -> Iterator[Finding]:
     yield from _unknown_option(case)
     yield from _older_remote_code(case)
+    yield from _respelled_tokenizer(case)
     for error in case.failure.errors:
         if (config := _CONFIG_TAKEN.search(error.message[:1000])) and (name := _model_type_of(config[1], case)):
             caller = asker_of(error, "register", "transformers")
@@ -57,6 +59,17 @@ def _unknown_option(case: Case) -> Iterator[Finding]:
         fixes.insert(0, Fix(f"Delete `{call.keyword}` from the call", cost="Whatever it did no longer happens."))
     title = f"{wording.opening(installed.label('transformers'))} does not know the option `{call.keyword}`"
     yield Finding(f"api:{history.name}", title, cause, fixes=tuple(fixes), verification=wording.SOURCE_CHECKED)
+
+
+def _respelled_tokenizer(case: Case) -> Iterator[Finding]:
+    """Checkpoints that were converted before a model's release may spell its class with other capitals."""
+    found, index = _NO_TOKENIZER.search(case.failure.message[:1000]), case.installed.index("transformers")
+    meant = f"{found[1].capitalize()}Tokenizer" if found else ""
+    if not (found and index and index.homes(meant)) or index.homes(f"{found[1]}Tokenizer"):
+        return
+    cause = f"Its `tokenizer_config.json` names `{found[1]}Tokenizer`, and every release spells that `{meant}`."
+    fix = Fix(f"Set `tokenizer_class` to `{meant}` in that file, or load with `{meant}.from_pretrained`")
+    yield Finding("model:tokenizer-spelling", "The checkpoint misspells its tokenizer's class", cause, fixes=(fix,))
 
 
 def _by_own_line(case: Case) -> bool:

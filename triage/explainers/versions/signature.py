@@ -44,7 +44,8 @@ def _override(call: FailedCall, callee: History | None, owners: Owners, case: Ca
         return None
     index, installed = base.index, case.installed
     newer, argument = passing(base, call)
-    older = base.present & ~newer
+    # A method that the base class did not have yet was the subclass's to define as it liked.
+    older = (base.present & ~newer) or (0 if callee else base.lacking & ~_after(base, -1, newer))
     last = case.failure.frames[-1] if case.failure.frames else None
     called_by_base = last is None or last.package == index.package or not case.failure.library_frame
     if not (newer & (installed.around(index) or -1) and older and (called_by_base or callee)):

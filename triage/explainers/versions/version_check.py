@@ -20,7 +20,7 @@ from triage.releases.versions import parse_version
 
 _NUMBER = r"\d{1,4}(?:\.\d{1,4}){1,3}"
 _NAME = r"(?<![\w.-])(?P<name>[A-Za-z][\w-]{1,30}+)[`'\"]?"
-_BOUND = rf" ?(?:[<>]=?|[=!]=) ?v?{_NUMBER}"
+_BOUND = rf" ?(?:[<>]=?|[=!]=) ?v?{_NUMBER}(?:rc\d{{1,2}})?"
 _CHECKS = re.compile(r"requir|upgrade|update|incompatible|must|need|at least|only support|not support", re.IGNORECASE)
 _ABSENT = re.compile(r"No package metadata was found for (?:The ')?([\w-]{1,40})")
 _SPECIFIER = re.compile(rf"{_NAME}(?: version)?(?P<specifier>{_BOUND}(?: ?,{_BOUND}){{0,12}})")
@@ -32,7 +32,9 @@ _MINIMUMS = (
     re.compile(rf"{_NAME} (?:version )?(?:to |must be |of )?at least (?:version )?v?(?P<least>{_NUMBER})"),
 )
 _FOUND = re.compile(
-    rf"(?:found|have|got|is|of)(?: version)? (?:[\w-]+==)?(?P<version>{_NUMBER}(?:\.(?:dev|post)\d+)?)", re.I
+    rf"(?:(?:found|have|got|is|of)(?: version)? (?:[\w-]+==)?|^[\w-]+==(?=\S+ is used))"
+    rf"(?P<version>{_NUMBER}(?:\.(?:dev|post)\d+)?)",
+    re.I,
 )
 _TYPES = (
     "ImportError",
@@ -103,6 +105,7 @@ def _demand(message: str) -> tuple[str, SpecifierSet] | None:
             package = named(found["name"])
             text = found["specifier"] if pattern is _SPECIFIER else f">={found['least']}"
             is_report = message[: found.start()].endswith(("found ", "have ", "Found "))
+            is_report = is_report or message.startswith(" is used", found.end())
             try:
                 if package and not is_report:
                     return package.name, SpecifierSet(re.sub(r"[ v]", "", text))

@@ -27,6 +27,8 @@ _TYPED = re.compile(
 _GLUED = re.compile(r"(?<=[a-z])(?=(?:Import|ModuleNotFound)Error: )")
 _SOURCE_CODE = re.compile(r"\b(?:raise|except|class|import|raises|assertRaises)[ (]{1,2}(?:[\w.]{1,60}, )*+[\w.]*+$")
 _ANNOUNCED = re.compile(r"!!! Exception during processing ?!!! *+|Error occurred when executing [^:]{1,80}:$")
+# xtuner's launcher logs the error that ended it as a warning, and then its usage.
+_CAUGHT = re.compile(r"WARNING: command error: '(.+)'!")
 _LABELLED = re.compile(
     r"(?:\*\*)?(?:\[?ERROR\]?|[Ee]rror(?: message)?|报错)(?:\*\*)? ?[:\uff1a-](?:\*\*)? *+(?=\S.{14})"
 )
@@ -66,6 +68,8 @@ def _quote(lines: list[Line], line: Line, *, reported: bool) -> Quote | None:
     typed = _unopened_script(line) or _in_a_form(lines, line) or _typed(lines, line)
     if typed and typed.message:
         return Quote(line, typed)
+    if "command error: '" in line.text and (caught := _CAUGHT.search(line.text[: limits.MESSAGE_CHARS])):
+        return Quote(line, Error("", caught[1]))
     if _WARNING.search(line.text) or line.prefix.level.startswith(("WARN", "INFO", "DEBUG")):
         return None
     before = lines[line.number - 1].text if line.number else ""

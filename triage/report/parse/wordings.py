@@ -35,6 +35,8 @@ _UNMISTAKABLE = (
     "\" not implemented for '",
     "cuda setup failed despite",
     "of tensors does not require grad",
+    "model architectures ['",
+    "unrecognized configuration class <",
 )
 _ANNOUNCEMENTS = ("!!! exception during processing", "error occurred when executing")
 ERROR_WORDS = (
@@ -73,6 +75,8 @@ _NEEDS_NO_SUBJECT = (
     "the ",
     "torch",
     "[errno",
+    "model arch",
+    "unrec",
 )
 # A person may say these too. They count only in quotation marks or a title, in a report of an error.
 _MACHINE_WORDING = re.compile(

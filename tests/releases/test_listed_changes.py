@@ -1,0 +1,149 @@
+"""Mismatches that a table or the error's wording decides, and look-alikes that must stay silent."""
+
+import pytest
+
+from tests.releases.test_shapes import SITE, answer, crash, own, said
+
+LLAMA = f"{SITE}/transformers/models/llama/modeling_llama.py"
+THREE = "hidden, weights, cache = self.self_attn("
+NO_TORCH = "ERROR: Could not find a version that satisfies the requirement torch=={} (from versions: 2.2.0, 2.2.1)"
+NO_REMOTE = "ModuleNotFoundError: No module named 'transformers_modules.{}'"
+
+
+def issue(body):
+    return f"# Training does not start\n\nIt ends with this error:\n```\n{body}\n```\n"
+
+
+CASES = {
+    "a removed name": ("AttributeError: module 'gradio' has no attribute 'Box'", "changed:", "gradio<4.0"),
+    "an added name": (
+        f"ImportError: cannot import name 'OpenAI' from 'openai' ({SITE}/openai/__init__.py)",
+        "changed:",
+        "openai>=1.0",
+    ),
+    "a keyword with no class, and its package named": (
+        "pytorch_lightning fails\nTypeError: __init__() got an unexpected keyword argument 'gpus'",
+        "changed:",
+        "pytorch-lightning<2.0",
+    ),
+    "an error that a launcher logs as a warning": (
+        "01/02 03:04:05 - mmengine - WARNING - WARNING: command error: 'No module named 'mmcv.runner''!",
+        "changed:",
+        "mmcv<2.0",
+    ),
+    "a copied layer": (
+        crash("ValueError: not enough values to unpack (expected 3, got 2)", ("layers.py", "forward", THREE)),
+        "changed:",
+        "transformers==4.47.1",
+    ),
+    "a patch for a newer release": (
+        crash("ValueError: not enough values to unpack (expected 3, got 2)", (LLAMA, "forward", THREE)),
+        "changed:",
+        "transformers==4.48.0",
+    ),
+    "an empty cache": (
+        own("seen = past_key_values[0][0].shape[2]", "AttributeError: 'NoneType' object has no attribute 'shape'"),
+        "changed:",
+        "get_seq_length",
+    ),
+    "a config that transformers now has": (
+        "AttributeError: 'LlavaConfig' object has no attribute 'rope_theta'",
+        "changed:",
+        "transformers==4.35.2",
+    ),
+    "a class named after its base": (
+        "AttributeError: 'AcmeLlamaModel' object has no attribute '_prepare_decoder_attention_mask'",
+        "api:transformers.LlamaModel",
+        "transformers==4.34.1",
+    ),
+    "a class that only its member places": (
+        "vllm==0.5.3\nTypeError: AsyncEngineArgs.__init__() got an unexpected keyword argument 'limit_mm_per_prompt'",
+        "api:vllm",
+        "vllm==0.5.5",
+    ),
+    "an attribute that Trainer dropped": (
+        "transformers fails\nAttributeError: 'AcmeTrainer' object has no attribute 'sharded_ddp'",
+        "api:",
+        "transformers==4.34.1",
+    ),
+    "a method that the base class gained": (
+        "TypeError: AcmePreTrainedModel._set_gradient_checkpointing() got an unexpected keyword argument 'enable'",
+        "override:",
+        "transformers==4.34.1",
+    ),
+    "a member that came with its class": (
+        "AttributeError: 'Qwen2_5_VLModel' object has no attribute 'embed_tokens'",
+        "api:",
+        "Pin transformers to 4.51.3",
+    ),
+    "an import with no module": (
+        "ImportError: cannot import name 'Qwen2VLForConditionalGeneration'",
+        "api:",
+        "transformers==4.45.0",
+    ),
+    "a module with look-alike siblings": (
+        "ModuleNotFoundError: No module named 'torchvision.transforms.functional_tensor'",
+        "api:",
+        "transforms._functional_tensor",
+    ),
+    "a check that starts with the installed version": (
+        "AssertionError: MMCV==2.2.0 is used but incompatible. Please install mmcv>=2.0.0rc4, <2.2.0.",
+        "version-check:",
+        "<2.2.0`, and you have `2.2.0`",
+    ),
+    "a tokenizer's capitals": (
+        "ValueError: Tokenizer class LLaMATokenizer does not exist or is not currently imported.",
+        "model:",
+        "`LlamaTokenizer`",
+    ),
+    "a dot in the model's name": (NO_REMOTE.format("Acme-V-2"), "remote:dotted-name", "no dot"),
+    "a slash on Windows": (NO_REMOTE.format("models/acme"), "remote:separator", "backslashes"),
+    "a file that was not copied": (NO_REMOTE.format("acme.modeling_acme"), "remote:incomplete", "modeling_acme.py"),
+    "a package of a checkout": (issue("ModuleNotFoundError: No module named 'llava'"), "checkout:", "liu/LLaVA"),
+    "another fork": (issue("ModuleNotFoundError: No module named 'llava.acme'"), "checkout:other", "llava.__path__"),
+    "an unbuilt extension": ("ModuleNotFoundError: No module named 'amp_C'", "compiled:unbuilt", "apex"),
+    "a project and an unlisted library": (
+        issue(f"ImportError: cannot import name 'Shard' from 'acme.io' ({SITE}/acme/io.py)"),
+        "incompatible:project",
+        "Pin `acme`",
+    ),
+    "a system library": (
+        "ImportError: libgthread-2.0.so.0: cannot open shared object file: No such file or directory",
+        "system:",
+        "libglib2.0-0",
+    ),
+    "a torch older than this Python": (NO_TORCH.format("1.13.1"), "install:python-too-new", "start at 2.2.0"),
+    "a CUDA suffix": (NO_TORCH.format("2.2.0+cu118"), "install:torch-index", "--extra-index-url"),
+    "conda's list": ("ERROR: Invalid requirement: 'zlib=1.2.13=h5eee18b_0'", "install:conda-file", "conda"),
+    "no wheel": ("ERROR: Failed building wheel for tokenizers", "install:no-wheel", "newer transformers"),
+}
+
+
+@pytest.mark.parametrize(("text", "kind", "words"), CASES.values(), ids=CASES)
+def test_a_change_is_explained(text, kind, words):
+    [match] = answer(text).matches
+    assert match.id.startswith(kind)
+    assert words in said(match)
+
+
+QUIET = {
+    "a stated release that has the name": "gradio==3.50.2\nAttributeError: module 'gradio' has no attribute 'Box'",
+    "anyone's constructor": "TypeError: __init__() got an unexpected keyword argument 'gpus'",
+    "another class's keyword": "lightning\nTypeError: Runner.__init__() got an unexpected keyword argument 'gpus'",
+    "another unpacking": own("a, b, c = batch", "ValueError: not enough values to unpack (expected 3, got 2)"),
+    "a copied layer on an old release": "transformers==4.40.0\n"
+    + crash("ValueError: not enough values to unpack (expected 3, got 2)", ("layers.py", "forward", THREE)),
+    "a None that is no cache": own("n = image.shape[0]", "AttributeError: 'NoneType' object has no attribute 'shape'"),
+    "a name with no sign of a dot": NO_REMOTE.format("acme"),
+    "a crash after the install": "ERROR: Failed building wheel for tokenizers\n" + own("rows['id']", "KeyError: 'id'"),
+    "a package that always compiles": "ERROR: Failed building wheel for flash-attn",
+    "a torch newer than those offered": NO_TORCH.format("2.9.0"),
+    "a project's own library": "ImportError: libacme.so: cannot open shared object file: No such file or directory",
+    "an import in a log, which may be a typo": f"ImportError: cannot import name 'Shad' from 'acme' ({SITE}/acme/a.py)",
+}
+OURS = ("changed:", "remote:", "install:", "system:", "checkout:", "incompatible:")
+
+
+@pytest.mark.parametrize("text", QUIET.values(), ids=QUIET)
+def test_a_look_alike_is_not(text):
+    assert not [match.id for match in answer(text).matches if match.id.startswith(OURS)]
