@@ -19,6 +19,12 @@ FOR_A_CRASH: tuple[str, ...] = (
     "versions.config_keys",
     "entries.explain",
     "versions.missing_name",
+    "versions.listed_names AttributeError ImportError ModuleNotFoundError TypeError RuntimeError",
+    "versions.behaviours AttributeError TypeError ValueError KeyError AssertionError",
+    "versions.remote_files AttributeError ImportError ModuleNotFoundError SyntaxError",
+    "versions.not_on_pypi ImportError ModuleNotFoundError NameError RuntimeError",
+    "versions.system_libraries ImportError OSError RuntimeError",
+    "versions.installs ModuleNotFoundError OSError CalledProcessError FileNotFoundError",
     "versions.unknown_name",
     "versions.model_loading",
     "versions.signature",
@@ -88,6 +94,7 @@ FOR_A_CRASH: tuple[str, ...] = (
 )
 WITHOUT_A_CRASH: tuple[str, ...] = (
     "versions.commands",
+    "versions.installs",
     "observed.silent",
     "observed.training_log",
 )
