@@ -187,3 +187,32 @@ def test_nothing_is_pushed_or_tracked(project, monkeypatch):
     assert ("GET", "/reads-get-through") in hub.requests
     assert [request for request in hub.requests if request[0] not in ("GET", "HEAD")] == []
     assert {"pushes to the Hub", "experiment trackers"} <= {*result.account.switched_off}
+
+
+UPLOADING = """
+import sys, urllib.request
+import httpx2, requests, urllib3
+
+address = sys.argv[1]
+requests.post(address + "/webhook", json={"loss": 1}).raise_for_status()
+assert urllib3.request("PUT", address + "/bucket/model", body=b"weights").status == 200
+assert urllib.request.urlopen(address + "/form", data=b"done").status == 200
+httpx2.delete(address + "/old-run").raise_for_status()
+assert requests.get(address + "/data").status_code == 404
+"""
+
+
+def test_requests_that_write_are_not_sent(project):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.requests = []
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        command = [*COMMAND, f"http://127.0.0.1:{server.server_port}"]
+        passing = repaired(project, UPLOADING, command)
+        asking = repaired(project, "import requests, sys\nrequests.post(sys.argv[1]).json()", command)
+        server.shutdown()
+    assert passing.outcome == "healthy", passing.left
+    assert server.requests == [("GET", "/data")]
+    assert "HTTP requests that write" in passing.account.switched_off
+    assert asking.outcome == "stuck"
+    assert [finding.id for finding in asking.left] == ["fix:cannot-judge"]
+    assert "`POST 127.0.0.1`" in asking.left[0].cause

@@ -27,6 +27,7 @@ _SHAPE = re.compile(r"shape|size|dimension|divisible|broadcast", re.IGNORECASE)
 _LAYER = re.compile(r"layer|block|hidden_states|attentions|\.h\[|head", re.IGNORECASE)
 _COUNT = re.compile(r"length|samples|size|shape|out of (?:range|bounds)|number of|rows|members", re.IGNORECASE)
 _NONE_LEFT = re.compile(r"num_samples=0|for size 0|Only one class|least populated|empty", re.IGNORECASE)
+_ABOUT_A_REPLY = re.compile("JSON|Pars|Response|Validation|Assertion|KeyError|AttributeError|TypeError")
 _OF_THE_WEIGHTS = ("loss-not-finite", "weights-unchanged", "gradients-all-zero", "nothing-trainable")
 _OF_RESULTS = ("AssertionError", "ValueError", "IndexError", "KeyError", "JSONDecodeError", "ZeroDivisionError")
 
@@ -64,6 +65,15 @@ def last_doubt(rehearsal: Rehearsal) -> Doubt | None:
     if is_own and has_results and rehearsal.records("shrunk"):
         return _of_weights(rehearsal, "The failing line may depend on the output of a model that had random weights.")
     return None
+
+
+def held_reply(rehearsal: Rehearsal) -> Doubt | None:
+    """For a failure that no edit removes: the script may be reading the empty reply to a request that was not sent."""
+    failure, held = rehearsal.failure, rehearsal.records("held-request")
+    if not (failure and held and _ABOUT_A_REPLY.search(failure.type)):
+        return None
+    request = quoted(f"{held[-1]['method']} {held[-1]['host']}")
+    return Doubt(f"The script may need the reply to {request}. A rehearsal does not send requests that write.")
 
 
 def _of_sandbox(rehearsal: Rehearsal, text: str) -> Doubt | None:

@@ -9,7 +9,7 @@ from triage import logs
 from triage.answer import Finding
 from triage.check import Checked
 from triage.fix import account, static
-from triage.fix.doubts import Doubt, doubt_about, last_doubt
+from triage.fix.doubts import Doubt, doubt_about, held_reply, last_doubt
 from triage.fix.proposals import Proposal, proposals
 from triage.fix.rehearse import Rehearsal, Setup, Stage
 from triage.fix.result import Change, Outcome, Repair
@@ -150,6 +150,8 @@ class Loop:
         if doubt and doubt.setup and self._has_time():
             rehearsal, doubt = self._rehearse(state.texts, doubt.setup)
             return replace(state, rehearsal=rehearsal, doubt=doubt)
+        if held := held_reply(state.rehearsal):
+            return replace(state, doubt=held)
         self.notes += [doubt.why] if doubt else []
         return None
 
