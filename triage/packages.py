@@ -22,6 +22,8 @@ class Package:
     """It cannot be imported on a machine with no GPU, or with the CPU build of torch."""
     unindexed: tuple[str, ...] = ()
     """Large folders that a training job does not reach."""
+    configs: str = ""
+    """A glob for the YAML files whose keys are its settings."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", normalise(self.name))
@@ -87,9 +89,10 @@ TABLE = (
     Package("unsloth", "unslothai/unsloth", 2024, needs_gpu=True),
     # Its own tracker is hardly used: its crashes are reported to unsloth's.
     Package("unsloth-zoo", "unslothai/unsloth", 2024, needs_gpu=True),
-    Package("verl", "volcengine/verl", 2024, needs_gpu=True),
+    Package("verl", "volcengine/verl", 2024, needs_gpu=True, configs="verl/trainer/config/*ppo*trainer.yaml"),
     Package("vllm", "vllm-project/vllm", 2024, aliases=("llm-engine",), commands=("vllm",), needs_gpu=True),
     Package("xformers", "facebookresearch/xformers", 2023, needs_gpu=True),
+    Package("xtuner", "InternLM/xtuner", 2024, commands=("xtuner",), needs_gpu=True, unindexed=("xtuner/configs/",)),
     Package("auto-gptq", "AutoGPTQ/AutoGPTQ", needs_gpu=True),
     Package("autoawq", "casper-hansen/AutoAWQ", imports=("awq",), needs_gpu=True),
     Package(
@@ -104,6 +107,7 @@ TABLE = (
     Package("jaxlib", "jax-ml/jax"),
     Package("keras", "keras-team/keras"),
     Package("lm-eval", "EleutherAI/lm-evaluation-harness"),
+    Package("openrlhf", "OpenRLHF/OpenRLHF", needs_gpu=True),
     Package("optimum", "huggingface/optimum"),
     Package("pandas", "pandas-dev/pandas"),
     Package("pyarrow", "apache/arrow"),
@@ -128,11 +132,23 @@ TABLE = (
     Package("scikit-learn", imports=("sklearn",), aliases=("sklearn",)),
     *map(Package, ("flax", "httpx", "jinja2", "langchain", "llama-index", "mlx", "mlx-lm", "modelscope", "onnx")),
     *map(Package, ("onnxruntime", "openai", "spacy", "tensorboard", "torchmetrics", "urllib3", "whisperx")),
+    *map(Package, ("mmcv", "setuptools")),
 )
 
 CORE = ("transformers", "torch", "trl", "peft", "accelerate", "datasets")
 """What nearly every training job imports."""
-FRAMEWORKS = ("axolotl", "llamafactory", "ms-swift", "sglang", "unsloth", "unsloth-zoo", "verl", "vllm")
+FRAMEWORKS = (
+    "axolotl",
+    "llamafactory",
+    "ms-swift",
+    "openrlhf",
+    "sglang",
+    "unsloth",
+    "unsloth-zoo",
+    "verl",
+    "vllm",
+    "xtuner",
+)
 """They run the whole job from settings, so a reporter writes none of the lines that fail in them."""
 BY_NAME = {package.name: package for package in TABLE}
 INDEXED = tuple(package.name for package in TABLE if package.since)
@@ -152,14 +168,18 @@ _NAMED_AS_IMPORTED = """
 """
 COMMON_IMPORTS = {
     **{name: normalise(name) for name in _NAMED_AS_IMPORTED.split()},
+    "FlagEmbedding": "flagembedding",
     "IPython": "ipython",
     "bs4": "beautifulsoup4",
     "dateutil": "python-dateutil",
     "docx": "python-docx",
     "dotenv": "python-dotenv",
+    "fastchat": "fschat",
     "fitz": "pymupdf",
     "git": "gitpython",
     "imblearn": "imbalanced-learn",
+    "lavis": "salesforce-lavis",
+    "llama_cpp": "llama-cpp-python",
     "open_clip": "open-clip-torch",
     "skimage": "scikit-image",
     "umap": "umap-learn",

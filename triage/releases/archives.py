@@ -1,4 +1,4 @@
-"""The Python files and the metadata of one release, from its wheel or its sdist. Both are read as data."""
+"""The Python files, YAML configs and metadata of one release, from its wheel or its sdist. All are read as data."""
 
 import contextlib
 import email.parser
@@ -15,7 +15,7 @@ from pypi_simple import DistributionPackage
 
 from triage.releases.download import RemoteFile, Unreadable, check_time
 
-_SOURCE_FILE = re.compile(r"(?:\w+/)*\w+\.pyi?")
+_SOURCE_FILE = re.compile(r"(?:\w+/)*\w+\.pyi?|(?:\w+/)+config/\w+\.yaml")
 _METADATA = re.compile(r"[^/]+\.dist-info/METADATA")
 _LARGEST_FILE = 16 * 2**20
 _LARGEST_SDIST = 2**30

@@ -1,5 +1,6 @@
 """Releases on their way into a package's index. Their files are parsed, never imported."""
 
+import fnmatch
 import gc
 import importlib.util
 import math
@@ -17,6 +18,7 @@ from triage.releases.lines import layout_of
 from triage.releases.registry import Release
 from triage.releases.store import File, IndexedRelease, Variant
 from triage.releases.symbols import Fact, facts_of
+from triage.releases.yaml_keys import keys_of
 from triage.syntax import parse
 
 _DEFINING_KINDS = ("def", "class", "value")
@@ -34,6 +36,7 @@ class IndexDraft:
         # A team's package need not say what its modules are called.
         self._roots = package.imports if package and package.name in INDEXED else ()
         self._unindexed = package.unindexed if package else ()
+        self._configs = package.configs if package else ""
         self.releases: list[IndexedRelease] = []
         self.parsed = 0
         self._files: dict[str, File] = {}
@@ -78,6 +81,8 @@ class IndexDraft:
 
     def _matters(self, path: str) -> bool:
         """A folder that the parent has is kept, or it would seem to have been removed."""
+        if path.endswith(".yaml"):
+            return fnmatch.fnmatchcase(path, self._configs)
         root = path.partition("/")[0].partition(".")[0]
         skipped = path.startswith(self._unindexed) or _NEVER_IMPORTED.search(f"/{path}")
         if (root in self._roots or not self._roots) and not skipped:
@@ -134,6 +139,8 @@ def _change(old: SourceFile | None, new: File) -> FileChange:
 
 def _outline(path: str, content: bytes) -> tuple[str, set[Fact]]:
     """A file that this Python cannot parse has an empty layout, which means unknown."""
+    if path.endswith(".yaml"):
+        return "", {(key, "key") for key in keys_of(content)}
     # Syntax trees hold no cycles, and the collector's passes over them would double the time.
     collecting = gc.isenabled()
     gc.disable()

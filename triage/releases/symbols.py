@@ -16,6 +16,7 @@ A fact is a symbol and a description, whose first word is its kind:
     Dataset        lazy                         listed in a lazy package's table
     TABLE[key]     value                        a key of a `*_MAPPING_NAMES` table or of one of `TABLES`
     [key]          value                        a choice: a key of any other large dictionary, or a registered name
+    trainer.nnodes key                          in a YAML config, a key with those above it (see `yaml_keys`)
 """
 
 import ast
