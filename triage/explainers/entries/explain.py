@@ -10,6 +10,7 @@ from triage.errors import TriageError
 from triage.explainers import blame
 from triage.explainers.case import Case
 from triage.explainers.entries.ranking import leaders
+from triage.explainers.frameworks.own_settings import with_own_settings
 from triage.kb import edits
 from triage.kb.advice import EntryAdvice, advise
 from triage.kb.conditions import fill, holds
@@ -33,7 +34,7 @@ def explain(case: Case) -> Iterator[Finding]:
         if docs and kb.folders[finding.id].parent == kb.roots[0]:
             finding = replace(finding, sources=(f"{docs.rstrip('/')}/catalogue.md#{finding.id}", *finding.sources))
         if blame.entry_stands(finding, case):
-            yield finding
+            yield with_own_settings(finding, case.report)
 
 
 def _finding(candidate: Candidate, case: Case, role: Role) -> Finding:

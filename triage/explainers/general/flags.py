@@ -49,7 +49,7 @@ def no_value(crash: Crash, flag: str) -> Finding:
     )
 
 
-@rules.on("unrecognized arguments:{words}", "not used by the HfArgumentParser: {words}")
+@rules.on("unrecognized arguments:{words}", "not used by the HfArgumentParser: {words}", "remaining_argv: {words}")
 def unknown(crash: Crash, words: str) -> Finding:
     given = names_in(words) if words.startswith("[") else words.split()
     flags, declared = [word for word in given if word.startswith("-")], _declared(crash)

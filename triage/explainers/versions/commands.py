@@ -1,11 +1,12 @@
-"""A framework's command that the shell cannot find, because its environment is not the active one."""
+"""A command that the shell cannot find: a framework's, whose environment is not active, or the rest of a long one."""
 
 import re
 from collections.abc import Iterator
 
-from triage.answer import Finding, Fix
+from triage.answer import Finding, Fix, Role
 from triage.explainers.case import Case
 from triage.packages import COMMANDS
+from triage.quoting import quoted
 
 _MODULES = {
     "llamafactory-cli": "llamafactory.cli",
@@ -14,14 +15,43 @@ _MODULES = {
     "vllm": "vllm.entrypoints.cli.main",
 }
 _NAME = rf"(?<![\w/.-])({'|'.join(_MODULES)})"
-# bash and sh, zsh, cmd and PowerShell in English and Chinese, and `subprocess`.
+# bash and sh, zsh, cmd (also read in the wrong encoding) and PowerShell in English and Chinese, and `subprocess`.
 _NOT_FOUND = re.compile(
     rf"{_NAME}(?:: |\uff1a)(?:command not found|not found|未找到命令)|command not found: {_NAME}(?![\w-])"
-    rf"|{_NAME}['”\"]? ?(?:is not recognized as|不是内部或外部命令|项识别为)|No such file or directory: '{_NAME}'"
+    rf"|{_NAME}['”\"]? ?(?:is not recognized as|不是内部或外部命令|项识别为|\ufffd)"
+    rf"|No such file or directory: '{_NAME}'"
 )
+# A flag, or one of Hydra's overrides, that the shell took for a command.
+_STRAY = re.compile(
+    r"(?m)(?:^|: )(--[a-z][\w-]{0,60}|\w{1,30}(?:\.\w{1,60}){1,6}=\S{0,200}): (?:(?:command )?not found|未找到命令)"
+)
+# In a command that the report shows: a continued line, then one that is not, then another flag.
+_BROKEN = re.compile(r"\\\n(?:[ \t]{0,20}(?:--[^\n]{0,300}[^\\\n]|#[^\n]{0,300}))?\n[ \t]{0,20}(--[a-z][\w-]{0,60})")
+_LEFT_OUT = re.compile(r"Please (?:set|specify|provide|input)|are required|Missing mandatory|command not found")
 
 
 def explain(case: Case) -> Iterator[Finding]:
+    yield from _cut_short(case)
+    yield from _not_on_path(case)
+
+
+def _cut_short(case: Case) -> Iterator[Finding]:
+    text, failure = case.report.text, case.report.failure
+    is_left_out = failure and _LEFT_OUT.search(failure.message[:1000])
+    stray = _STRAY.search(text) if "not found" in text or "未找到命令" in text else None
+    if not (stray := stray or (_BROKEN.search(text) if is_left_out else None)):
+        return
+    word = quoted(stray[1].partition("=")[0])
+    cause = (
+        f"The shell takes {word} for a command of its own, so the job gets none of the settings from there on. The "
+        "line before it lacks its closing backslash, has a space after that, or is a comment or blank."
+    )
+    fix = Fix("End every line of the command but the last with a backslash, and keep comments out of it")
+    role: Role = "cause" if failure is None or is_left_out else "context"
+    yield Finding("command:cut-short", f"The command ends before {word}", cause, role, fixes=(fix,))
+
+
+def _not_on_path(case: Case) -> Iterator[Finding]:
     failure = case.report.failure
     found = _NOT_FOUND.search(failure.message if failure else case.report.text)
     if found is None:

@@ -11,20 +11,24 @@ from triage.explainers.case import Case
 from triage.explainers.versions import wording
 from triage.quoting import in_words, quoted
 from triage.releases.index import PackageIndex
-from triage.releases.options import options_of
+from triage.releases.options import options_of, renamed_in
 from triage.releases.pin import pin_for
 from triage.rewrite import Keyword, Setting
 
 _KEYS = re.compile(r"Some keys are not used by the HfArgumentParser: \[([^\]]*)")
 _FLAGS = re.compile(r"(?:arguments are not used by the HfArgumentParser|remaining_argv|unrecognized arguments):(.*)")
+_AMBIGUOUS = re.compile(r"ambiguous option: (--\w+)")
 _MENTIONS = {
     "llamafactory": r"llama.?factory|llmtuner|finetuning_type",
-    "ms-swift": r"\bswift\b|remaining_argv",
+    "ms-swift": r"\bswift\b|remaining_argv|could match --model_type, --model_id_or_path",
     "trl": r"\btrl\b",
     "vllm": r"\bvllm serve\b|vllm\.entrypoints|api_server\.py: error",
     "sglang": r"sglang\.launch_server|launch_server\.py: error",
 }
-_TRAINING_ONLY = {"do_train", "learning_rate", "num_train_epochs", "per_device_train_batch_size", "save_steps"}
+_TRAINING_ONLY = {
+    *("do_train", "learning_rate", "num_train_epochs", "per_device_train_batch_size", "save_steps", "output_dir"),
+    *("do_eval", "do_predict", "per_device_eval_batch_size", "predict_with_generate", "ddp_timeout"),
+}
 _MOST_KEYS = 60
 
 
@@ -43,7 +47,7 @@ class _Key:
 
 def explain(case: Case) -> Iterator[Finding]:
     message = case.failure.message[:4000]
-    keys, flags = _KEYS.search(message), _FLAGS.search(message)
+    keys, flags = _KEYS.search(message), _FLAGS.search(message) or _AMBIGUOUS.search(message)
     names = re.findall(r"'(\w+)'", keys[1]) if keys else re.findall(r"--([A-Za-z][\w-]*)", flags[1]) if flags else []
     names = list(dict.fromkeys(name.replace("-", "_") for name in names))[:_MOST_KEYS]
     if not names:
@@ -84,21 +88,24 @@ def _training_config(keys: list[_Key]) -> Iterator[Finding]:
     cause = (
         f"{len(keys)} keys were rejected, and among them are the ordinary training options, such as "
         f"`{min(_TRAINING_ONLY.intersection(key.name for key in keys))}`. `chat`, `webchat`, `api` and `export` take "
-        "only the model's, the template's and the generation options."
+        "only the model's, the template's and the generation options, and `eval` runs benchmarks such as MMLU."
     )
     fix = Fix(
         "For inference, use a file with only `model_name_or_path`, `adapter_name_or_path`, `template` and "
-        "`finetuning_type`, as in `examples/inference`. To train with this one, run `llamafactory-cli train`"
+        "`finetuning_type`, as in `examples/inference`. To train, evaluate or predict with this one, run "
+        "`llamafactory-cli train`"
     )
     yield Finding(
         "keys:training-config", "A training config was given to a command that does not train", cause, fixes=(fix,)
     )
 
 
-def _successor(key: _Key) -> str | None:
+def _successor(key: _Key, case: Case) -> str | None:
     """Only a plain rename, which leaves the value as it is."""
     from triage.releases.migrations import for_keyword
 
+    if key.index and (new := renamed_in(key.index, key.name, case.installed.around(key.index))):
+        return new
     migration = for_keyword(["transformers.Seq2SeqTrainingArguments", "trl.SFTConfig"], key.name)
     first = migration.rewrites[0] if migration and migration.rewrites else None
     return first.rename if isinstance(first, Keyword) and first.rename and not first.value else None
@@ -118,7 +125,7 @@ def _finding(keys: list[_Key], indexes: list[PackageIndex], kind: Literal["key",
     sentences, edits, rewrites = [], [], []
     for key in keys:
         name = quoted(key.name, 60)
-        new = _successor(key) if key.lacked and key.removed else _nearest(key, indexes, case)
+        new = _successor(key, case) if key.lacked and key.removed else _nearest(key, indexes, case)
         if key.index and key.lacked:
             ending = "; it was removed after that" if key.removed else ""
             sentences.append(f"{name} is in {wording.spans(key.index, key.having)}{ending}.")
