@@ -106,3 +106,24 @@ def test_a_part_that_was_never_built_is_no_sign_of_mixed_files(found, place, is_
     error = f"ImportError: cannot import name 'flash_attn_varlen_func' from 'vllm.vllm_flash_attn' ({place})"
     log = crash(error, f"{SITE}/vllm/attention/flash.py", "from vllm.vllm_flash_attn import flash_attn_varlen_func")
     assert ("mixed:vllm" in found(log)) is is_mixed
+
+
+@pytest.mark.parametrize(
+    ("finding", "error", "code"),
+    [
+        ("name:never-defined", "NameError: name 'kernel_ext' is not defined", "kernel_ext.run()"),
+        (
+            "tensor:not-a-tensor",
+            "TypeError: argmax(): argument 'input' (position 1) must be Tensor, not list",
+            "best = torch.argmax(scores)",
+        ),
+        (
+            "inputs:unused-in-generate",
+            "ValueError: The following `model_kwargs` are not used by the model: ['skip_prompt']",
+            "model.generate(**batch, skip_prompt=True)",
+        ),
+    ],
+)
+def test_an_error_with_no_frame_is_the_authors_only_if_they_show_the_line(found, finding, error, code):
+    assert found(f"```\n{error}\n```", "It fails") == []
+    assert found(f"```\n{code}\n```\n\n```\n{error}\n```", "It fails") == [finding]

@@ -41,8 +41,8 @@ def test_shapes_are_explained_only_on_the_reporters_line_in_a_log(explain):
 
 
 def test_a_slip_is_not_the_reporters_if_it_came_with_an_upgrade(explain):
-    crash = ("/home/a/train.py", "load(path)", "TypeError: load() missing 1 required positional argument: 'split'")
-    assert explain(*crash, "It crashes") == ["call:missing-argument"]
+    crash = ("/home/a/train.py", "load(path, path=path)", "TypeError: load() got multiple values for argument 'path'")
+    assert explain(*crash, "It crashes") == ["call:repeated-argument"]
     assert explain(*crash, "It crashes", "This began after I updated.") == []
 
 

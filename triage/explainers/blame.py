@@ -23,6 +23,7 @@ _ONLY_A_POINTER = (
     *("own-code:raised", "own-code:assertion", "own-code:unknown-option"),
     *("attribute:of-none", "attribute:not-on-object", "shape:"),
     *("value:unpacking", "value:operands", "value:unsupported", "lookup:index-past-end", "tensor:device-assert"),
+    "call:missing-argument",
 )
 # They put the message in other words. An issue asks why it came about, and they have no evidence for that.
 _ONLY_THE_SYMPTOM = (
@@ -34,6 +35,8 @@ _SYMPTOM_IN_A_LIBRARY = (
     *("path:not-found", "data:past-last-row", "data:no-config"),
     *("conversion:none-as-path", "device:no-gpu", "service:unreachable"),
 )
+# With no frame, the line may be any library's. They stand if the issue shows code that could have failed so.
+_NEEDS_THEIR_CODE = ("name:never-defined", "tensor:not-a-tensor", "inputs:unused-in-generate")
 # A server makes its own tensors and batches, so no request or setting is to blame for their form.
 _ABOUT_A_SERVERS_VALUES = ("tensor:", "empty:", "lookup:", "conversion:", "attribute:", "loss:", "autograd:")
 # They compute what they are asked to, so the fault lies with their caller.
@@ -65,6 +68,8 @@ def stands(finding: Finding, case: Case) -> bool:
         return False
     if finding.id == "call:reward-signature":
         return True
+    if is_issue and not site and finding.id.startswith(_NEEDS_THEIR_CODE):
+        return _shows_the_line(case)
     if finding.id.startswith("name:") and is_issue and not site:
         return not _is_absent_from_the_code(case)
     if not site and finding.id == "inputs:unused-in-generate":
@@ -103,6 +108,14 @@ def _only_restates(finding: Finding, case: Case, site: Frame | None) -> bool:
 
 def _is_theirs(site: Frame | None) -> bool:
     return site is not None and site.package is None and not WELL_KNOWN.intersection(site.path.split("/")[-3:-1])
+
+
+def _shows_the_line(case: Case) -> bool:
+    """A code block of the issue, other than the error's own, has the name or the call that the error is about."""
+    message = case.failure.message
+    called = re.match(r"\w+\(", message)
+    word = python_errors.subject(message) or (called[0] if called else "generate(")
+    return any(word in block and message[:40] not in block for block in case.report.text.split("```")[1::2])
 
 
 def _is_absent_from_the_code(case: Case) -> bool:
