@@ -7,6 +7,7 @@ from tests.releases.test_shapes import SITE, answer, crash, own, said
 LLAMA = f"{SITE}/transformers/models/llama/modeling_llama.py"
 THREE = "hidden, weights, cache = self.self_attn("
 NO_TORCH = "ERROR: Could not find a version that satisfies the requirement torch=={} (from versions: 2.2.0, 2.2.1)"
+STATE = "RuntimeError: Error(s) in loading state_dict for Net:\n\tUnexpected key(s) in state_dict: {}. "
 NO_REMOTE = "ModuleNotFoundError: No module named 'transformers_modules.{}'"
 
 
@@ -115,6 +116,69 @@ CASES = {
     "a torch older than this Python": (NO_TORCH.format("1.13.1"), "install:python-too-new", "start at 2.2.0"),
     "a CUDA suffix": (NO_TORCH.format("2.2.0+cu118"), "install:torch-index", "--extra-index-url"),
     "conda's list": ("ERROR: Invalid requirement: 'zlib=1.2.13=h5eee18b_0'", "install:conda-file", "conda"),
+    "an override with no class": (
+        "TypeError: _get_train_sampler() takes 1 positional argument but 2 were given",
+        "override:",
+        "`train_dataset=None`",
+    ),
+    "a call of Trainer's method with no class": (
+        "TypeError: _maybe_log_save_evaluate() missing 1 required positional argument: 'start_time'",
+        "signature:",
+        "transformers==4.46",
+    ),
+    "a function of an unnamed package": (
+        "TypeError: process_vision_info() got an unexpected keyword argument 'return_video_kwargs'",
+        "api:qwen_vl_utils",
+        "Upgrade qwen-vl-utils",
+    ),
+    "a patch of a missing name": (
+        "AttributeError: <class 'transformers.trainer.Trainer'> does not have the attribute 'get_batch_samples'",
+        "api:",
+        "transformers==4.46",
+    ),
+    "a setting that left the config": (
+        "TypeError: Qwen2VLForConditionalGeneration.__init__() got an unexpected keyword argument 'use_cache'",
+        "api:",
+        "transformers==4.51.3",
+    ),
+    "a saved buffer": (STATE.format('"bert.embeddings.position_ids"'), "changed:", "transformers==4.30.2"),
+    "a module of transformers 3": (
+        "ModuleNotFoundError: No module named 'transformers.modeling_bert'",
+        "api:",
+        "transformers.models.bert.modeling_bert",
+    ),
+    "a hidden import with no frames": (
+        "NameError: name 'LlavaAcmeForCausalLM' is not defined",
+        "import:swallowed",
+        "llava/model/__init__.py",
+    ),
+    "a folder that hides a library": (
+        "ImportError: cannot import name 'load_dataset' from 'datasets' (/srv/app/datasets/__init__.py)",
+        "same-name:",
+        "rename that folder",
+    ),
+    "a library that hides a folder": (
+        issue("ModuleNotFoundError: No module named 'datasets.coco'"),
+        "same-name:",
+        "datasets/__init__.py",
+    ),
+    "another toolkit": (
+        "RuntimeError: The detected CUDA version (12.1) mismatches the version that was used to compile PyTorch (11.7)",
+        "compiled:toolkit",
+        "CUDA 11.7 toolkit",
+    ),
+    "a module of Unix": ("ModuleNotFoundError: No module named 'fcntl'", "system:windows", "WSL"),
+    "a Python built by hand": ("ModuleNotFoundError: No module named '_lzma'", "system:", "liblzma-dev"),
+    "a checkout's top folder": (
+        "ImportError: cannot import name 'SamplingParams' from 'vllm' (unknown location)",
+        "same-name:vllm",
+        "no `vllm` in it",
+    ),
+    "a newer quantization": (
+        "ValueError: Unknown quantization type, got fp8 - supported types are: ['awq', 'gptq']",
+        "model:quantization",
+        "transformers==4.49.0",
+    ),
     "no wheel": ("ERROR: Failed building wheel for tokenizers", "install:no-wheel", "newer transformers"),
 }
 
@@ -134,6 +198,9 @@ QUIET = {
     "a copied layer on an old release": "transformers==4.40.0\n"
     + crash("ValueError: not enough values to unpack (expected 3, got 2)", ("layers.py", "forward", THREE)),
     "a None that is no cache": own("n = image.shape[0]", "AttributeError: 'NoneType' object has no attribute 'shape'"),
+    "a saved buffer among other keys": STATE.format('"head.weight", "bert.embeddings.position_ids"'),
+    "a checkout of the library": "ImportError: cannot import name 'load_metric' from 'datasets' "
+    "(/srv/datasets/src/datasets/__init__.py)",
     "a name with no sign of a dot": NO_REMOTE.format("acme"),
     "a crash after the install": "ERROR: Failed building wheel for tokenizers\n" + own("rows['id']", "KeyError: 'id'"),
     "a package that always compiles": "ERROR: Failed building wheel for flash-attn",
@@ -141,7 +208,7 @@ QUIET = {
     "a project's own library": "ImportError: libacme.so: cannot open shared object file: No such file or directory",
     "an import in a log, which may be a typo": f"ImportError: cannot import name 'Shad' from 'acme' ({SITE}/acme/a.py)",
 }
-OURS = ("changed:", "remote:", "install:", "system:", "checkout:", "incompatible:")
+OURS = ("changed:", "remote:", "install:", "system:", "checkout:", "incompatible:", "same-name:")
 
 
 @pytest.mark.parametrize("text", QUIET.values(), ids=QUIET)

@@ -14,6 +14,8 @@ from triage.report.parse import python_errors
 _QUOTE = "['\"`\u2018\u2019]?"
 _NO_MODEL_TYPE = re.compile(rf"has model type {_QUOTE}([\w.-]+){_QUOTE} but Transformers does not recognize")
 _NO_CLASS = re.compile(r"Tokenizer class (\w+) does not exist|Could not find module (\w+) in `?transformers")
+# `unittest.mock.patch`, which projects use on a library's internals.
+_NOT_PATCHED = re.compile(r"<(?:class|module) '([\w.]++)'[^>]{0,400}> does not have the attribute '(\w+)'")
 _BARE_IMPORT = re.compile(rf"cannot import name {_QUOTE}(\w++){_QUOTE}$")
 _NO_PICKLED = re.compile(r"Can't get attribute '(\w+)'(?: on <module '([\w.]+)')?")
 # As people retell it in a title: "SFTTrainer: unexpected keyword packing".
@@ -50,6 +52,8 @@ def missing_from(error: Error, owners: Owners) -> Iterator[Missing]:
         yield Missing(bare[1], tuple(owners.of(bare[1])), exact=False)
     if (attribute := python_errors.no_attribute(message)) and not attribute.circular:
         yield from _attribute(attribute, owners)
+    if patched := _NOT_PATCHED.search(message):
+        yield Missing(patched[2], (f"{patched[1]}.{patched[2]}",))
     if unknown := _NO_CLASS.search(message):
         yield Missing(unknown[1] or unknown[2], (f"transformers.{unknown[1] or unknown[2]}",), exact=False)
     if call := python_errors.unexpected_keyword(message):
@@ -88,7 +92,8 @@ def callees(callee: str, error: Error, owners: Owners, keyword: str = "") -> lis
         if root in _ALIASES or providing(root):
             return [f"{_ALIASES.get(root, root)}.{rest}"]
     # A long name with underscores is unlikely to be somebody's method as well.
-    return owners.of(function) if function in called or function.strip("_").count("_") > 1 else []
+    member = f"({keyword}=)" if keyword else ""
+    return owners.of(function, member) if function in called or function.strip("_").count("_") > 1 else []
 
 
 def _attribute(found: python_errors.NoAttribute, owners: Owners) -> Iterator[Missing]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from triage.packages import BY_NAME, CORE, INDEXED
+from triage.packages import BY_NAME, CORE, FRAMEWORKS, INDEXED
 from triage.releases.askers import REMOTE_CODE
 from triage.releases.history import history_of
 from triage.releases.index import PackageIndex, index_of_module
@@ -43,7 +43,7 @@ class Owners:
     def of(self, symbol: str, member: str = "") -> list[str]:
         """Its full name in the packages with the strongest link to it: an import, a frame, or a telling name.
 
-        With no link, a long `member` that the class has in some release of a package in use is enough.
+        With no link, a long `member` that the class has in some release is enough.
         """
         if self._is_own(symbol):
             return []
@@ -74,7 +74,8 @@ class Owners:
     def _having(self, symbol: str, member: str) -> list[str]:
         if not _LONG_MEMBER.search(member):
             return []
-        names = _names(symbol, self._indexes(self._in_use()))
+        in_use = self._in_use()
+        names = _names(symbol, self._indexes(name for name in INDEXED if name not in FRAMEWORKS or name in in_use))
         histories = ((name, history_of(name + member, self.installed.cache_dir)) for name in names)
         return [name for name, history in histories if history and history.present]
 

@@ -2,197 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from triage.answer import Finding
 from triage.explainers.case import Case
+from triage.explainers.versions.behaviour_table import CHANGES
 from triage.explainers.versions.boundary import crossed
 from triage.releases.askers import callers_of
 
-
-class Behaviour(NamedTuple):
-    key: str
-    package: str
-    version: str
-    message: str
-    """Words that the error's message holds. `|` separates alternatives."""
-    line: str
-    """A pattern for the failing line. Empty where the message is enough."""
-    cause: str
-    edit: str = ""
-    too_old: bool = False
-    inside: bool | None = None
-    """Whether that line has to be the package's own, or has to be someone else's."""
-
-
-_ATTENTION = r"= self\.self_attn\("
-_THREE = "Since transformers 4.48 an attention layer returns two values; before, it also returned the cache."
-_CACHE = r"past_key_value|kv_cache|layer_past"
-_TUPLES = (
-    "The code reads the cache of keys and values as tuples, or as `None` on the first step. Since transformers 4.42 "
-    "`generate` passes a `Cache` object, which starts empty."
-)
-_USE_THE_CACHE = "Take the length from `past_key_values.get_seq_length()`, and treat 0 as no cache"
-CHANGES = (
-    Behaviour(
-        "attention-outputs",
-        "transformers",
-        "4.48",
-        "(expected 3, got 2)",
-        _ATTENTION,
-        f"{_THREE} This copy of a decoder layer still unpacks three.",
-        "Unpack two values: the cache is updated in place",
-        inside=False,
-    ),
-    Behaviour(
-        "attention-outputs",
-        "transformers",
-        "4.48",
-        "too many values to unpack (expected 2",
-        _ATTENTION,
-        f"{_THREE} The attention code that was patched in still returns three.",
-        "Return only the output and the weights from the patched `forward`",
-        inside=True,
-    ),
-    Behaviour(
-        "attention-outputs",
-        "transformers",
-        "4.48",
-        "(expected 3, got 2)",
-        _ATTENTION,
-        f"{_THREE} The attention code that was patched in returns two, and your release unpacks three.",
-        too_old=True,
-        inside=True,
-    ),
-    Behaviour(
-        "position-embeddings",
-        "transformers",
-        "4.48",
-        "cannot unpack non-iterable NoneType",
-        r"cos, sin = position_embeddings",
-        "Since transformers 4.48 the model computes the rotary embeddings and passes them to each layer. This code "
-        "calls a layer itself, and passes no `position_embeddings`.",
-        "Pass `position_embeddings=model.model.rotary_emb(hidden_states, position_ids)` to each layer",
-    ),
-    Behaviour(
-        "layer-outputs",
-        "transformers",
-        "4.54",
-        "'tuple' object has no attribute 'dtype'",
-        r"input_dtype = hidden_states\.dtype",
-        "Since transformers 4.54 a decoder layer returns a tensor. A layer or hook that was patched in still returns "
-        "a tuple, which reaches the next layer's norm.",
-        "Return the hidden states alone from the patched layer",
-        inside=True,
-    ),
-    Behaviour(
-        "rotary-length",
-        "transformers",
-        "4.39",
-        "forward() got an unexpected keyword argument 'seq_len'",
-        r"rotary_emb",
-        "Llama's rotary embedding stopped taking `seq_len` in transformers 4.39, and other models followed by 4.45.",
-        "Call it as `self.rotary_emb(value_states, position_ids)`",
-        inside=False,
-    ),
-    Behaviour(
-        "tuple-cache",
-        "transformers",
-        "4.42",
-        "'NoneType' object has no attribute 'shape'|'NoneType' object has no attribute 'size'",
-        rf"(?:{_CACHE})s?\[[^\]]+\]\[[^\]]+\]\.s",
-        _TUPLES,
-        _USE_THE_CACHE,
-        inside=False,
-    ),
-    Behaviour("tuple-cache", "transformers", "4.42", "Cache only has 0 layers", "", _TUPLES, _USE_THE_CACHE),
-    Behaviour(
-        "llava-config",
-        "transformers",
-        "4.36",
-        "|".join(f"'LlavaConfig' object has no attribute '{name}" for name in ("attention_", "rope_", "mlp_bias")),
-        "",
-        "transformers 4.36 added a `LlavaConfig` of its own for the model type `llava`. It is loaded in place of the "
-        "project's class, and lacks Llama's settings.",
-        "Pass `from_pretrained` a `config` that the project's own `LlavaConfig` loaded",
-    ),
-    Behaviour(
-        "text-config",
-        "transformers",
-        "4.45",
-        "'dict' object has no attribute 'to_dict'",
-        r"decoder_config\.to_dict",
-        "Since transformers 4.45 the generation settings are also read from `text_config`. This model's class leaves "
-        "that part of `config.json` as a plain dictionary.",
-        "If the checkpoint is a `-hf` conversion, load it with transformers' own class",
-    ),
-    Behaviour(
-        "initialize-weights",
-        "transformers",
-        "4.52",
-        "object has no attribute '_initialize_weights'",
-        "",
-        "Since transformers 4.52 loading calls `_initialize_weights` on each submodule that has an `_init_weights`. "
-        "This model has a plain `nn.Module` with a method of that name.",
-        "Rename that module's `_init_weights`",
-    ),
-    Behaviour(
-        "supports-sdpa",
-        "transformers",
-        "4.54",
-        "object has no attribute '_supports_sdpa'",
-        "",
-        "Since transformers 4.54 the constructor reads `_supports_sdpa`. This model's code takes it from a submodule "
-        "that does not exist yet.",
-        'Pass `attn_implementation="eager"` to `from_pretrained`',
-    ),
-    Behaviour(
-        "layer-count",
-        "transformers",
-        "4.56",
-        "ChatGLMConfig' object has no attribute 'num_hidden_layers'",
-        "",
-        "Since transformers 4.56 `generate` sizes its cache by `num_hidden_layers`, which ChatGLM calls `num_layers`.",
-    ),
-    Behaviour(
-        "rotary-dtype",
-        "transformers",
-        "4.50",
-        "Input and cos/sin must have the same dtype, got torch.float32 and torch.bfloat16",
-        "",
-        "In transformers 4.49, Qwen2.5-VL's vision attention casts its input to float32 for flash-attn and leaves "
-        "`cos` and `sin` in bfloat16. 4.50 casts all three.",
-        "Or pass `cos.float()` and `sin.float()` in `apply_rotary_pos_emb_flashatt`",
-        too_old=True,
-    ),
-    Behaviour(
-        "unpad-input",
-        "flash-attn",
-        "2.7",
-        "too many values to unpack (expected 4",
-        r"\bunpad_input\(",
-        "Since flash-attn 2.7 `unpad_input` returns five values, and this line unpacks four.",
-        "Add `*_` to the end of the names that the line unpacks",
-    ),
-    Behaviour(
-        "boolean-schema",
-        "pydantic",
-        "2.11",
-        "argument of type 'bool' is not",
-        r"if \"const\" in schema",
-        "pydantic 2.11 writes `additionalProperties: true` into schemas, which older releases of gradio cannot read.",
-        "Upgrade gradio",
-    ),
-    Behaviour(
-        "keyword-only",
-        "librosa",
-        "0.10",
-        "mel() takes 0 positional|resample() takes 1 positional|pad_center() takes 1 positional",
-        "",
-        "Since librosa 0.10 most arguments have to be passed by keyword.",
-        "Name each argument, as in `sr=16000`",
-    ),
-)
 _SEARCHED_CHARACTERS = 20_000
 
 
@@ -202,7 +18,7 @@ def explain(case: Case) -> Iterator[Finding]:
     # A line that was pasted without its frame does not show whose it is.
     line = frames[0].code if frames else case.report.text[:_SEARCHED_CHARACTERS]
     for change in CHANGES:
-        if not any(words in failure.message for words in change.message.split("|")) or not re.search(change.line, line):
+        if not _says(failure.message[:2000], change.message) or not re.search(change.line, line):
             continue
         if change.inside is not None and change.inside != bool(frames and frames[0].package == change.package):
             continue
@@ -210,3 +26,9 @@ def explain(case: Case) -> Iterator[Finding]:
         details = (change.key, change.package, change.version, change.cause)
         yield from filter(None, [crossed(case, *details, too_old=change.too_old, edit=change.edit, asker=asker)])
         return
+
+
+def _says(message: str, wording: str) -> bool:
+    if wording.endswith("$"):
+        return bool(re.search(wording, message))
+    return any(words in message for words in wording.split("|"))

@@ -10,6 +10,7 @@ from triage.packages import named, providing
 from triage.quoting import quoted
 from triage.releases.installed import written
 from triage.releases.pin import pin_for
+from triage.report import Error
 from triage.report.parse.paths import locate
 
 _SYMBOL = re.compile(r"(?<!\S)(\S{1,400}\.so[\d.]*): (?:undefined symbol:|symbol) (\w+)")
@@ -19,6 +20,8 @@ _BUILT_FOR = re.compile(r"xFormers (?:was built for|wasn.t buil[dt] with CUDA)")
 _NO_VLLM_OPERATOR = re.compile(r"'_OpNamespace' '(?:_C|_moe_C|_C_cache_ops|_vllm_fa2_C)' object has no attribute")
 # These builds of vLLM leave many operators out.
 _OTHER_BACKEND = re.compile(r"cpu_(?:executor|worker)\.py|rocm_flash_attn|ROCM used to build PyTorch *: \d")
+_SPLIT_TORCH = re.compile(r"libtorch_cuda_(?:cu|cpp)\.so: cannot open")
+_OTHER_TOOLKIT = re.compile(r"detected CUDA version \(([\d.]{1,8})\) mismatches[^(]{1,80}\(([\d.]{1,8})\)")
 _UNBUILT = re.compile(r"No module named '(\w{1,40})\._(?:moe_)?C'")
 _SYSTEM_LIBRARY = re.compile(
     r"version .(GLIBC|GLIBCXX|CXXABI)_([\d.]{1,12})' not found(?: \(required by ([^)]{1,400}))?"
@@ -57,9 +60,31 @@ def explain(case: Case) -> Iterator[Finding]:
         elif system := _SYSTEM_LIBRARY.search(message):
             yield _old_system_library(system[1], system[2], system[3] or "")
             return
+        elif _SPLIT_TORCH.search(message) and (package := _importer(error)):
+            yield _other_torch(package, "links to a library that only some older builds of torch have", case)
+            return
+        elif toolkit := _OTHER_TOOLKIT.search(message):
+            yield _other_toolkit(toolkit[1], toolkit[2])
+            return
         elif _BUILT_FOR.search(message):
             yield _other_torch("xformers", "could not load its CUDA kernels", case)
             return
+
+
+def _importer(error: Error) -> str | None:
+    return next((frame.package for frame in reversed(error.frames) if frame.package not in ("python", "torch")), None)
+
+
+def _other_toolkit(nvcc: str, built_with: str) -> Finding:
+    cause = (
+        f"An extension is compiled with the system's `nvcc`, which is CUDA {nvcc}. Your torch brings its own CUDA "
+        f"{built_with}, and the major versions have to match."
+    )
+    fixes = (
+        Fix(f"Install the CUDA {built_with} toolkit, and point `CUDA_HOME` at it"),
+        Fix(f"Or install a build of torch for CUDA {nvcc.partition('.')[0]}"),
+    )
+    return Finding("compiled:toolkit", "The CUDA toolkit does not match your build of torch", cause, fixes=fixes)
 
 
 def _other_torch(package: str, symptom: str, case: Case) -> Finding:

@@ -157,7 +157,7 @@ def _may_be_either(api: Api, installed: Installed) -> bool:
     """A name that did not last long, and nothing to date the reporter's release by."""
     first, *_, last = api.history.index.listed(api.history.present) * 2
     is_dated = installed.candidates(api.package) or (api.asked_by and installed.candidates(api.asked_by))
-    is_brief = first.date and last.date and (last.date - first.date).days < _BRIEF_DAYS
+    is_brief = first.date and last.date and (last.date - first.date).days < _BRIEF_DAYS and first.date.year > 2022
     return bool(api.first and api.last and is_brief and not is_dated and _could_predate(api))
 
 

@@ -13,6 +13,11 @@ from triage.releases import resolve
 from triage.releases.api import Api
 from triage.report.parse import python_errors
 
+# LLaVA and its forks import every model class inside one `try`, and take them from there with `import *`.
+_HIDDEN_CLASS = re.compile(
+    r"name '(?P<name>Llava\w{1,30}ForCausalLM)' (?:is not defined|from '(?P<package>\w{0,30}llava\w{0,30})\.model')"
+)
+
 
 def explain(case: Case) -> Iterator[Finding]:
     api = case.api
@@ -56,6 +61,8 @@ def _swallowed(case: Case) -> Finding | None:
     failure = case.failure
     missing = python_errors.no_import(failure.message)
     last = failure.frames[-1] if failure.frames else None
+    if hidden := _HIDDEN_CLASS.search(failure.message[:500]) if not case.own_source else None:
+        return _hidden_error(quoted(f"{hidden['package'] or 'llava'}/model/__init__.py"), hidden["name"])
     if not (missing and last) or missing.circular or not missing.location.endswith("__init__.py"):
         return None
     is_reexport = last.path.endswith("__init__.py") and last.code.startswith("from .")
@@ -64,9 +71,12 @@ def _swallowed(case: Case) -> Finding | None:
     file = case.workspace.inside(Path(missing.location)) if case.workspace else None
     if file and file.is_file() and "except" not in read_source(file):
         return None
-    path = quoted("/".join([*missing.module.split("."), "__init__.py"]))
+    return _hidden_error(quoted("/".join([*missing.module.split("."), "__init__.py"])), missing.name)
+
+
+def _hidden_error(path: str, name: str) -> Finding:
     cause = (
-        f"The project itself expects {path} to provide {quoted(missing.name)}. Such files often import their classes "
+        f"The project itself expects {path} to provide {quoted(name)}. Such files often import their classes "
         "inside `try`/`except`, which hides the real error: usually a missing package or another transformers release."
     )
     fix = Fix(f"In {path}, put `raise` in the `except` block and run again to see the real error")

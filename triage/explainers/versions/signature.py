@@ -22,12 +22,24 @@ def explain(case: Case) -> Iterator[Finding]:
     if call is None or (case.api and case.api.explains):
         return
     owners = Owners(case.failure, f"{case.own_source}\n{case.report.text}", case.installed)
-    histories = (history_of(name, case.settings.cache_dir) for name in callees(call.callee, case.failure, owners))
+    names = callees(call.callee, case.failure, owners, call.keyword)
+    method = None if names else _trainers_method(call, case)
+    if method and not passing(method, call)[0] & method.index.bit(method.index.newest.version):
+        names = [method.name]
+    histories = (history_of(name, case.settings.cache_dir) for name in names)
     known = [history for history in histories if history and history.present]
     known = [history for history in known if len(known) == 1 or all(binding(history, call))]
     callee = known[0] if len(known) == 1 else None
     found = _override(call, callee, owners, case) or (_changed(call, callee, case) if callee else None)
     yield from filter(None, [found])
+
+
+def _trainers_method(call: FailedCall, case: Case) -> History | None:
+    """Before Python 3.10 the message has no class. A long name that `Trainer` defines is its own or an override's."""
+    if call.owner or call.function.strip("_").count("_") < 2:
+        return None
+    history = history_of(f"transformers.Trainer.{call.function}", case.settings.cache_dir)
+    return history if history and history.present else None
 
 
 def _override(call: FailedCall, callee: History | None, owners: Owners, case: Case) -> Finding | None:
@@ -39,7 +51,7 @@ def _override(call: FailedCall, callee: History | None, owners: Owners, case: Ca
         else [f"{base}.{call.function}" for base in owners.bases_of(call.owner, call.function)]
     )
     bases = (history_of(name, case.settings.cache_dir) for name in names or _callers_method(call, case))
-    base = next((item for item in bases if item and item.present), None)
+    base = next((item for item in bases if item and item.present), None if callee else _trainers_method(call, case))
     if base is None:
         return None
     index, installed = base.index, case.installed

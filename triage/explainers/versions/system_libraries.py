@@ -1,10 +1,12 @@
-"""A shared library that a wheel expects the operating system to supply."""
+"""A shared library or a standard module that the code expects the system to supply."""
 
 import re
 from collections.abc import Iterator
 
 from triage.answer import Finding, Fix
 from triage.explainers.case import Case
+from triage.quoting import quoted
+from triage.report.parse import python_errors
 
 _ABSENT = re.compile(r"\b(lib[\w+-]{1,40}?)(?:-?[\d.]*)\.so[\d.]*'?: cannot open shared object file")
 _GRAPHICAL = ("libGL", "libgthread", "libglib", "libSM", "libXext", "libXrender", "libxcb")
@@ -18,6 +20,10 @@ DEBIAN = {
     "libgomp": "libgomp1",
     "libibverbs": "libibverbs1",
 }
+_FROM_NVIDIA = ("libcudnn", "libcublas", "libcublasLt", "libcusparse", "libcusparseLt", "libnccl", "libcupti")
+_UNIX_ONLY = ("fcntl", "resource", "pwd", "termios", "SIGALRM", "SIGUSR1", "SIGKILL", "fork")
+_NO_STANDARD = re.compile(r"No module named '(?:fcntl|resource|pwd|termios)'|module 'signal' has|'os' has no \w+ 'fork")
+_BUILT_IN = {"_lzma": "liblzma-dev", "_bz2": "libbz2-dev", "_sqlite3": "libsqlite3-dev", "_ctypes": "libffi-dev"}
 _TORCH_DLL = re.compile(r"WinError 126.{0,300}?torch\\+lib\\+fbgemm\.dll")
 
 
@@ -32,6 +38,16 @@ def explain(case: Case) -> Iterator[Finding]:
             steps = 'export LD_LIBRARY_PATH="$CONDA_PREFIX/lib:$LD_LIBRARY_PATH"'
             fix = Fix("Add the environment's `lib` folder to that path", steps=steps)
             yield Finding("system:libpython", "The loader cannot find `libpython`", cause, fixes=(fix,))
+        elif absent and absent[1] in _FROM_NVIDIA:
+            yield _no_nvidia_library(absent[0].partition(":")[0])
+        elif (name := python_errors.subject(message)) in _UNIX_ONLY and _NO_STANDARD.search(message):
+            cause = f"Python has `{name}` only on Linux and macOS, and pip cannot add it."
+            fix = Fix("Run the code on Linux or under WSL, or remove the part that uses it")
+            yield Finding("system:windows", "This code does not run on Windows", cause, fixes=(fix,))
+        elif name in _BUILT_IN and message.startswith("No module named"):
+            cause = f"`{name}` is part of Python. It is left out when Python is compiled without {_BUILT_IN[name]}."
+            fix = Fix(f"Install {_BUILT_IN[name]} and build Python again, or use a Python from conda or uv")
+            yield Finding("system:python-build", f"This Python was built without `{name}`", cause, fixes=(fix,))
         elif "fbgemm" in message and _TORCH_DLL.search(message):
             cause = "torch 2.4.0 for Windows needs `libomp140.x86_64.dll`, which neither it nor Windows includes."
             fix = Fix("Upgrade torch to 2.4.1 or later", requirements=("torch>=2.4.1",))
@@ -39,6 +55,18 @@ def explain(case: Case) -> Iterator[Finding]:
         else:
             continue
         return
+
+
+def _no_nvidia_library(file: str) -> Finding:
+    cause = (
+        f"torch gets {quoted(file)} from an `nvidia-*` package that it pins. That package is missing or at another "
+        "major version, or the code that asks for it was built for another CUDA than your torch."
+    )
+    fixes = (
+        Fix("If `import torch` fails too, reinstall torch with its dependencies, from one package index"),
+        Fix("Otherwise install the build of the failing package for the CUDA that `torch.version.cuda` shows"),
+    )
+    return Finding("system:nvidia", f"No installed NVIDIA package has {quoted(file)}", cause, fixes=fixes, general=True)
 
 
 def _not_installed(library: str) -> Finding:

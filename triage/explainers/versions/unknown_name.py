@@ -1,6 +1,7 @@
 """A name or model type that no release of its package has."""
 
 import difflib
+import re
 from collections.abc import Iterator
 
 from triage.answer import Finding, Fix, Location
@@ -30,6 +31,8 @@ def explain(case: Case) -> Iterator[Finding]:
         yield _context(api, f"{text} {wording.beyond(api)}")
     elif api.kind == "model-type":
         yield _custom_model(api, text)
+    elif api.kind != "attribute" and (moved := _in_models(api)):
+        yield _before_the_models_folder(api, moved)
     elif not asker and (meant := _meant(api, case.installed)):
         yield _other_name(api, meant, text)
     elif api.history.unseen:
@@ -69,6 +72,21 @@ def _before_the_index(api: Api, text: str) -> Finding:
     fix = Fix(f"Install the {api.package} that the project's requirements name, or one from when its code was written")
     title = f"The code was written for another {api.package}"
     return Finding(api.id, title, cause, fixes=(fix,), verification=wording.SOURCE_CHECKED, general=True)
+
+
+def _in_models(api: Api) -> str | None:
+    """Before transformers 4.0, which is not indexed, each model's files lay at the top of the package."""
+    flat = re.fullmatch(r"transformers\.((?:modeling|tokenization|configuration)_(\w+?)(?:_fast)?)", api.name)
+    moved = f"transformers.models.{flat[2]}.{flat[1]}" if flat else ""
+    return moved if moved and resolve.resolve(api.history.index, moved) else None
+
+
+def _before_the_models_folder(api: Api, moved: str) -> Finding:
+    cause = f"transformers 4.0 moved {wording.subject(api)} to `{moved}`."
+    pin = Fix("Or pin transformers below 4", requirements=("transformers<4",), workaround=True)
+    fixes = (Fix(f"Import from `{moved}`"), pin)
+    title = "The code was written for transformers 3 or earlier"
+    return Finding(api.id, title, cause, fixes=fixes, verification=wording.SOURCE_CHECKED)
 
 
 def _context(api: Api, text: str) -> Finding:
