@@ -179,6 +179,11 @@ CASES = {
         "model:quantization",
         "transformers==4.49.0",
     ),
+    "an error retold after `raise`": (
+        "It stops and will raise AttributeError: module 'gradio' has no attribute 'Variable'",
+        "changed:",
+        "`gr.State`",
+    ),
     "no wheel": ("ERROR: Failed building wheel for tokenizers", "install:no-wheel", "newer transformers"),
 }
 

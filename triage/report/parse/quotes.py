@@ -111,7 +111,9 @@ def _typed(lines: list[Line], line: Line) -> Error | None:
     for match in _TYPED.finditer(text):
         before = text[max(0, match.start() - 100) : match.start()]
         name = _CANONICAL.get(match["type"].lower().replace(" ", ""), match["type"])
-        if _SOURCE_CODE.search(before) or is_metric(name) or "Warning: " in before:
+        # No statement has a colon after the exception that it raises.
+        is_retold = before.endswith("raise ") and text.startswith(": ", match.end("type"))
+        if (_SOURCE_CODE.search(before) and not is_retold) or is_metric(name) or "Warning: " in before:
             continue
         if quote := match["quote"]:
             message = text[match.end() :].partition(f"{quote})")[0]
