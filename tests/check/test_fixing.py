@@ -92,7 +92,7 @@ def test_adamw_is_for_review_where_its_old_defaults_cannot_be_written(tmp_path, 
 
 def test_padding_survives_the_move_from_encode_plus(tmp_path):
     code = "def get(self):\n    self.tokenizer.encode_plus(\n            t, pad_to_max_length=True)\n"
-    assert fixed(tmp_path, code).endswith('self.tokenizer(\n            t, padding="max_length")\n')
+    assert fixed(tmp_path, code).endswith('self.tokenizer(\n            t, padding="longest")\n')
 
 
 def test_a_missing_import_goes_only_if_nothing_uses_it(tmp_path):

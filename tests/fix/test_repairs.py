@@ -210,7 +210,7 @@ data = LineByLineTextDataset(tokenizer=tok, file_path=config["file"], block_size
 args = TrainingArguments(**QUICK, learning_rate=config["rate"])
 Trainer(model, args, DataCollatorForLanguageModeling(tok, mlm=False), data).train()
 """,
-        "def LineByLineTextDataset(",
+        "class LineByLineTextDataset(",
         "file: lines.txt",
         "rate: 2.0e-4",
         'tok.add_special_tokens({"pad_token": "[PAD]"})',

@@ -80,6 +80,8 @@ class Scan:
         used: list[Rewrite] = []
         for rewrite in advice.rewrites:
             new = [edit for edit in edits_of(self.project, [rewrite]) if edit not in edits]
+            if isinstance(rewrite, Replace) and any(edit.clashes(other) for edit in new for other in edits):
+                continue  # An earlier, longer pattern has covered it.
             if not new and not used and not isinstance(rewrite, Replace):
                 break
             used += [rewrite] if new else []

@@ -11,7 +11,7 @@ from triage.check.rules.imports import PLAIN, missing
 from triage.check.scan import Advice, Fault, Scan, pinned
 from triage.check.signatures import TOKENIZER, typed
 from triage.releases.migrations import Migration, for_keyword, for_name
-from triage.releases.migrations.names import CACHE
+from triage.releases.migrations.members import CACHE
 from triage.rewrite import Keyword, Name
 from triage.rewrite.modules import Module
 from triage.rewrite.names import Ref, bases_of, names_of, resolve

@@ -16,6 +16,7 @@ from triage.rewrite.apply import edits_of
 from triage.rewrite.arguments import given_to
 from triage.rewrite.modules import Module
 from triage.rewrite.names import is_own
+from triage.rewrite.orphans import is_unused
 
 # Packages whose source shows all their names. Another may add some in compiled code or at run time.
 PLAIN = ("transformers", "trl", "peft", "accelerate", "datasets", "huggingface_hub")
@@ -43,7 +44,7 @@ def _import(scan: Scan, module: Module, statement: ast.Import | ast.ImportFrom) 
             fault = _missing_module(scan, module, statement, written, found)
         else:
             fault, span = missing(scan, name, found, module, alias), module.span(alias)
-        if fault and found.missing and not _is_fixed(scan, fault) and _is_unused(scan, module, alias):
+        if fault and found.missing and not _is_fixed(scan, fault) and is_unused(scan.project, module, alias):
             removal = Name(old=name, new="", applicability="safe")
             advice = Advice("Remove the import, which nothing uses", pinned([removal], module.document, start))
             fault = replace(fault, advice=advice)
@@ -53,17 +54,6 @@ def _import(scan: Scan, module: Module, statement: ast.Import | ast.ImportFrom) 
 def _is_fixed(scan: Scan, fault: Fault) -> bool:
     rewrites = fault.advice.rewrites if fault.advice and not fault.advice.requirements else ()
     return bool(rewrites) and rewrites[0].applicability == "safe" and bool(edits_of(scan.project, rewrites[:1]))
-
-
-def _is_unused(scan: Scan, module: Module, alias: ast.alias) -> bool:
-    """Nor offered to other files, nor named in a string or in a cell that could not be read."""
-    name = alias.asname or alias.name
-    if not name.isidentifier() or name in module.uses or module.path.endswith("__init__.py"):
-        return False
-    texts = [str(node.value) for node in module.nodes(ast.Constant) if node.value == name]
-    texts += (cell.source for cell in module.document.cells if cell.number in module.bad_cells or "%" in cell.source)
-    texts += (scan.project.text(path) for path in scan.project.importers(module.path) if path != module.path)
-    return not any(name in text for text in texts)
 
 
 def _not_installed(scan: Scan, module: Module, name: str) -> Fault | None:
@@ -112,7 +102,7 @@ def missing(scan: Scan, name: str, found: Found, module: Module, node: ast.AST) 
     is_certain = root in PLAIN or root in libraries.from_source or change.known
     if found.open or (root == "torch" and not change.known):
         return None
-    row, advice = for_name(name), _advice(scan, name, change)
+    row, advice = for_name(name), _advice(scan, name, change, module.code)
     if advice is None and not change.known:
         owners = libraries.find(parent).items
         if similar := nearest(last, (member for item in owners for member in item.members()), 0.85):
@@ -160,13 +150,13 @@ def _placed(advice: Advice, module: Module, node: ast.AST) -> Advice:
     return replace(advice, rewrites=tuple(rewrites))
 
 
-def _advice(scan: Scan, name: str, change: NameChange) -> Advice | None:
+def _advice(scan: Scan, name: str, change: NameChange, code: str = "") -> Advice | None:
     libraries, row = scan.libraries, for_name(name)
     if change.added_in:
         requirement = f"{change.package}>={change.added_in}"
         return Advice(f"Upgrade to `{requirement}`", requirements=(requirement,))
     if row and row.rewrites and not (row.successor and libraries.find(row.successor).missing):
-        return _from_row(scan, row, name)
+        return _from_row(scan, row.suited_to(code), name)
     history = change.history
     # What the module only imported is still where it came from.
     origins = [item.origin for item in history.definitions if item.origin] if history else []

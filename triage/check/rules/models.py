@@ -6,12 +6,13 @@ from collections.abc import Iterator
 
 from triage.check.changes import change_of
 from triage.check.problem import Problem, Severity
+from triage.check.rules import subclasses
 from triage.check.rules.calls import Calls, CallSite
-from triage.check.scan import Advice, Fault
+from triage.check.scan import Advice
 from triage.check.signatures import TOKENIZER, typed
 from triage.releases.migrations.arguments import MODELS
 from triage.rewrite import Insert, Keyword, Replace
-from triage.rewrite.names import Ref, assigned, names_of, resolve
+from triage.rewrite.names import assigned, resolve
 from triage.rewrite.patterns import matches
 from triage.rewrite.slots import literal
 
@@ -31,8 +32,7 @@ def check(calls: Calls) -> Iterator[Problem]:
     for call in calls.named("half", "float"):
         yield from _quantized_cast(call)
     yield from _added_tokens(calls, loaders)
-    for node in calls.module.nodes(ast.ClassDef):
-        yield from _subclass(calls, node)
+    yield from subclasses.check(calls.scan, calls.module)
 
 
 def _flash_attention(call: CallSite) -> list[Problem]:
@@ -177,43 +177,3 @@ def _added_tokens(calls: Calls, loaders: list[CallSite]) -> list[Problem]:
         cause,
         advice,
     )
-
-
-def _subclass(calls: Calls, node: ast.ClassDef) -> Iterator[Problem]:
-    scan, module = calls.scan, calls.module
-    bases = list(names_of(scan.project, Ref("", module, node)))[1:] if node.bases else []
-    if not matches("transformers.*PreTrainedModel", bases):
-        return
-    source, start = module.source(node), module.code.find(node.name, module.span(node)[0] + 5)
-    faults = []
-    if scan.libraries.at_least("transformers 5.0"):
-        tied = [item.value for item in module.bindings.get((node, "_tied_weights_keys"), [])]
-        if any(isinstance(value, ast.List) and value.elts for value in tied):
-            cause = "Since transformers 5.0 it maps each tied weight to its source."
-            advice = Advice('Write a dict, such as `{"lm_head.weight": "model.embed_tokens.weight"}`')
-            faults.append(
-                ("tied-weights-keys-list", "_tied_weights_keys", "`_tied_weights_keys` is a list", cause, advice)
-            )
-        is_built = "super(" in source and "self." in source and (node, "__init__") in module.bindings
-        if (
-            is_built
-            and "post_init" not in source
-            and len(node.bases) == 1
-            and not node.name.endswith("PreTrainedModel")
-        ):
-            cause = "Since transformers 5.0, loading and saving read what `post_init` sets up."
-            advice = Advice("End `__init__` with `self.post_init()`")
-            faults.append(
-                ("post-init-not-called", "post_init", f"`{node.name}` never calls `post_init`", cause, advice)
-            )
-    generates = (node, "prepare_inputs_for_generation") in module.bindings and (node, "generate") not in module.bindings
-    if generates and scan.libraries.at_least("transformers 4.53") and not matches("*GenerationMixin", bases):
-        cause, advice = (
-            "`PreTrainedModel` no longer inherits it.",
-            Advice("Add `GenerationMixin` to the bases, after the model"),
-        )
-        faults.append(
-            ("generation-mixin-missing", "GenerationMixin", f"`{node.name}` has no `generate`", cause, advice)
-        )
-    for fault in faults:
-        yield from scan.in_code(module, node, Fault(*fault, "warning"), span=(start, start + len(node.name)))

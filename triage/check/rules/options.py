@@ -102,6 +102,9 @@ def _from_row(row: Migration, signature: Signature, given: Given, slot: Slot) ->
         # `max_length` truncates by itself only while `padding` is not set.
         cut = Keyword(call="", name="truncation", value="True", applicability="safe" if given.complete else "review")
         return Advice(f"{row.advice}, and go on truncating", (*row.rewrites, cut))
+    if name == "pad_to_max_length" and other is None and given.complete and not given.get("max_length"):
+        longest = Keyword(call="", name=name, rename=new, value='"longest" if $value else False', applicability="safe")
+        return Advice(row.advice, (longest,))  # With no length, that is what it meant.
     if other is None:
         return advice
     if name == "warmup_ratio" and not (isinstance(other.value, int | float) and other.value > 0) and slot.code:

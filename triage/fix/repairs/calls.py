@@ -15,7 +15,10 @@ _RENAMED_LABELS = ("masked_lm_labels", "lm_labels")
 
 def _forward_calls(scene: Scene) -> list[Site]:
     """Calls of a loaded model, under the name that it was loaded by or by the keywords of one."""
-    names = {site.target for site in scene.models}
+    built = scene.calls(
+        "transformers.*Model|transformers.*[a-zA-Z0-9]For[A-Z]*", "transformers.DataCollator*|*.*Pipeline"
+    )
+    names = {site.target for site in (*scene.models, *built, *scene.calls("transformers.AutoModel*.from_config"))}
     calls = (site for site in scene.nodes(ast.Call) if site.callee not in ("generate", "dict", "from_pretrained"))
     return [
         call
@@ -29,11 +32,16 @@ def unpacked_output(scene: Scene) -> Iterator[Remedy]:
         return
     edits = []
     for call in _forward_calls(scene):
-        targets = getattr(call.module.parents[call.node], "targets", ())
-        if targets and isinstance(targets[0], ast.Tuple) and not call.slot("return_dict"):
+        if _is_unpacked(call) and not call.slot("return_dict"):
             edits += call.with_keyword("return_dict", "False")
     cause = "Since transformers 4 a model returns a mapping, and unpacking that gives the names of its fields."
     yield Remedy("fix:output-unpacked", "The model's output is unpacked as a tuple", cause, "Ask for a tuple", edits)
+
+
+def _is_unpacked(call: Site) -> bool:
+    """At once, or through a variable."""
+    assignments = (node for node in call.module.nodes(ast.Assign) if isinstance(node.targets[0], ast.Tuple))
+    return any(call.at(node.value).origin() == call for node in assignments)
 
 
 def no_loss(scene: Scene) -> Iterator[Remedy]:
@@ -149,7 +157,8 @@ def own_pickle(scene: Scene) -> Iterator[Remedy]:
     call = scene.running("load")
     path = call.argument("f", 0) if call and scene.says("Weights only load failed") else None
     saved = (site.argument("f", 1) for site in scene.calls("torch.save"))
-    if call and path and any(site and site.origin().code == path.origin().code for site in saved):
+    is_trainers = path and scene.last("trainer") and re.search(r"training_args\.bin|rng_state", path.origin().code)
+    if call and path and (is_trainers or any(site and site.origin().code == path.origin().code for site in saved)):
         yield Remedy(
             "torch-load-weights-only",
             "`torch.load` now loads only weights unless it is told otherwise",

@@ -1,8 +1,10 @@
 """How the tokenizer is called."""
 
 import ast
+import re
 from collections.abc import Iterator
 
+from triage.fix.repairs.removed import fails_on_5
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
 from triage.quoting import quoted
@@ -27,7 +29,7 @@ def not_text(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("words-not-declared", "The rows are lists of words", cause, "Pass `is_split_into_words`", edits)
     frames = scene.crash.frames if scene.crash else ()
     kinds = {frame.values[name].type for frame in frames for name in ("text", "text_target") if name in frame.values}
-    if kind := next(iter(kinds & {"Column", "Series", "ndarray"}), None):
+    if kind := next((name for name in sorted(kinds) if re.search("Column|Series|[aA]rray$|Index$", name)), None):
         is_outside_map = not scene.passes_through("map")
         calls = [other for other in scene.tokenizer_calls if other == call or (is_outside_map and _alike(other, call))]
         given = (other.argument(*key) for other in calls for key in (("text", 0), ("text_pair", 1), ("text_target",)))
@@ -126,17 +128,21 @@ def no_mask_token(scene: Scene) -> Iterator[Remedy]:
 
 
 def chat_ids(scene: Scene) -> Iterator[Remedy]:
-    """The failing line uses what `apply_chat_template` returned, directly or after `.to(device)`."""
-    if not scene.stack or not scene.says("AttributeError|BatchEncoding|KeyError: 'shape'"):
-        return
-    used = {site.code for site in scene.stack[0].within(ast.Name)}
-    for call in scene.calls("*.apply_chat_template"):
-        names = {call.at(node).code for node in getattr(call.statement.node, "targets", ())}
-        is_unpacked = any(scene.mentions(f"**{name}") for name in names)
-        if call.slot("return_tensors") and not call.slot("return_dict") and names & used and not is_unpacked:
-            title = "`apply_chat_template` returns a mapping and not the ids"
-            cause = "Since transformers 5 `return_dict` is on by default."
-            yield Remedy("fix:chat-ids", title, cause, "Ask for the ids", call.with_keyword("return_dict", "False"))
+    """Code that takes what `apply_chat_template` returns for the ids can fail far from the call."""
+    edits = []
+    for call in scene.calls("*.apply_chat_template") if fails_on_5(scene) else ():
+        tokenize = call.slot("tokenize")
+        names = [call.at(node).code for node in getattr(call.statement.node, "targets", ())]
+        reads = r"(?:\[.(?:input_ids|attention_mask)|\.(?:input_ids|attention_mask|items|keys))"
+        as_mapping = (rf"\*\*{name}|(?<!\w){name}{reads}" for name in map(re.escape, (call.code, *names)))
+        is_mapping = any(re.search(pattern, call.module.code) for pattern in as_mapping)
+        is_row = isinstance(call.module.parents[call.node], ast.Lambda)
+        if not (call.slot("return_dict") or (tokenize and tokenize.value is not True) or is_mapping or is_row):
+            edits += call.with_keyword("return_dict", "False")
+    title = "`apply_chat_template` returns a mapping and not the ids"
+    yield Remedy(
+        "fix:chat-ids", title, "Since transformers 5 `return_dict` is on by default.", "Ask for the ids", edits
+    )
 
 
-FOR_FAILURE = (not_text, tensors_too_early, chat_template, chat_ids, unknown_special_token, blank_text, no_mask_token)
+FOR_FAILURE = (not_text, tensors_too_early, chat_template, unknown_special_token, blank_text, no_mask_token, chat_ids)

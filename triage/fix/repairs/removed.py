@@ -2,154 +2,99 @@
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
+from triage.fix.repairs.substitutes import SUBSTITUTES
 from triage.rewrite import statements
 from triage.rewrite.documents import Edit
 
-
-@dataclass(frozen=True)
-class Substitute:
-    does: str
-    code: str
-    side_effect: str = ""
-
-
-_DEFINITIONS = {
-    "TextDataset": Substitute(
-        "cuts the file's tokens into blocks",
-        """
-def TextDataset(tokenizer, file_path, block_size, overwrite_cache=False, cache_dir=None):
-    with open(file_path, encoding="utf-8") as file:
-        ids = tokenizer(file.read(), add_special_tokens=False)["input_ids"]
-    return [{"input_ids": ids[start : start + block_size]} for start in range(0, len(ids) - block_size + 1, block_size)]
-""",
-        "The tokens are not cached on disk, and no special tokens are put around a block.",
-    ),
-    "LineByLineTextDataset": Substitute(
-        "makes a row of each line",
-        """
-def LineByLineTextDataset(tokenizer, file_path, block_size):
-    with open(file_path, encoding="utf-8") as file:
-        lines = [line for line in file.read().splitlines() if line.strip()]
-    return [{"input_ids": ids} for ids in tokenizer(lines, truncation=True, max_length=block_size)["input_ids"]]
-""",
-    ),
-    "DataCollatorForCompletionOnlyLM": Substitute(
-        "masks all but the responses",
-        """
-def DataCollatorForCompletionOnlyLM(response_template, instruction_template=None, *, tokenizer, mlm=False):
-    def starts(ids, template):
-        marker = tokenizer.encode(template, add_special_tokens=False) if isinstance(template, str) else template
-        return [(at, at + len(marker)) for at in range(len(ids)) if marker and ids[at : at + len(marker)] == marker]
-
-    def collate(rows):
-        batch = tokenizer.pad([{"input_ids": row["input_ids"]} for row in rows], return_tensors="pt")
-        batch["labels"] = batch["input_ids"].new_full(batch["input_ids"].shape, -100)
-        for ids, labels in zip(batch["input_ids"], batch["labels"]):
-            responses, turns = starts(ids.tolist(), response_template), starts(ids.tolist(), instruction_template)
-            for _, start in responses if instruction_template else responses[-1:]:
-                end = min((at for at, _ in turns if at >= start), default=len(ids))
-                labels[start:end] = ids[start:end]
-        batch["labels"][batch["attention_mask"] == 0] = -100
-        return batch
-
-    return collate
-""",
-        "A row in which the template is not found has no labels, as before, but there is no warning.",
-    ),
-    "top_k_top_p_filtering": Substitute(
-        "applies the two warpers",
-        """
-def top_k_top_p_filtering(logits, top_k=0, top_p=1.0, filter_value=-float("inf"), min_tokens_to_keep=1):
-    from transformers import TopKLogitsWarper, TopPLogitsWarper
-
-    if top_k > 0:
-        logits = TopKLogitsWarper(top_k, filter_value, min_tokens_to_keep)(None, logits)
-    return TopPLogitsWarper(top_p, filter_value, min_tokens_to_keep)(None, logits) if top_p < 1 else logits
-""",
-    ),
-}
 _NUMPY = {
     **{name: name for name in ("float", "int", "object", "str", "complex")},
     **{"Inf": "{}.inf", "infty": "{}.inf", "NaN": "{}.nan", "float_": "{}.float64", "product": "{}.prod"},
+    **{"unicode_": "{}.str_", "string_": "{}.bytes_", "NAN": "{}.nan", "in1d": "{}.isin", "trapz": "{}.trapezoid"},
 }
-_PIPELINE = """
-def seq2seq_pipeline(task, model, tokenizer=None, device=None, **defaults):
-    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
-
-    model = AutoModelForSeq2SeqLM.from_pretrained(model) if isinstance(model, str) else model
-    model = model if device in (None, -1) else model.to(device)
-    tokenizer = tokenizer or model.name_or_path
-    tokenizer = AutoTokenizer.from_pretrained(tokenizer) if isinstance(tokenizer, str) else tokenizer
-    prefix = (getattr(model.config, "task_specific_params", None) or {}).get(task, {}).get("prefix", "")
-    key = {"summarization": "summary_text", "text2text-generation": "generated_text"}.get(task, "translation_text")
-
-    def generate(texts, truncation=False, **options):
-        texts = [prefix + text for text in ([texts] if isinstance(texts, str) else texts)]
-        inputs = tokenizer(texts, padding=True, truncation=truncation, return_tensors="pt").to(model.device)
-        outputs = model.eval().generate(**inputs, **{**defaults, **options})
-        return [{key: text} for text in tokenizer.batch_decode(outputs, skip_special_tokens=True)]
-
-    return generate
-"""
+_MISSING = (
+    r"cannot import name '(\w+)' from '(?:transformers|trl)|module '?(?:transformers|trl)'? has no attribute '?(\w+)|"
+    r"No module named '(transformers\.data\.\w+)"
+)
+_OF_THE_BASE = ("PaddingStrategy", "TruncationStrategy", "TextInput", "PreTokenizedInput", "EncodedInput")
 
 
-def _defined(site: Site, code: str) -> list[Edit]:
-    """After the imports that come before the site's own top-level statement, or that it is one of."""
-    module = site.module
+def fails_on_5(scene: Scene) -> bool:
+    """For what transformers 5 takes without a word and reads differently, so that any later line may fail."""
+    major = scene.rehearsal.workspace.packages.get("transformers", "").partition(".")[0] if scene.failure else ""
+    return major.isdecimal() and int(major) >= 5
+
+
+def defined(site: Site, code: str, imports: tuple[str, ...] = ()) -> list[Edit]:
+    """After the run of imports that the site is in, or else the last one before it. Nothing if the file has it."""
+    module, body = site.module, site.module.tree.body
     top = next(node for node in (site.node, *module.ancestors(site.node)) if module.parents.get(node) is module.tree)
-    body, position = module.tree.body, module.tree.body.index(top)  # type: ignore[arg-type]
-    rest = (node for node in body[position:] if not isinstance(node, ast.Import | ast.ImportFrom))
-    following = next(rest, None)
-    if following is None:
+    position = body.index(top)  # type: ignore[arg-type]
+    is_import = [isinstance(node, ast.Import | ast.ImportFrom) for node in body]
+    position = next((at for at in range(position, -1, -1) if is_import[at]), 0)
+    following = next((node for node, skip in zip(body[position:], is_import[position:], strict=True) if not skip), None)
+    if following is None or code.strip() in module.code:
         return []
-    start = module.document.line_starts[
-        min(n.lineno for n in [following, *getattr(following, "decorator_list", ())]) - 1
-    ]
-    return [module.document.edit(start, start, f"\n{code.strip()}\n\n\n")]
+    first = min(node.lineno for node in [following, *getattr(following, "decorator_list", ())])
+    earlier = body[: body.index(following)]
+    start = module.document.line_starts[(earlier[-1].end_lineno or 0) if earlier else first - 1]
+    header = "".join(f"{line}\n" for line in imports if site.at(following).importing(line))
+    gap = "\n" * (2 - module.code[start : start + 2].count("\n"))
+    return [module.document.edit(start, start, f"{header}\n\n{code.strip()}\n{gap}")]
+
+
+def substituted(site: Site, name: str, code: str, imports: tuple[str, ...] = ()) -> list[Edit]:
+    """A definition of `name` in place of the file's import of it, and of its uses through the library's module."""
+    whole = site.at(site.module.tree)
+    aliases = [item for item in whole.within(ast.alias) if _imported(item) == name]
+    uses = [item for item in whole.within(ast.Attribute) if item.code in (f"transformers.{name}", f"trl.{name}")]
+    if not (places := aliases or uses):
+        return []
+    first = min(places, key=lambda item: site.module.span(item.node))
+    others = {item.code.split()[-1] for item in aliases} - {name}
+    code = "\n\n\n".join([code.strip(), *(f"{other} = {name}" for other in sorted(others))])
+    edits = [statements.without_alias(site.module, item.node) for item in aliases]  # type: ignore[arg-type]
+    edits += [edit for item in uses for edit in item.replaced(name)]
+    return [*edits, *defined(first, code, imports)]
+
+
+def _imported(alias: Site) -> str:
+    source = getattr(alias.statement.node, "module", None) or ""
+    return alias.code.split()[0] if source.partition(".")[0] in ("transformers", "trl") else ""
 
 
 def helper(scene: Scene) -> Iterator[Remedy]:
-    found = scene.says(
-        r"cannot import name '(\w+)' from '(transformers|trl)|module '?(?:transformers|trl)'? has no attribute '?(\w+)"
-    )
-    name = (found[1] or found[3]) if found else ""
-    if name not in _DEFINITIONS or not scene.stack:
+    found = scene.says(_MISSING)
+    if not (found and scene.stack):
         return
-    definition, here = _DEFINITIONS[name], scene.stack[0]
-    aliases = [site for site in here.within(ast.alias) if site.code == name]
-    uses = [site for site in here.at(here.module.tree).within(ast.Attribute) if site.node.attr == name]  # type: ignore[attr-defined]
-    edits = [statements.without_alias(here.module, site.node) for site in aliases]  # type: ignore[arg-type]
-    edits += [edit for site in uses for edit in site.replaced(name)]
-    yield Remedy(
-        "completion-only-collator-removed" if "Completion" in name else "fix:removed-helper",
-        f"`{name}` has been removed",
-        "The installed release has nothing that takes the same arguments.",
-        f"Define a `{name}` of your own, which {definition.does}",
-        edits and [*edits, *_defined(uses[0] if uses and not aliases else here, definition.code)],
-        definition.side_effect,
-    )
-
-
-def seq2seq_pipeline(scene: Scene) -> Iterator[Remedy]:
-    call = scene.running("pipeline")
-    if (
-        call
-        and call.argument("model", 1)
-        and scene.says(r"task (summarization|translation|text2text)|KeyError: .translation.")
-    ):
-        is_defined = "def seq2seq_pipeline" in call.module.code
+    here = scene.stack[0]
+    names = [_imported(alias) for alias in here.within(ast.alias)] if found[3] else [found[1] or found[2]]
+    for name in [name for name in names if name in SUBSTITUTES][:1]:
+        new = SUBSTITUTES[name]
         yield Remedy(
-            "seq2seq-pipelines-removed",
-            "The summarization, translation and text2text pipelines have been removed",
-            "transformers 5 leaves these tasks to `generate`.",
-            "Define a small function that calls `generate` and returns the same rows",
-            [*([] if is_defined else _defined(call, _PIPELINE)), *call.function.replaced("seq2seq_pipeline")],
-            "The task's decoding defaults in the model's config, such as its number of beams, are not applied.",
+            "completion-only-collator-removed" if "Completion" in name else "fix:removed-helper",
+            f"`{name}` has been removed",
+            "The installed release has nothing that takes the same arguments.",
+            f"Define a `{name}` of your own, which {new.does}",
+            substituted(here, name, new.code, new.imports),
+            new.side_effect,
         )
+
+
+def tokenizer_module(scene: Scene) -> Iterator[Remedy]:
+    """transformers 5 serves some of its old tokenizer modules at run time, so `check` can't see what they lack."""
+    found = scene.says(r"(?:cannot import name '\w+' from|No module named) '(transformers\.[\w.]*tokenization_\w+)")
+    if found and scene.stack and isinstance(scene.stack[0].node, ast.ImportFrom):
+        lines: dict[str, list[str]] = {}
+        for alias in scene.stack[0].within(ast.alias):
+            source = "transformers" + ".tokenization_utils_base" * alias.code.startswith(_OF_THE_BASE)
+            lines.setdefault(source, []).append(alias.code)
+        indent = scene.stack[0].module.document.indent_at(scene.stack[0].module.span(scene.stack[0].node)[0])
+        code = f"\n{indent}".join(f"from {source} import {', '.join(names)}" for source, names in lines.items())
+        title, cause = f"`{found[1]}` has been split up", "transformers 5 has one tokenizer class for each model."
+        yield Remedy("fix:tokenizer-module", title, cause, "Import from the package", scene.stack[0].replaced(code))
 
 
 def seq2seq_batch(scene: Scene) -> Iterator[Remedy]:
@@ -191,4 +136,4 @@ def numpy_aliases(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("fix:numpy-alias", "An alias has been removed from NumPy", cause, "Use what it stood for", edits)
 
 
-FOR_FAILURE = (helper, seq2seq_pipeline, seq2seq_batch, numpy_aliases)
+FOR_FAILURE = (helper, tokenizer_module, seq2seq_batch, numpy_aliases)

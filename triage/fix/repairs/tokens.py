@@ -27,7 +27,8 @@ def _will_pad(scene: Scene) -> Iterator[Remedy]:
     is_set = any(
         map(scene.mentions, ("pad_token =", "pad_token=", "pad_token_id =", 'pad_token"', "pad_token'", "chat_"))
     )
-    if len(tokenizers) == 1 and "pad_token_id" not in tokenizers[0].ids and is_padded and not is_set:
+    is_whole = not any(site.statement in scene.stack for site in scene.tokenizers)
+    if len(tokenizers) == 1 and "pad_token_id" not in tokenizers[0].ids and is_padded and is_whole and not is_set:
         yield from _pad_token(scene)
 
 

@@ -5,13 +5,13 @@ import functools
 from collections import defaultdict
 from collections.abc import Sequence
 
-from triage.releases.migrations import arguments, names, others, trl
+from triage.releases.migrations import arguments, expressions, members, names, others, trl
 from triage.releases.migrations.model import Migration
 from triage.rewrite.patterns import matches, short
 
 __all__ = ["ROWS", "Migration", "for_keyword", "for_name", "migration_of"]
 
-ROWS = (*trl.ROWS, *arguments.ROWS, *names.ROWS, *others.ROWS)
+ROWS = (*trl.ROWS, *arguments.ROWS, *names.ROWS, *members.ROWS, *expressions.ROWS, *others.ROWS)
 
 
 @functools.cache
@@ -38,7 +38,8 @@ def for_keyword(callee: Sequence[str], keyword: str, value: object = ...) -> Mig
 def for_name(name: str) -> Migration | None:
     """For a module, a name or a class's attribute, from whichever module it is imported."""
     rows = (row for spelling in (name, short(name)) for row in _by_name().get(spelling, ()) if not row.owner)
-    return next(rows, names.TENSORFLOW if matches(names.TENSORFLOW_NAMES, [name, short(name)]) else None)
+    is_tensorflow = matches(names.TENSORFLOW_NAMES, [name, short(name)])
+    return next(rows, names.TENSORFLOW if is_tensorflow else names.in_model_folder(name))
 
 
 def migration_of(name: str) -> Migration | None:

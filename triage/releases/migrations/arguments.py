@@ -19,6 +19,7 @@ MODELS = "|".join(
 _TOKENIZERS = "transformers.*Tokenizer*|transformers.*Tokenizer*.__call__"
 _ENCODERS = f"{_TOKENIZERS}|transformers.*Tokenizer*.encode|transformers.*Tokenizer*.encode_plus"
 _ENCODERS += "|transformers.*Tokenizer*.batch_encode_plus"
+_PIPELINES = "transformers.pipeline|transformers.*Pipeline|transformers.*Pipeline.__call__"
 _REMOVED: dict[str, Any] = {"entry": "training-arguments-removed"}
 _V5: dict[str, Any] = {"since": "transformers 5.0"}
 BITSANDBYTES = (
@@ -105,6 +106,7 @@ _TRAINING = [
     renamed(TRAINERS, "tokenizer", "processing_class", entry="trainer-tokenizer-renamed"),
     renamed(ARGUMENTS, "evaluate_during_training", "eval_strategy", '"steps" if $value else "no"'),
     moved(TRAINERS, "prediction_loss_only", "args", position=1),
+    *dropped("transformers.*Trainer._save_checkpoint", "metrics", "The best metric is chosen before it is called."),
     renamed("*Trainer.train", "model_path", "resume_from_checkpoint"),
 ]
 
@@ -144,6 +146,18 @@ _LOADING = [
         **_V5,
     ),
     renamed(_ENCODERS, "pad_to_max_length", "padding", '"max_length"', if_value="True", ignored=True, **_V5),
+    renamed(
+        "transformers.*Tokenizer*.add_special_tokens",
+        "replace_additional_special_tokens",
+        "replace_extra_special_tokens",
+        **_V5,
+    ),
+    renamed(_PIPELINES, "grouped_entities", "aggregation_strategy", '"simple" if $value else "none"', **_V5),
+    renamed(_PIPELINES, "topk", "top_k", since="transformers 4.0"),
+    renamed(_PIPELINES, "multi_class", "multi_label", ignored=True, **_V5),
+    Migration(_PIPELINES, "return_all_scores", "Pass `top_k=None`", ignored=True, if_value="True", **_V5),
+    *dropped("*.generate", "return_legacy_cache", "The cache is a `Cache` object.", True, **_V5),
+    renamed("*.generate", "eos_token_ids", "eos_token_id", since="transformers 4.0"),
     renamed(_ENCODERS, "truncation_strategy", "truncation", ignored=True, **_V5),
     renamed(_ENCODERS, "is_pretokenized", "is_split_into_words", ignored=True, since="transformers 4.0"),
     renamed(f"{_TOKENIZERS}|transformers.*Tokenizer*.batch_encode_plus", "batch_text_or_text_pairs", "text", **_V5),

@@ -1,5 +1,6 @@
 """One row of the table, and short ways to write the usual ones."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -30,6 +31,14 @@ class Migration:
     """A word whose presence in the file makes a safe rewrite one for review."""
     needs: str = ""
     """A package to install for the new code."""
+    variants: tuple[tuple[str, str], ...] = ()
+    """Other successors of a name, each after a pattern for the code that it suits. The first that is found counts."""
+
+    def suited_to(self, code: str) -> "Migration":
+        for pattern, new in self.variants:
+            if re.search(pattern, code, re.IGNORECASE):
+                return replaced(self.name, new, review=True, lost="The class is chosen by the names in this file.")
+        return self
 
     @property
     def successor(self) -> str:
@@ -78,7 +87,7 @@ def rewritten(
         Replace(
             old=old,
             new=new,
-            imports=tuple(line for line in imports if line.split()[-1] in new),
+            imports=tuple(line for line in imports if re.search(rf"\b{line.split()[-1]}\b", new)),
             applicability="review" if review else "safe",
         )
         for old, new in pairs

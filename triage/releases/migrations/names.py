@@ -1,26 +1,41 @@
-"""What became of transformers' modules, classes, functions and attributes."""
+"""What became of transformers' modules, classes and functions."""
 
-from dataclasses import replace
+import re
 
+from triage.releases.migrations.members import TOKENIZER
 from triage.releases.migrations.model import Migration, gone, replaced, rewritten
 from triage.rewrite import Keyword, Name
 
-_V5 = "transformers 5.0"
 _ADAMW = "transformers.AdamW|transformers.optimization.AdamW"
-CACHE = "transformers.DynamicCache"
-_TOKENIZER = "transformers.PreTrainedTokenizerBase"
+_TPU = "transformers.is_torch_tpu_available"
+_CACHE_FOLDERS = "TRANSFORMERS_CACHE PYTORCH_TRANSFORMERS_CACHE PYTORCH_PRETRAINED_BERT_CACHE default_cache_path"
+_SEEING = (
+    "Beit CLIP ChineseCLIP ConditionalDetr ConvNext DPT DeformableDetr DeiT Detr Donut Flava GLPN ImageGPT LayoutLMv2 "
+    "LayoutLMv3 Levit MaskFormer MobileNetV1 MobileNetV2 MobileViT OwlViT Perceiver PoolFormer Segformer ViT VideoMAE "
+    "Vilt Yolos"
+)
+_SCHEDULES = {
+    "WarmupLinearSchedule": "linear",
+    "WarmupConstantSchedule": "constant",
+    "WarmupCosineSchedule": "cosine",
+    "WarmupCosineWithHardRestartsSchedule": "cosine_with_hard_restarts",
+}
+_OUTPUTS = {
+    "GreedySearch": "Generate",
+    "Sample": "Generate",
+    "BeamSearch": "GenerateBeam",
+    "BeamSample": "GenerateBeam",
+}
+_FLAT = re.compile(
+    r"transformers\.(?:modeling|tokenization|configuration)_((?:distil|al|camem|flau)?bert|(?:xlm_)?roberta|"
+    r"gpt2|openai|t5|m?bart|xlnet|xlm|electra|longformer|marian|pegasus|auto|encoder_decoder)"
+)
 
 
-def _called(method: str) -> Migration:
-    row = rewritten(f"{_TOKENIZER}.{method}", "Call the tokenizer itself", (f"$x.{method}(...)", "$x(...)"))
-    lost = "A list of strings is read as a batch. For one text split into words, add `is_split_into_words=True`."
-    return replace(row, lost=lost if method == "encode_plus" else "", entry="encode-plus-removed", since=_V5)
-
-
-def _read(name: str, advice: str, new: str, lost: str = "") -> Migration:
-    """A removed option that a script reads back."""
-    row = rewritten(f"transformers.TrainingArguments.{name}", advice, (f"$x.{name}", new), review=bool(lost))
-    return replace(row, lost=lost)
+def in_model_folder(name: str) -> Migration | None:
+    """Before 4.0, each model's modules lay at the top of the package."""
+    found = _FLAT.fullmatch(name)
+    return replaced(name, name.replace(".", f".models.{found[1]}.", 1)) if found else None
 
 
 ROWS = [
@@ -51,93 +66,83 @@ ROWS = [
         "transformers.AutoModelForCausalLM",
         review=True,
         lost="For BERT and its kind use `AutoModelForMaskedLM`, and for T5 or BART `AutoModelForSeq2SeqLM`.",
+        variants=(
+            ("gpt|llama|pythia|bloom", "transformers.AutoModelForCausalLM"),
+            (r"t5|bart|marian|opus-mt|pegasus", "transformers.AutoModelForSeq2SeqLM"),
+            (r"bert|electra|mlm=True|fill-mask", "transformers.AutoModelForMaskedLM"),
+        ),
     ),
-    replaced("transformers.is_torch_tpu_available", "transformers.is_torch_xla_available"),
+    Migration(
+        "",
+        _TPU,
+        "Use `transformers.is_torch_xla_available`",
+        (
+            Name(
+                old="transformers.is_torch_tpu_available",
+                new="transformers.is_torch_xla_available",
+                applicability="safe",
+            ),
+            Keyword(call="*.is_torch_tpu_available", name="check_device", rename="check_is_tpu", applicability="safe"),
+        ),
+    ),
+    *(
+        replaced(f"transformers.{name}FeatureExtractor", f"transformers.{name}ImageProcessor")
+        for name in _SEEING.split()
+    ),
+    *(
+        replaced(f"transformers.{old}", f"transformers.get_{new}_schedule_with_warmup")
+        for old, new in _SCHEDULES.items()
+    ),
+    *(
+        replaced(f"transformers.{old}{kind}Output", f"transformers.generation.{new}{kind}Output")
+        for old, new in _OUTPUTS.items()
+        for kind in ("DecoderOnly", "EncoderDecoder")
+    ),
+    replaced("transformers.MT5Tokenizer", "transformers.T5Tokenizer"),
+    replaced("transformers.MT5TokenizerFast", "transformers.T5Tokenizer"),
+    replaced("transformers.Wav2Vec2Tokenizer", "transformers.Wav2Vec2Processor", True, lost="It also encodes `text`."),
+    replaced("transformers.EvaluationStrategy", "transformers.IntervalStrategy"),
+    replaced("transformers.BertLayerNorm", "torch.nn.LayerNorm"),
+    replaced("transformers.cached_property", "functools.cached_property"),
+    replaced(
+        "transformers.add_start_docstrings_to_callable", "transformers.utils.add_start_docstrings_to_model_forward"
+    ),
+    replaced("transformers.is_torch_bf16_available", "transformers.utils.is_torch_bf16_gpu_available"),
+    replaced("transformers.SequenceSummary", "transformers.models.gpt2.modeling_gpt2.GPT2SequenceSummary"),
+    replaced("transformers.MODEL_FOR_VISION_2_SEQ_MAPPING", "transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING"),
+    replaced(
+        "transformers.MODEL_WITH_LM_HEAD_MAPPING",
+        "transformers.MODEL_FOR_CAUSAL_LM_MAPPING",
+        review=True,
+        lost="Masked and sequence-to-sequence models have mappings of their own.",
+    ),
+    rewritten("transformers.is_torch_sdpa_available", "Take it as true", ("is_torch_sdpa_available()", "True")),
+    rewritten("transformers.is_fairscale_available", "Take it as false", ("is_fairscale_available()", "False")),
+    rewritten("transformers.is_ipex_available", "Take it as false", ("is_ipex_available()", "False")),
     replaced("transformers.LogitsWarper", "transformers.LogitsProcessor"),
     replaced("transformers.MistralCommonTokenizer", "transformers.MistralCommonBackend"),
-    replaced("transformers.SpecialTokensMixin", _TOKENIZER, review=True, lost="That class has much more in it."),
+    replaced("transformers.SpecialTokensMixin", TOKENIZER, review=True, lost="That class has much more in it."),
     replaced("transformers.send_example_telemetry", "", lost="It only reported the example's name to Hugging Face."),
     replaced("transformers.bytes_to_unicode", "transformers.convert_slow_tokenizer.bytes_to_unicode"),
     rewritten("transformers.is_safetensors_available", "Take it as true", ("is_safetensors_available()", "True")),
     rewritten("transformers.is_tf_available", "Take it as false", ("is_tf_available()", "False")),
     rewritten("transformers.is_flax_available", "Take it as false", ("is_flax_available()", "False")),
-    *(
-        replaced(f"{_TOKENIZER}._{name}_token", f"{_TOKENIZER}.{name}_token", since="transformers 4.47")
-        for name in ("pad", "eos", "bos", "unk")
-    ),
     replaced("transformers.is_offline_mode", "huggingface_hub.is_offline_mode"),
-    replaced("transformers.TRANSFORMERS_CACHE", "huggingface_hub.constants.HF_HUB_CACHE"),
+    *(
+        replaced(f"transformers.{name}", "huggingface_hub.constants.HF_HUB_CACHE")
+        for name in (
+            "TRANSFORMERS_CACHE",
+            "PYTORCH_TRANSFORMERS_CACHE",
+            "PYTORCH_PRETRAINED_BERT_CACHE",
+            "default_cache_path",
+        )
+    ),
     replaced("transformers.HfDeepSpeedConfig", "transformers.integrations.HfDeepSpeedConfig"),
     *(
         replaced(
             f"transformers.{name}", "transformers.StaticCache", review=True, lost="It takes `config` and a length."
         )
         for name in ("HybridCache", "HybridChunkedCache", "SlidingWindowCache")
-    ),
-    replaced(
-        "transformers.Trainer.tokenizer", "transformers.Trainer.processing_class", entry="trainer-tokenizer-renamed"
-    ),
-    *(
-        replaced(f"transformers.TrainingArguments.{old}", f"transformers.TrainingArguments.{new}")
-        for old, new in (
-            ("evaluation_strategy", "eval_strategy"),
-            ("no_cuda", "use_cpu"),
-            ("push_to_hub_token", "hub_token"),
-            ("push_to_hub_model_id", "hub_model_id"),
-        )
-    ),
-    _read("group_by_length", "Read `train_sampling_strategy`", '$x.train_sampling_strategy == "group_by_length"'),
-    _read("warmup_ratio", "Read `warmup_steps`", "$x.warmup_steps", "From 1 up it is a number of steps, not a ratio."),
-    _read("save_safetensors", "Take it as true", "True", "Weights are always saved as safetensors."),
-    _read(
-        "overwrite_output_dir",
-        "Start afresh unless `resume_from_checkpoint` is given",
-        "$x.resume_from_checkpoint is None",
-        "The script no longer resumes by itself, and it writes into a folder that is not empty.",
-    ),
-    *(
-        rewritten(f"{CACHE}.{name}", advice, (f"$x.{name}{rest}", new), entry="cache-api-removed")
-        for name, rest, new, advice in (
-            ("seen_tokens", "", "$x.get_seq_length()", "Call `get_seq_length()`"),
-            ("get_max_length", "()", "None", "Take it as `None`: a dynamic cache has no limit"),
-            ("key_cache", "[$layer]", "$x.layers[$layer].keys", "Read the tensors from `layers`"),
-            ("value_cache", "[$layer]", "$x.layers[$layer].values", "Read the tensors from `layers`"),
-            (
-                "to_legacy_cache",
-                "()",
-                "tuple((layer.keys, layer.values) for layer in $x.layers)",
-                "Go through `layers`",
-            ),
-        )
-    ),
-    rewritten(
-        f"{CACHE}.get_usable_length",
-        "Call `get_seq_length()`",
-        ("$x.get_usable_length($new)", "$x.get_seq_length()"),
-        ("$x.get_usable_length($new, $layer)", "$x.get_seq_length($layer)"),
-        entry="cache-api-removed",
-    ),
-    rewritten(
-        f"{CACHE}.from_legacy_cache",
-        "Call the constructor",
-        ("$x.from_legacy_cache(...)", "$x(...)"),
-        entry="cache-api-removed",
-    ),
-    _called("encode_plus"),
-    _called("batch_encode_plus"),
-    replace(
-        rewritten(
-            f"{_TOKENIZER}.as_target_tokenizer",
-            "Pass the targets as `text_target`",
-            ("with $x.as_target_tokenizer():\n    $y = $x($text, ...)", "$y = $x(text_target=$text, ...)"),
-        ),
-        since=_V5,
-    ),
-    *gone(_TOKENIZER, "prepare_seq2seq_batch", "Call the tokenizer with `text_target`", since=_V5),
-    *gone(_TOKENIZER, "sanitize_special_tokens", "Delete the call, which did nothing", since=_V5),
-    *(
-        replaced(f"{_TOKENIZER}.additional_special_{end}", f"{_TOKENIZER}.extra_special_{end}", since=_V5)
-        for end in ("tokens", "tokens_ids")
     ),
     *gone(
         "transformers",

@@ -1,0 +1,103 @@
+"""A removed method or attribute, on an object whose class the crash shows and the source does not."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from triage.check.scan import pinned
+from triage.fix.repairs.scene import Remedy, Scene
+from triage.fix.repairs.sites import Site
+from triage.releases.migrations import Migration, for_keyword, for_name
+from triage.rewrite import Keyword, Name, Rewrite
+from triage.rewrite.apply import edits_of
+from triage.rewrite.documents import Edit
+from triage.rewrite.names import Ref, names_of
+
+# The class that the table of migrations lists a member under, by the names of those that have it.
+_OWNERS = {
+    "PreTrainedTokenizerBase": r"Tokenizer(Fast)?$|Backend$",
+    "BatchEncoding": r"^BatchEncoding$",
+    "Trainer": r"Trainer$",
+    "TrainingArguments": r"TrainingArguments$|^(SFT|DPO|GRPO|KTO|ORPO|Reward)Config$",
+    "PreTrainedConfig": r"Config$",
+    "ProcessorMixin": r"Processor$",
+    "DynamicCache": r"Cache$",
+    "DataCollatorForLanguageModeling": r"^DataCollator",
+    "PreTrainedModel": r"Model$|[a-zA-Z0-9]For[A-Z]|Stack$",
+}
+
+
+def removed_member(scene: Scene) -> Iterator[Remedy]:
+    found = scene.says(r"AttributeError: (?:type object )?'?(\w+)'? (?:object )?has no attribute '?(\w+)")
+    if not scene.stack or not (found or scene.says(r"(?m)^AttributeError: *$")):
+        return
+    kind, name = found.groups() if found else ("BatchEncoding", "words")
+    failing = [site for site in scene.stack[0].within(ast.Attribute) if _reads(site, name)]
+    row = _row(scene, kind, name) if failing else None
+    if row is None:
+        return
+    sites = [site for site in scene.nodes(ast.Attribute) if _reads(site, name) and _is_same(site, failing, scene)]
+    options = [list(dict.fromkeys(e for site in sites for e in _edits(site, item))) for item in row.rewrites]
+    for first in range(len(options)):
+        edits = list(options[first])
+        for later in options[first + 1 :]:  # Each use gets the first pattern that fits it.
+            edits += [edit for edit in later if not any(edit == other or edit.clashes(other) for other in edits)]
+        title, cause = f"`{kind}` has no `{name}`", "An earlier release of transformers had it."
+        yield Remedy(row.entry or "fix:removed-attribute", title, cause, row.advice, edits, row.lost)
+
+
+def _reads(site: Site, name: str) -> bool:
+    return isinstance(site.node, ast.Attribute) and site.node.attr == name and isinstance(site.node.ctx, ast.Load)
+
+
+def _is_same(site: Site, failing: list[Site], scene: Scene) -> bool:
+    if site.code.endswith("encode_plus"):
+        return (
+            not scene.mentions("def encode_plus") and not scene.mentions("def batch_encode_plus")
+        ) or site in failing
+    owner = site.module.enclosing(site.node, ast.ClassDef)
+    return any(
+        site.code == other.code
+        and (not site.code.startswith("self.") or owner is other.module.enclosing(other.node, ast.ClassDef))
+        for other in failing
+    )
+
+
+def _row(scene: Scene, kind: str, name: str) -> Migration | None:
+    own = [site for site in scene.nodes(ast.ClassDef) if getattr(site.node, "name", "") == kind]
+    refs = (Ref("", site.module, site.node) for site in own)  # type: ignore[arg-type]
+    bases = [base for ref in refs for base in names_of(scene.project, ref) if "." in base]
+    kinds = [base.rpartition(".")[2] for base in bases] if own else [kind]
+    owner = next((owner for owner, names in _OWNERS.items() if any(re.search(names, item) for item in kinds)), "")
+    option = for_keyword([f"transformers.{owner}"], name) if owner == "TrainingArguments" else None
+    is_renamed = option and option.successor and not getattr(option.rewrites[0], "value", "")
+    return for_name(f"transformers.{owner}.{name}") or (option if is_renamed else None)
+
+
+def _edits(site: Site, rewrite: Rewrite) -> list[Edit]:
+    start, end = site.module.span(site.node)
+    if isinstance(rewrite, Name | Keyword):
+        new = rewrite.rename if isinstance(rewrite, Keyword) else rewrite.new.rpartition(".")[2]
+        return [site.module.document.edit(end - len(site.code.rpartition(".")[2].strip()), end, new)]
+    return edits_of(site.project, pinned([rewrite], site.module.document, start))
+
+
+def callback_tokenizer(scene: Scene) -> Iterator[Remedy]:
+    """`Trainer` passes the tokenizer to a callback as `processing_class`."""
+    if not scene.says(r"'tokenizer'|NoneType") or not scene.passes_through("call_event"):
+        return
+    edits = []
+    for site in scene.nodes(ast.FunctionDef):
+        if not getattr(site.node, "name", "").startswith("on_") or "processing_class" in site.code:
+            continue
+        keys = (item for item in site.within(ast.Constant) if item.code[1:-1] == "tokenizer")
+        edits += [edit for key in keys for edit in key.replaced(key.literal("processing_class"))]
+        if any(item.code.startswith("tokenizer") for item in site.within(ast.arg)):
+            for item in site.within(ast.arg, ast.Name):
+                if re.match(r"tokenizer\b", item.code):
+                    edits += item.replaced(item.code.replace("tokenizer", "processing_class", 1))
+    title, cause = "A callback is not given `tokenizer`", "`Trainer` now passes it as `processing_class`."
+    yield Remedy("trainer-tokenizer-renamed", title, cause, "Take `processing_class`", edits)
+
+
+FOR_FAILURE = (removed_member, callback_tokenizer)

@@ -1,0 +1,67 @@
+"""A script that reads back the files which an earlier transformers or peft wrote."""
+
+import re
+from collections.abc import Iterator
+
+from triage.fix.repairs.scene import Remedy, Scene
+from triage.fix.repairs.sites import Site
+from triage.rewrite.documents import Edit
+
+_SAFETENSORS = {"pytorch_model.bin": "model.safetensors", "adapter_model.bin": "adapter_model.safetensors"}
+
+
+def bin_file(scene: Scene) -> Iterator[Remedy]:
+    found = scene.says(r"(?:No such file or directory|AssertionError).*?([^'\s]*)((?:pytorch|adapter)_model\.bin)")
+    if not found:
+        return
+    name, title = found[2], f"There is no `{found[2]}`"
+    cause = "Weights are now saved as safetensors."
+    saves = [call for call in scene.calls("*.save_pretrained|*.save_model") if _saves_weights(scene, call)]
+    if "checkpoint-" not in found[1]:
+        edits = [edit for call in saves for edit in _also_pickled(call, name)]
+        effect = "The weights are written twice." if name == "pytorch_model.bin" else ""
+        yield Remedy(
+            "fix:bin-file", title, cause, "Write that file too" if effect else "Save in that format", edits, effect
+        )
+    load = scene.running("load")
+    path = load.argument("f", 0) if load else None
+    if load and path:
+        reader, imports = load.name_for("safetensors.torch.load_file")
+        other = _SAFETENSORS[name]
+        new = re.sub(r"[\w.]*\bWEIGHTS_NAME", path.literal(other), path.code.replace(name, other))
+        new = f"str({new}).replace({path.literal(name)}, {path.literal(other)})" if new == path.code else new
+        edits = [*load.replaced(f"{reader}({new})"), *imports]
+        yield Remedy("fix:bin-file", title, cause, f"Read `{other}`", edits, "The tensors load on the CPU.")
+
+
+def _saves_weights(scene: Scene, call: Site) -> bool:
+    owner = call.receiver.code.lower()
+    is_other = any(word in owner for word in ("tok", "processor", "extractor", "config"))
+    return not is_other and owner not in {site.target.lower() for site in scene.tokenizers}
+
+
+def _also_pickled(call: Site, name: str) -> list[Edit]:
+    is_trainer, owner = call.callee == "save_model", call.receiver.code
+    given = call.argument("output_dir" if is_trainer else "save_directory", 0)
+    folder, model = given.code if given else f"{owner}.args.output_dir", f"{owner}.model" if is_trainer else owner
+    if name == "adapter_model.bin":
+        if not is_trainer:
+            return call.with_keyword("safe_serialization", "False")
+        return call.after(f"{model}.save_pretrained({folder}, safe_serialization=False)")
+    line = f"torch.save({model}.state_dict(), os.path.join({folder}, {call.literal(name)}))"
+    return [*call.after(line), *call.importing("import os"), *call.importing("import torch")]
+
+
+def tied_weights(scene: Scene) -> Iterator[Remedy]:
+    """A safetensors file holds each shared tensor once, and its own loader knows which those are."""
+    call = scene.running("load_state_dict") if scene.says(r"Missing key\(s\) in state_dict") else None
+    given = call.argument("state_dict", 0) if call else None
+    path = given.origin().argument("filename", 0) if given and given.origin().callee == "load_file" else None
+    if call and path:
+        name, imports = call.name_for("safetensors.torch.load_model")
+        title, cause = "The file lacks the tied weights", "A safetensors file holds each shared tensor once."
+        edits = [*call.replaced(f"{name}({call.receiver.code}, {path.code})"), *imports]
+        yield Remedy("fix:tied-weights", title, cause, "Load it with `load_model`, which restores them", edits)
+
+
+FOR_FAILURE = (bin_file, tied_weights)
