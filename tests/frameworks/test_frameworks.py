@@ -84,6 +84,8 @@ ANSWERED = {
         "['do_predict', 'output_dir', 'predict_with_generate']",
         "llamafactory-cli train",
     ),
+    "guessed template": ("llamafactory==0.9.3\nValueError: Template qwen2_5_vl does not exist.", "`qwen2_vl`"),
+    "message in the title": ("# 训练时报错Cannot find valid samples, check the format\n\n如题", "no-valid-samples"),
     "flag run as a command": ("run.sh: line 4: --dataset: command not found", "ends before `--dataset`"),
     "missing backslash": (
         "swift sft \\\n  --lr 1e-4\n  --model x\nValueError: Please set --model, model: None",
@@ -112,6 +114,7 @@ NOT_THESE = {
         f"{SCHEMA}chat_template\n  Input should be 'alpaca' or 'aya' [type=enum, input_value='warp']",
         "keys:",
     ),
+    "a template like no other": ("ValueError: Template zzyzx does not exist.", "choice:"),
     "a whole command": ("swift sft \\\n  --lr 1e-4 \\\n  --model x\nValueError: Please set --model", "command:"),
     "a stray flag beside another crash": (f"{OOM}\nrun.sh: line 4: --seed: command not found", "command:"),
     "a library within the bounds": (inside("trl", "llamafactory==0.9.2.dev0\ntrl==0.9.6"), "era:"),

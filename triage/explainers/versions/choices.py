@@ -1,5 +1,6 @@
 """A template, architecture or other choice that is newer than the reporter's release, or was removed from it."""
 
+import difflib
 import re
 from collections.abc import Iterator
 
@@ -7,7 +8,7 @@ from triage.answer import Finding, Fix
 from triage.explainers.case import Case
 from triage.explainers.versions import wording
 from triage.packages import CORE
-from triage.quoting import quoted
+from triage.quoting import in_words, quoted
 from triage.releases import resolve
 from triage.releases.history import MODEL_TYPE_PREFIX, history_of
 from triage.releases.index import PackageIndex
@@ -52,6 +53,29 @@ def explain(case: Case) -> Iterator[Finding]:
         if having and lacking and not installed.releases(index) & having:
             yield from _finding(index, value, having, case)
             return
+        if package == "llamafactory" and not having:
+            yield from _unknown_template(index, value, theirs)
+
+
+def _unknown_template(index: PackageIndex, value: str, theirs: int) -> Iterator[Finding]:
+    """People guess the name from the model's, such as `qwen2.5`."""
+    files = filter(None, map(index.file, (f"{root}/data/template.py" for root in ("llamafactory", "llmtuner"))))
+    among = theirs or index.bit(index.newest.version)
+    names = {
+        symbol.partition("[")[2][:-1]
+        for file in files
+        for symbol in file.facts
+        if symbol.endswith("]") and any(bits & among for _, bits in file.about(symbol))
+    }
+    starts = sorted((name for name in names if value.lower().startswith(name)), key=len)[-1:]
+    if close := list(dict.fromkeys([*difflib.get_close_matches(value.lower(), names, 2, 0.7), *starts])):
+        cause = (
+            "No release has it. A template is named after a chat format, which several generations of a model may "
+            f"share. The closest names are {in_words(f'`{name}`' for name in close)}."
+        )
+        fix = Fix("Use the name that the table of models in LLaMA-Factory's README gives for yours")
+        title = f"{quoted(value)} is not the name of a template"
+        yield Finding("choice:template", title, cause, fixes=(fix,), verification=wording.SOURCE_CHECKED)
 
 
 def _is_lookup(case: Case) -> bool:

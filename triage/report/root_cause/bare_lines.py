@@ -36,7 +36,9 @@ def bare_lines(report: Report) -> Iterator[str]:
         is_bare or any(word in lowered for word in _TROUBLE_WORDS)
     ):
         return
-    for line in lines:
+    # A heading is no message, but a title may quote one: "X fails with ...".
+    title = [report.title] if any(word in report.title.lower() for word in _TROUBLE_WORDS) else []
+    for line in (*lines, *title):
         if len(line) >= _SHORTEST_MESSAGE and not _NOT_RAISED.search(line):
             yield line.strip("`*> \t")
 
