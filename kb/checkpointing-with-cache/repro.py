@@ -13,5 +13,5 @@ model(ids, labels=ids).loss.backward()
 def check():
     plain = tiny.model()
     plain(ids, labels=ids).loss.backward()
-    for ours, theirs in zip(model.parameters(), plain.parameters()):
+    for ours, theirs in zip(model.parameters(), plain.parameters(), strict=True):
         assert torch.allclose(ours.grad, theirs.grad, atol=1e-6)

@@ -1,4 +1,3 @@
-import torch
 from sentence_transformers import CrossEncoder, InputExample, losses
 from torch.utils.data import DataLoader
 from transformers import BertForSequenceClassification

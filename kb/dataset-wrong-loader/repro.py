@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from datasets import load_dataset, load_from_disk
+from datasets import load_from_disk
 
 Path("reviews").mkdir()
 Path("reviews/train.csv").write_text("text\ngood\nbad\n")

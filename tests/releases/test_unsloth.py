@@ -35,6 +35,9 @@ def lacks(owner, name):
 def test_a_name_that_only_unsloth_uses_needs_no_frames(is_blamed):
     assert is_blamed(lacks("ZorkModel", "_saved_temp_tokenizer"), prose="")
     assert is_blamed(lacks("UnslothZorkTrainer", "zork"), prose="")
+    assert is_blamed("AttributeError: _saved_temp_tokenizer")
+    assert is_blamed("TypeError: grpo_zork() takes 2 positional arguments but 3 were given")
+    assert not is_blamed("TypeError: zork() takes 2 positional arguments but 3 were given")
     assert not is_blamed(lacks("ZorkModel", "zork"))
     assert not is_blamed(lacks("UnslothZorkTrainer", "zork"), ("/home/a/train.py", "<module>", "trainer.zork()"))
 

@@ -22,6 +22,8 @@ _ATTACHED = re.compile(
     r"(?:boundaries|use_reentrant)|_offloaded_gradient_checkpointing|extra_ignored_labels|current_rope_size"
     r"|paged_attention(?:_[KV])?|temp_(?:QA|KV|O)|RH_Q|(?:GA|SWA)_mask|multi_gpu_\w+_cached|_ollama_modelfile"
 )
+# An issue's title may leave the owner out, and `del` gives only the name.
+_BARE_ATTRIBUTE = re.compile(r"(?:has no attribute '|^(?=_\w+$))(\w{1,80})")
 _GENERATED_FUNCTION = re.compile(r"[A-Z]\w+_forward")
 # What a training notebook defines or imports, and so loses when a cell is skipped.
 _NOTEBOOK_NAME = re.compile(
@@ -36,6 +38,7 @@ _PLAIN_VALUES = ("NoneType", "str", "list", "dict", "tuple", "int", "float", "bo
 _OF_A_MATCH = ("group", "span", "start", "end")
 # These read the reporter's rows, templates and collators.
 _GIVEN_DATA = re.compile(r"/(?:dataset_utils|vision_utils|chat_templates|dataprep/\w+)\.py$")
+_REPLACED = re.compile(r"_get_per_token_logps\w*|grpo_\w+|\w*(?:_fast_|unsloth)\w+")
 _CALLED_BY_USERS = re.compile(r"from_pretrained|get_peft_model|__init__|forward|generate|save_|push_to_")
 # GRPO's trainer makes the batches that these are given, so no dataset or collator shapes them.
 _GRPO_LOSS = re.compile(r"compute_loss|grpo_\w+|accumulate_chunk|_get_per_token_logps\w*|chunked_\w+")
@@ -57,7 +60,7 @@ def own_name(case: Case) -> str:
     """A sentence, if the missing name is one that only unsloth's code asks for."""
     failure = case.failure
     missing = python_errors.no_attribute(failure.message)
-    bare = re.search(r"has no attribute '(\w{1,80})'", failure.message[:300])
+    bare = _BARE_ATTRIBUTE.search(failure.message[:300])
     name = missing.name if missing else bare[1] if bare else ""
     if not name or _is_spelled_by_reporter(name, failure):
         return ""
@@ -86,17 +89,21 @@ def unseen_line(case: Case) -> str:
 
 def own_line(case: Case) -> str:
     """A sentence, if unsloth's line misreads an object or a function of another library."""
-    failure = case.failure
+    failure, text = case.failure, case.report.text
     site = next((frame for frame in callers_of(failure) if frame.package != "torch"), None)
-    if site is None or _GIVEN_DATA.search(site.module):
-        return ""
     missing, call = python_errors.no_attribute(failure.message), call_in(failure.message)
+    if site is None:
+        if call and _REPLACED.fullmatch(call.function) and is_in_use(case) and "def " + call.function not in text:
+            return f"unsloth replaces {quoted(call.function)}, and its version takes other arguments than it is given."
+        return ""
+    if _GIVEN_DATA.search(site.module):
+        return ""
     if site.is_own:
         # Colab folds the frames between the first and the last.
         is_hidden = missing and _LOADING.search(site.code) and not _is_spelled_by_reporter(missing.name, failure)
         if missing and is_hidden and missing.kind == "instance" and missing.owner not in _PLAIN_VALUES:
             return f"While unsloth set the model up, it asked {quoted(missing.owner)} for {quoted(missing.name)}."
-    elif is_unsloths(site) and missing and missing.name in site.code:
+    elif is_unsloths(site) and missing and (missing.name in site.code or not site.code):
         if missing.owner == "NoneType" and missing.name in _OF_A_MATCH:
             return "unsloth searched the source of another library for a passage that your release does not have."
         if missing.owner not in _PLAIN_VALUES or (missing.owner == "tuple" and "forward" in site.function):
