@@ -184,6 +184,11 @@ CASES = {
         "changed:",
         "`gr.State`",
     ),
+    "a constructor that only the prose names": (
+        "I pass it to my SFTConfig.\nTypeError: __init__() got an unexpected keyword argument 'assistant_only_loss'",
+        "api:trl.SFTConfig",
+        "Upgrade trl",
+    ),
     "no wheel": ("ERROR: Failed building wheel for tokenizers", "install:no-wheel", "newer transformers"),
 }
 
@@ -206,6 +211,10 @@ QUIET = {
     "a saved buffer among other keys": STATE.format('"head.weight", "bert.embeddings.position_ids"'),
     "a checkout of the library": "ImportError: cannot import name 'load_metric' from 'datasets' "
     "(/srv/datasets/src/datasets/__init__.py)",
+    "another reader of a config": crash(
+        "AttributeError: 'ChatGLMConfig' object has no attribute 'num_hidden_layers'",
+        ("prune.py", "main", "depth = config.num_hidden_layers"),
+    ),
     "a name with no sign of a dot": NO_REMOTE.format("acme"),
     "a crash after the install": "ERROR: Failed building wheel for tokenizers\n" + own("rows['id']", "KeyError: 'id'"),
     "a package that always compiles": "ERROR: Failed building wheel for flash-attn",

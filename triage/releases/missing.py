@@ -24,6 +24,8 @@ _CONFIGURED = re.compile(r"\b[A-Z]\w{0,40}(?:Trainer|Config|Arguments)\b")
 _KEY = re.compile(rf"{_QUOTE}([\w.-]+){_QUOTE}")
 _CALLED = re.compile(r"(?<![\w.])([\w.]++)\(")
 _SEARCHED_CHARACTERS = 2000
+_NAMED_WITHIN = 20_000
+_MOST_CLASSES = 6
 _ALIASES = {"np": "numpy", "F": "torch.nn.functional", "nn": "torch.nn", "dist": "torch.distributed"}
 
 
@@ -84,6 +86,8 @@ def callees(callee: str, error: Error, owners: Owners, keyword: str = "") -> lis
         member = f".{function}({keyword}=)" if keyword else f".{function}"
         return [f"{name}.{function}" for name in owners.of(owner, member)] if owner.isidentifier() else []
     called = [name for frame in error.frames[-3:] for name in _CALLED.findall(frame.code)]
+    if function == "__init__" and not error.frames and "_" in keyword:
+        return _configured(owners)
     if function == "__init__":
         last = _CALLED.findall(error.frames[-1].code) if error.frames else []
         names = (call.rpartition(".")[2] for call in last[:1])
@@ -94,6 +98,13 @@ def callees(callee: str, error: Error, owners: Owners, keyword: str = "") -> lis
     # A long name with underscores is unlikely to be somebody's method as well.
     member = f"({keyword}=)" if keyword else ""
     return owners.of(function, member) if function in called or function.strip("_").count("_") > 1 else []
+
+
+def _configured(owners: Owners) -> list[str]:
+    """With no class and no frames: the trainers and settings that the report names, and vLLM's if it states one."""
+    symbols = list(dict.fromkeys(_CONFIGURED.findall(owners.text[:_NAMED_WITHIN])))[:_MOST_CLASSES]
+    engine = ["vllm.EngineArgs"] if owners.installed.candidates("vllm") else []
+    return [*(name for symbol in symbols for name in owners.of(symbol)), *engine]
 
 
 def _attribute(found: python_errors.NoAttribute, owners: Owners) -> Iterator[Missing]:

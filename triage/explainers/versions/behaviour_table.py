@@ -146,6 +146,7 @@ CHANGES = (
         "ChatGLMConfig' object has no attribute 'num_hidden_layers'",
         "",
         "Since transformers 4.56 `generate` sizes its cache by `num_hidden_layers`, which ChatGLM calls `num_layers`.",
+        inside=True,
     ),
     Behaviour(
         "rotary-dtype",

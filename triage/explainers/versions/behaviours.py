@@ -20,7 +20,8 @@ def explain(case: Case) -> Iterator[Finding]:
     for change in CHANGES:
         if not _says(failure.message[:2000], change.message) or not re.search(change.line, line):
             continue
-        if change.inside is not None and change.inside != bool(frames and frames[0].package == change.package):
+        is_inside = frames[0].package == change.package if frames else not change.line
+        if change.inside not in (None, is_inside):
             continue
         asker = next((frame.package for frame in frames[:1] if frame.package != "gradio-client"), None)
         details = (change.key, change.package, change.version, change.cause)

@@ -24,6 +24,7 @@ _FROM_NVIDIA = ("libcudnn", "libcublas", "libcublasLt", "libcusparse", "libcuspa
 _UNIX_ONLY = ("fcntl", "resource", "pwd", "termios", "SIGALRM", "SIGUSR1", "SIGKILL", "fork")
 _NO_STANDARD = re.compile(r"No module named '(?:fcntl|resource|pwd|termios)'|module 'signal' has|'os' has no \w+ 'fork")
 _BUILT_IN = {"_lzma": "liblzma-dev", "_bz2": "libbz2-dev", "_sqlite3": "libsqlite3-dev", "_ctypes": "libffi-dev"}
+_CTRANSLATE = re.compile(r"Library (?:cublas64_|libcublas\.so\.)(\d\d)\S* is not found")
 _TORCH_DLL = re.compile(r"WinError 126.{0,300}?torch\\+lib\\+fbgemm\.dll")
 
 
@@ -40,6 +41,10 @@ def explain(case: Case) -> Iterator[Finding]:
             yield Finding("system:libpython", "The loader cannot find `libpython`", cause, fixes=(fix,))
         elif absent and absent[1] in _FROM_NVIDIA:
             yield _no_nvidia_library(absent[0].partition(":")[0])
+        elif "cannot be loaded" in message and (cublas := _CTRANSLATE.search(message)):
+            cause = f"It was built for CUDA {cublas[1]}, and does not bring that version's cuBLAS with it."
+            fix = Fix(f"Install the CUDA {cublas[1]} libraries, or a ctranslate2 that was built for your CUDA")
+            yield Finding("system:cublas", "ctranslate2 needs another CUDA than you have", cause, fixes=(fix,))
         elif (name := python_errors.subject(message)) in _UNIX_ONLY and _NO_STANDARD.search(message):
             cause = f"Python has `{name}` only on Linux and macOS, and pip cannot add it."
             fix = Fix("Run the code on Linux or under WSL, or remove the part that uses it")
