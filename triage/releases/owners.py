@@ -74,8 +74,10 @@ class Owners:
     def _having(self, symbol: str, member: str) -> list[str]:
         if not _LONG_MEMBER.search(member):
             return []
-        in_use = self._in_use()
-        names = _names(symbol, self._indexes(name for name in INDEXED if name not in FRAMEWORKS or name in in_use))
+        # Most crashes in the user's own lines are about their own classes, and are not worth opening every index for.
+        is_own = bool(self.error.frames) and all(frame.is_own for frame in self.error.frames)
+        others = () if is_own else (name for name in INDEXED if name not in FRAMEWORKS)
+        names = _names(symbol, self._indexes([*self._in_use(), *others]))
         histories = ((name, history_of(name + member, self.installed.cache_dir)) for name in names)
         return [name for name, history in histories if history and history.present]
 
