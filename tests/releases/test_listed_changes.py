@@ -174,11 +174,6 @@ CASES = {
         "same-name:vllm",
         "no `vllm` in it",
     ),
-    "a newer quantization": (
-        "ValueError: Unknown quantization type, got fp8 - supported types are: ['awq', 'gptq']",
-        "model:quantization",
-        "transformers==4.49.0",
-    ),
     "an error retold after `raise`": (
         "It stops and will raise AttributeError: module 'gradio' has no attribute 'Variable'",
         "changed:",

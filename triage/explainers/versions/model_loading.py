@@ -14,7 +14,6 @@ from triage.report.parse import python_errors
 
 _MODEL_CLASS = re.compile(r"(?:For[A-Z]\w+|Model)\.\W*_*init")
 _CACHE = re.compile(r"past_key_value|kv_cache|layer_past")
-_NO_QUANTIZER = re.compile(r"Unknown quantization type, got ([a-z][a-z\d_-]{1,30}) ")
 _NO_TOKENIZER = re.compile(r"Tokenizer class (\w{1,40})Tokenizer does not exist")
 _TAKEN = re.compile(r"'([\w-]{1,60})' is already used by a Transformers config")
 _CONFIG_TAKEN = re.compile(r"\.(\w{1,60}Config)'>' is already used by a Transformers model")
@@ -24,7 +23,6 @@ def explain(case: Case) -> Iterator[Finding]:
     yield from _unknown_option(case)
     yield from _older_remote_code(case)
     yield from _respelled_tokenizer(case)
-    yield from _newer_quantization(case)
     for error in case.failure.errors:
         if (config := _CONFIG_TAKEN.search(error.message[:1000])) and (name := _model_type_of(config[1], case)):
             caller = asker_of(error, "register", "transformers")
@@ -84,20 +82,6 @@ def _moved_setting(model: str, keyword: str, case: Case) -> Iterator[Finding]:
     title = f"{wording.opening(installed.label('transformers'))} is too new for the option `{keyword}`"
     fixes = (edit, wording.pin_fix(pin))
     yield Finding(f"api:{history.name}", title, cause, fixes=fixes, verification=wording.SOURCE_CHECKED)
-
-
-def _newer_quantization(case: Case) -> Iterator[Finding]:
-    """transformers has one module for each method, named after it."""
-    found, installed = _NO_QUANTIZER.search(case.failure.message[:1000]), case.installed
-    module = {"fp8": "finegrained_fp8"}.get(found[1], found[1].replace("-", "_")) if found else ""
-    history = history_of(f"transformers.quantizers.quantizer_{module}", installed.cache_dir) if found else None
-    if not (found and history and history.present) or installed.releases(history.index) & history.present:
-        return
-    pin = pin_for(history.index, history.present, installed)
-    cause = f"It is quantized with `{found[1]}`, which is in {wording.spans(history.index, history.present)}."
-    title = f"{wording.opening(installed.label('transformers'))} is older than this checkpoint"
-    fixes = (wording.pin_fix(pin),) if pin else ()
-    yield Finding(f"model:quantization:{found[1]}", title, cause, fixes=fixes, verification=wording.SOURCE_CHECKED)
 
 
 def _respelled_tokenizer(case: Case) -> Iterator[Finding]:
