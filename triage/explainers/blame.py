@@ -4,6 +4,7 @@ import re
 
 from triage.answer import Finding
 from triage.explainers.case import Case
+from triage.explainers.frameworks.which import framework_of
 from triage.packages import FRAMEWORKS, WELL_KNOWN
 from triage.report import Failure, Frame
 from triage.report.parse import python_errors
@@ -39,6 +40,8 @@ _SYMPTOM_IN_A_LIBRARY = (
 _NEEDS_THEIR_CODE = ("name:never-defined", "tensor:not-a-tensor", "inputs:unused-in-generate")
 # A server makes its own tensors and batches, so no request or setting is to blame for their form.
 _ABOUT_A_SERVERS_VALUES = ("tensor:", "empty:", "lookup:", "conversion:", "attribute:", "loss:", "autograd:")
+# A framework's user has no script in which to follow them.
+_FOR_A_SCRIPT = ("name:", "loss:", "autograd:", "inputs:", "tensor:", "conversion:")
 # They compute what they are asked to, so the fault lies with their caller.
 _TOOLS = ("python", "torch", "numpy", "triton", "einops")
 _SERVERS = ("vllm", "sglang")
@@ -68,6 +71,8 @@ def stands(finding: Finding, case: Case) -> bool:
         return False
     if finding.id == "call:reward-signature":
         return True
+    if is_issue and not site and finding.id.startswith(_FOR_A_SCRIPT) and framework_of(case.report):
+        return False
     if is_issue and not site and finding.id.startswith(_NEEDS_THEIR_CODE):
         return _shows_the_line(case)
     if finding.id.startswith("name:") and is_issue and not site:
