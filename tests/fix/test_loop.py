@@ -10,8 +10,9 @@ from tests.fix.projects import COMMAND, MISSING_IMPORTS, added, repaired, snapsh
 from tests.llm.scripted import Scripted, edit
 from tests.support import TRIAGE
 from tests.verify.conftest import index  # noqa: F401
+from triage.check import check
 from triage.errors import TriageError
-from triage.fix import start, undo
+from triage.fix import start, static, undo
 from triage.fix.intent import betrayal
 
 DIVISION = "steps = 0\nprint(10 // steps)\n"
@@ -192,3 +193,12 @@ def test_the_command_line(project):
     assert triage_fix(project, "--", "python", "-c", "raise SystemExit(3)").returncode == 1
     wrong = triage_fix(project, "--", "pyhton", "train.py")
     assert (wrong.returncode, wrong.stderr) == (2, "triage: pyhton: no such command\n")
+
+
+def test_the_files_are_checked_again_after_a_repair(project):
+    (project / "train.py").write_text('args = TrainingArguments("out", evaluation_strategy="no")\n')
+    checked = check(root=project, targets=["transformers==5.0.0"])
+    assert not checked.fix(review=True).applied
+    imported = "from transformers import TrainingArguments\n" + checked.files["train.py"]
+    fixed = static.rechecked(checked, {"train.py": imported}).fix(review=True)
+    assert fixed.changed == {"train.py": imported.replace("evaluation_", "eval_")}

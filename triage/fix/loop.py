@@ -104,8 +104,10 @@ class Loop:
     def _proposals(self, state: _State) -> Iterator[Proposal]:
         sources, used = self.sources.edited(state.texts), self._used()
         yield from proposals(state.rehearsal, sources, used)
-        if not state.texts and (fixed := self.checked.fix(review=True)).changed:  # Those that check only warns of.
-            yield Proposal(tuple(static.changes_of(fixed.applied)), fixed.changed if used & {*fixed.changed} else {})
+        fixed = static.rechecked(self.checked, state.texts).fix(review=True)
+        if applied := [problem for problem in fixed.applied if problem.location.path in used]:
+            texts = {path: text for path, text in (fixed.changed or {}).items() if path in used}
+            yield Proposal(tuple(static.changes_of(applied)), texts)
         if self.stage.pipeline.settings.llm and not last_doubt(state.rehearsal):
             from triage.fix.patch import patch
             from triage.llm.backend import ModelFailed

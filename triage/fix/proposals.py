@@ -14,6 +14,7 @@ from triage.fix.result import Change
 from triage.rewrite import Rewrite
 from triage.rewrite.apply import apply, merge
 from triage.rewrite.diffs import between, lines_changed
+from triage.rewrite.orphans import without_orphans
 from triage.rewrite.project import Project
 
 
@@ -61,7 +62,7 @@ def _from_remedies(project: Project, remedies: list[Remedy]) -> Proposal:
         fix = Fix(remedy.action, lines_changed(project, remedy.edits), cost=remedy.side_effect)
         finding = Finding(remedy.id, remedy.title, remedy.cause, location=remedy.location(project), fixes=(fix,))
         changes.append(Change(finding, "rehearsal"))
-    return Proposal(tuple(changes), texts)
+    return Proposal(tuple(changes), without_orphans(project, texts))
 
 
 def _placed(project: Project, rewrite: Rewrite) -> Rewrite:

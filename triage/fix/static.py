@@ -2,10 +2,12 @@
 
 import ast
 import os
+from collections import ChainMap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from triage.check import Checked, Problem
+from triage.check.run import problems_in
 from triage.fix.rehearse import Rehearsal
 from triage.fix.result import Change
 from triage.rewrite.documents import kind_of
@@ -30,6 +32,15 @@ def used_files(sources: Mapping[str, str], command: Sequence[str], rehearsals: I
 
 def changes_of(problems: Iterable[Problem]) -> list[Change]:
     return [Change(replace(item.finding, fixes=item.finding.fixes[:1]), "check") for item in problems]
+
+
+def rechecked(checked: Checked, texts: Mapping[str, str]) -> Checked:
+    """What `check` finds now: the things that it only warned of, and those that a repair has brought to light."""
+    if not texts:
+        return checked
+    project = Project(ChainMap(dict(texts), checked.files))  # type: ignore[arg-type]
+    problems = problems_in(project, checked.libraries, checked.ignore, root=checked.files.root)
+    return replace(checked, problems=problems, changed=dict(texts))
 
 
 def is_certain(checked: Checked, used: set[str]) -> bool:

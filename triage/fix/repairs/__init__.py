@@ -11,10 +11,11 @@ from triage import logs
 from triage.fix.repairs.scene import Remedy, Scene
 
 Rule = Callable[[Scene], Iterable[Remedy]]
-_ORDER = (
-    "removed renamed keywords settings files tokens labels losses encoding collators trl tables "
-    "metrics columns mapping models calls tensors arguments evaluation"
-)
+_ORDER = """
+    removed members pipelines slow_tokenizers loading weights
+    renamed keywords settings files tokens labels losses encoding collators trl tables
+    metrics columns mapping models calls tensors arguments evaluation
+"""
 _MODULES = [import_module(f"{__name__}.{name}") for name in _ORDER.split()]
 
 
