@@ -29,6 +29,7 @@ def look_for(crash: Crash, written: str) -> Finding | None:
         # Another number is another checkpoint or shard, and no typo.
         if (
             near
+            and (missing.stem == Path(near).stem or nearest(missing.stem, [Path(near).stem], 0.6))
             and _digits(near) == _digits(missing.name)
             and (missing.with_name(near) / path.relative_to(missing)).exists()
         ):

@@ -22,6 +22,7 @@ _PATCHES = (
     ("torch", "files.in_torch"),
     ("torch", "hardware.in_torch"),
     ("torch", "loops.in_torch"),
+    ("torch", "layers.in_torch"),
     ("safetensors.torch", "files.in_safetensors"),
     ("transformers.modeling_utils", "models.in_transformers"),
     ("transformers.generation.utils", "loops.in_generation"),
@@ -37,6 +38,10 @@ _PATCHES = (
     ("pandas", "tables.in_pandas"),
     ("datasets", "hub.in_datasets"),
     ("accelerate.accelerator", "trackers.in_accelerate"),
+    ("urllib3", "uploads.in_urllib3"),
+    ("urllib.request", "uploads.in_urllib"),
+    ("httpx", "uploads.in_httpx"),
+    ("httpx2", "uploads.in_httpx"),
     ("wandb", "trackers.in_wandb"),
     ("mlflow", "trackers.in_mlflow"),
     ("IPython.core.interactiveshell", "cells.in_shell"),
@@ -50,6 +55,7 @@ def install(probe: Any) -> None:
     atexit.register(gc.freeze)
     _keep_bytecode()
     files.watch()
+    probe.exceptions.listeners.append(lambda error: import_module(f"{__name__}.inspection").inspect(error))
     for library, patch in _PATCHES:
         probe.after_import(library, lambda module, patch=patch: _apply(patch, module))
 
@@ -59,7 +65,7 @@ def _apply(patch: str, module: Any) -> None:
     try:
         getattr(import_module(f"{__name__}.{name}"), function)(module)
     except Exception as error:
-        if name not in ("hub", "trackers"):
+        if name not in ("hub", "trackers", "uploads"):
             raise
         session.give_up(f"uploads through {module.__name__} could not be switched off ({type(error).__name__})")
 

@@ -8,7 +8,7 @@ from triage.fix.repairs.scene import LABELS, Remedy, Scene
 from triage.fix.repairs.sites import Site
 from triage.quoting import quoted
 
-_RAGGED = (
+RAGGED = (
     r"expected sequence of length|Unable to create tensor|each tensor to be equal size|each element in list of batch"
 )
 _STRINGS = r"dimensions 'str'|Unable to create tensor|data type 'str'|not infer dtype|has no attribute 'to'"
@@ -32,7 +32,7 @@ def padding(scene: Scene) -> Iterator[Remedy]:
     collator = (scene.last("trainer") or scene.last("loader")).get("collator")
     has_ragged_labels = _is_ragged(scene, "labels")
     is_unpadded = collator in _PLAIN and _is_ragged(scene, "input_ids")
-    if not scene.says(_RAGGED) or not (is_unpadded or (has_ragged_labels and collator in (*_PLAIN, *_LEAVE_LABELS))):
+    if not scene.says(RAGGED) or not (is_unpadded or (has_ragged_labels and collator in (*_PLAIN, *_LEAVE_LABELS))):
         return
     kind, options = "DataCollatorWithPadding", ""
     if has_ragged_labels:

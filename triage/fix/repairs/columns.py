@@ -1,12 +1,13 @@
-"""A column or a split that the data does not have."""
+"""A key that a dict does not have, or a column or a split that the data does not have."""
 
 import ast
-import difflib
 import re
 from collections.abc import Iterator, Mapping
 
-from triage.fix.repairs.common import setting_changed
+from triage.fix.repairs.names import misnamed
+from triage.fix.repairs.origins import setting_changed, source
 from triage.fix.repairs.scene import LABELS, Record, Remedy, Scene
+from triage.fix.repairs.similar import meant
 from triage.fix.repairs.sites import Site
 from triage.quoting import quoted
 from triage.rewrite.documents import Edit
@@ -15,7 +16,9 @@ from triage.rewrite.slots import literal
 _MISSING = (
     r"KeyError: ['\"]([^'\"\n]{1,60})['\"]$|Column '?([\w .-]{1,60}?)'? (?:doesn't exist|not in the dataset)|"
     r"Original column name (\S{1,60}) not in|Unknown split \"([^\"]{1,60})\"|"
-    r"'DataFrame' object has no attribute '(\w+)'"
+    r"'DataFrame' object has no attribute '(\w+)'|"
+    r"KeyError: .{0,20}?\['([\w .-]{1,60})'.*(?:not in index|in the \[col|axis)|"
+    r"KeyError: \['([\w .-]{1,60})'|Column \(?([\w.-]{1,60})\)? not (?:in table|found)|Key '(\w+)' is not in struct"
 )
 _HELD_OUT = ("validation", "valid", "val", "dev", "eval", "test")
 _SYNONYMS = (
@@ -39,21 +42,23 @@ def missing_name(scene: Scene) -> Iterator[Remedy]:
         or (scene.trainer and scene.stack[0] == scene.trainer.statement and scene.passes_through("map"))
     ):
         return
-    present = _names_beside(scene, wanted)
-    if "train" in present or scene.says("Unknown split"):
+    present, is_table = _names_beside(scene, wanted)
+    if ("train" in present and is_table) or scene.says("Unknown split"):
         yield from _split(scene, wanted, present)
         return
     # A column that the code reads somewhere has its own part to play.
     unused = [name for name in present if not _uses(scene, name) and name not in ("input_ids", "attention_mask")]
-    nearest = _nearest(wanted, unused or present, scene.last("table").get("columns", {}))
+    nearest = _nearest(wanted, unused or present, scene.last("table").get("columns", {}) if is_table else None)
+    nearest = [*filter(None, [meant(wanted, present, unused)]), *nearest]
     # Neither an only column that is read already, nor a header that was not split.
-    nearest = [name for name in nearest if (unused or len(present) > 1) and not re.search("[\t;|]", name)]
-    if pairs := {wanted: nearest[0]} if nearest else _in_order(scene, wanted, present, unused):
+    nearest = [name for name in nearest if (unused or len(present) > 1) and not re.search("[\t;|{]", name)]
+    if pairs := {wanted: nearest[0]} if nearest else _in_order(scene, wanted, present, unused) if is_table else {}:
         names = " and ".join(map(quoted, pairs.values()))
-        cause = f"The data has {', '.join(map(quoted, present[:12]))}."
+        cause = f"It has {', '.join(map(quoted, present[:12]))}."
         effect = f"Check that you meant {names}."
         edits = [edit for old, new in pairs.items() for edit in _renamed(scene, old, new)]
-        yield Remedy("fix:column", f"There is no column {quoted(wanted)}", cause, f"Use {names}", edits, effect)
+        title = f"There is no {'column' if is_table else 'key'} {quoted(wanted)}"
+        yield Remedy("fix:column" if is_table else "fix:key-name", title, cause, f"Use {names}", edits, effect)
 
 
 def _in_order(scene: Scene, wanted: str, present: list[str], unused: list[str]) -> dict[str, str]:
@@ -76,33 +81,39 @@ def _key(site: Site) -> str:
     return key if isinstance(key, str) else ""
 
 
-def _names_beside(scene: Scene, wanted: str) -> list[str]:
-    """The keys of the thing that was asked."""
+def _names_beside(scene: Scene, wanted: str) -> tuple[list[str], bool]:
+    """The keys of the thing that was asked, and whether it is data."""
     if listed := scene.says(r"(?:columns in the dataset|Should be one of):? (\[[^\]]*\])"):
-        return list(ast.literal_eval(listed[1]))
-    for site in scene.stack[0].within(ast.Subscript, ast.Attribute):
-        holder = site.node.value  # type: ignore[attr-defined]
-        key = site.at(site.node.slice).origin().node if isinstance(site.node, ast.Subscript) else None
-        is_asked = getattr(site.node, "attr", None) == wanted or (key and getattr(key, "value", wanted) == wanted)
-        value = scene.value(holder.id) if is_asked and isinstance(holder, ast.Name) else None
-        if value and value.items and wanted not in value.items:
-            return list(value.items)
-    return list(scene.last("table").get("columns", ())) if scene.passes_through("map") else []
+        return list(ast.literal_eval(listed[1])), True
+    for site, seen in scene.parts(ast.Subscript, ast.Attribute, ast.Call):
+        held = (
+            scene.seen(site.receiver if site.callee else site.part("value"))
+            if site.callee or (not site.positionals and hasattr(site.node, "value"))
+            else seen
+        )
+        if held.keys and wanted not in held.keys and not seen.type and (seen.lacking or site.callee):
+            is_row = re.fullmatch(r"row|ex|examples?|item|sample|record|batch|[erx]", site.code.partition("[")[0])
+            return list(held.keys), bool(is_row) or held.is_a("LazyDict", "Dataset", "DatasetDict", "NDFrame")
+    return list(scene.last("table").get("columns", ())) if scene.passes_through("map") else [], True
 
 
-def _nearest(wanted: str, names: list[str], columns: Mapping[str, Record]) -> list[str]:
+def _nearest(wanted: str, names: list[str], columns: Mapping[str, Record] | None) -> list[str]:
+    """By their part in training. `columns` is None for a dict that may hold anything."""
     by_lower = {name.lower().strip(): name for name in names}
-    close = difflib.get_close_matches(wanted.lower(), by_lower, 1, 0.75)
-    close += [name for name in by_lower if wanted.lower() in name.split("_") or name in wanted.lower().split("_")]
-    close += [name for group in _SYNONYMS if wanted.lower() in group for name in group if name in by_lower]
+    close = [name for group in _SYNONYMS if wanted.lower() in group for name in group if name in by_lower]
+    if columns is None:
+        return [by_lower[name] for name in close]
+    parts = (
+        name for name in by_lower if {wanted.lower(), *close} & {*name.split("_")} or name in wanted.lower().split("_")
+    )
     texts = [name for name in names if columns.get(name, {}).get("kind") == "str" and name not in LABELS]
     wordiest = sorted(texts, key=lambda name: -columns[name]["characters"]) if wanted.lower() in _SYNONYMS[0] else []
-    return [*(by_lower[name] for name in close), *wordiest, *(names if len(names) == 1 else ())]
+    return [*(by_lower[name] for name in (*close, *parts)), *wordiest, *(names if len(names) == 1 else ())]
 
 
 def _uses(scene: Scene, name: str) -> list[Site]:
     read = (site for site in scene.nodes(ast.Constant) if site.node.value == name)  # type: ignore[attr-defined]
-    return [site for site in read if isinstance(getattr(site.module.parents[site.node], "ctx", None), ast.Load)]
+    return [site for site in read if site.parent.is_read]
 
 
 def _renamed(scene: Scene, old: str, new: str) -> list[Edit]:
@@ -154,7 +165,11 @@ def absent_columns(scene: Scene) -> Iterator[Remedy]:
         if given and isinstance(names, list | tuple) and {*absent} <= {*names}:
             others = [name for name in present if name not in names]
             near = {
-                old: [new for new in _nearest(old, [*others, ""], {}) if new and (new in LABELS) == (old in LABELS)]
+                old: [
+                    new
+                    for new in (meant(old, others, others), *_nearest(old, [*others, ""], {}))
+                    if new and (new in LABELS) == (old in LABELS)
+                ]
                 for old in absent
             }
             is_kept = "format" in call.callee
@@ -170,4 +185,20 @@ def absent_columns(scene: Scene) -> Iterator[Remedy]:
             )
 
 
-FOR_FAILURE = (missing_name, absent_columns)
+def placeholder(scene: Scene) -> Iterator[Remedy]:
+    """A template names a field that its `format` is not given."""
+    found, call = scene.says(r"KeyError: '(\w+)'"), scene.running("format", "format_map")
+    if not (found and call) or any(seen.lacking for _, seen in scene.parts(ast.Subscript)):
+        return
+    template = source(scene, call.receiver)
+    given = [*(site.name for site in call.keywords), *(key for _, seen in scene.parts(ast.Name) for key in seen.keys)]
+    spare = [name for name in dict.fromkeys(given) if name and f"{{{name}" not in template.code]
+    if call.slot(found[1]) is None and spare:
+        named = [site.name for site in call.keywords if site.name in spare]
+        nearest = [meant(found[1], spare, spare), *_nearest(found[1], spare, {}), *(named if len(named) == 1 else ())]
+        for new in list(filter(None, nearest))[:1]:
+            edits = template.replaced(template.code.replace(f"{{{found[1]}}}", f"{{{new}}}"))
+            yield misnamed("field", found[1], new, edits)
+
+
+FOR_FAILURE = (placeholder, missing_name, absent_columns)

@@ -1,15 +1,14 @@
 """Edits that several repairs make."""
 
 import ast
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from triage.fix.repairs.scene import Scene
 from triage.fix.repairs.sites import Site
 from triage.rewrite import Keyword, Setting
 from triage.rewrite.apply import edits_of
-from triage.rewrite.documents import Edit, kind_of
-from triage.rewrite.slots import Slot, as_code, config_slots
+from triage.rewrite.documents import Edit
+from triage.rewrite.slots import as_code
 
 _GROWING = "*.add_tokens|*.add_special_tokens"
 
@@ -81,26 +80,6 @@ def on_datasets(scene: Scene, change: Callable[[str], str], first: str = "") -> 
             edits += site.replaced(change(site.code))
     lines = "\n".join(filter(None, [first, *(f"{name} = {change(name)}" for name in dict.fromkeys(names))]))
     return [*(trainer.before(lines) if trainer and lines else []), *edits]
-
-
-def config_slots_of(scene: Scene) -> Iterator[Slot]:
-    """Every key of the config files that the command reads."""
-    for document in filter(None, map(scene.project.config, scene.used)):
-        trees = [document.tree]
-        for tree in trees:
-            trees += [value for _, value in tree.pairs if value.pairs and value not in trees]
-            yield from config_slots(document, tree)
-
-
-def setting_changed(scene: Scene, old: str, new: str) -> list[Edit]:
-    """Another value for a string that is set in a shell script, or else a config file, or else the code."""
-    scripts = filter(None, (scene.project.document(path) for path in scene.used if kind_of(path) == "shell"))
-    word = re.compile(rf"(?<![\w.-]){re.escape(old)}(?![\w./-])")
-    in_scripts = [item.edit(*at.span(), new) for item in scripts for at in word.finditer(item.text)]
-    in_configs = [edit for slot in config_slots_of(scene) if slot.value == old for edit in slot.set_to(repr(new)) or ()]
-    constants = (site for site in scene.nodes(ast.Constant) if getattr(site.node, "value", None) == old)
-    in_code = [edit for site in constants if site.code[-1] in "'\"" for edit in site.replaced(site.literal(new))]
-    return (in_scripts if re.fullmatch(r"[\w./-]+", new) else []) or in_configs or in_code
 
 
 def with_classes(scene: Scene, count: int) -> list[Edit]:

@@ -1,25 +1,97 @@
 """A data file that is read in the wrong way, and a folder that is written to before it exists."""
 
 import ast
+import codecs
+import contextlib
+import re
 from collections.abc import Iterator
+from pathlib import Path
 
-from triage.fix.repairs.common import setting_changed
+from triage.fix.repairs.origins import setting_changed, source, strings
+from triage.fix.repairs.paths import listing
 from triage.fix.repairs.scene import Remedy, Scene
 
 _BUILDERS = {"txt": "text", "jsonl": "json", "ndjson": "json", "tsv": "csv"}
 _SEPARATORS = "\t;|"
+_MOST_BYTES = 16 << 20
 
 
 def builder(scene: Scene) -> Iterator[Remedy]:
-    call = scene.running("load_dataset") if scene.says("FileNotFound|DatasetNotFound|ConnectionError") else None
-    given = call.argument("path", 0) if call and call.slot("data_files") else None
-    old = str(getattr(given.origin().node, "value", "")) if given else ""
-    if call and given and (new := _BUILDERS.get(old)):
-        edits = given.replaced(given.literal(new)) if isinstance(given.node, ast.Constant) else []
-        edits = edits or setting_changed(scene, old, new)
-        edits += call.with_keyword("sep", r'"\t"') if old == "tsv" and not call.slot("delimiter") else []
-        cause = f"The first argument names a loader, and the one for such files is `{new}`."
-        yield Remedy("fix:loader", f"`datasets` has no loader `{old}`", cause, f"Use `{new}`", edits)
+    """A loader that does not exist, or that is for other files than those that it is given."""
+    for call in (
+        call for call in scene.calls("datasets.load_dataset") if scene.may_have_run(call) and call.slot("data_files")
+    ):
+        given, files = call.argument("path", 0), call.argument("data_files")
+        old = str(source(scene, given).constant) if given else ""
+        names = (source(scene, site).constant for site in files.within(ast.expr)) if files else ()
+        kinds = {found[1] for name in names if (found := re.search(r"\.(jsonl?|csv|parquet)$", str(name)))}
+        kind = kinds.pop() if len(kinds) == 1 and old in ("json", "csv", "parquet") else old
+        if given and (new := _BUILDERS.get(kind, kind)) != old:
+            edits = given.replaced(given.literal(new)) if given.constant else setting_changed(scene, old, new)
+            edits += call.with_keyword("sep", r'"\t"') if old == "tsv" and not call.slot("delimiter") else []
+            cause = f"The first argument names a loader, and the one for such files is `{new}`."
+            yield Remedy("fix:loader", f"`{old}` is not the loader for these files", cause, f"Use `{new}`", edits)
+
+
+def json_form(scene: Scene) -> Iterator[Remedy]:
+    call = scene.running("load", "loads", "read_json", "dump", "dumps")
+    given = call.positionals[0] if call and call.positionals else None
+    if not call or not given:
+        return
+    owner, loop, edits = call.receiver.code, call.parent, []
+    if call.callee == "read_json" and scene.says("Trailing data|Expected object or value"):
+        edits = call.with_keyword("lines", str(not call.slot("lines")))
+    elif call.callee == "load" and scene.says("JSONDecodeError: Extra data"):
+        edits = call.replaced(f"[{owner}.loads(line) for line in {given.code} if line.strip()]")
+    elif call.callee == "loads" and scene.says("not TextIOWrapper"):
+        edits = call.function.replaced(f"{owner}.load")
+    elif call.callee == "load" and owner == "json" and scene.says("object has no attribute 'read'"):
+        is_path = scene.seen(given).is_a("PurePath") or re.search(
+            r"(?i)path|file|\.json", source(scene, given).code + given.code
+        )
+        edits = given.replaced(f"open({given.code})") if is_path else call.function.replaced("json.loads")
+    elif call.callee == "dumps" and len(call.positionals) == 2 and scene.says("positional argument"):
+        edits = call.function.replaced(f"{owner}.dump")
+    elif isinstance(loop.node, ast.ListComp) and scene.says("JSONDecodeError: Expecting.*line 2 column 1 "):
+        lines = loop.at(loop.node.generators[0].iter)
+        is_blank = scene.says(r"char 1\)")
+        edits = (
+            lines.replaced(f"{lines.code} if {given.code}.strip()")
+            if is_blank
+            else loop.replaced(f"{owner}.load({lines.code})")
+        )
+    title = "The JSON is read or written in another form than it has"
+    cause = "`load` takes a file with one document, `loads` a string, and JSON Lines has a document on each line."
+    yield Remedy("fix:json-form", title, cause, "Use the form that fits", edits)
+
+
+def encoding(scene: Scene) -> Iterator[Remedy]:
+    if not scene.says(r"UnicodeDecodeError: 'utf-8'|Unexpected UTF-8 BOM") or not scene.stack:
+        return
+    root, written = scene.rehearsal.root, " ".join(strings(scene))
+    files = (root / path for path in listing(root) if re.search(r"\.([ct]sv|txt|jsonl?)$", path))
+    found = {_encoding_of(file) for file in files if file.name in written} - {"utf-8"}
+    opened = [site.origin() for site, _ in scene.parts(ast.Name, ast.Call)]
+    blocks = (scene.stack[0].at(node) for node in scene.stack[0].module.ancestors(scene.stack[0].node))
+    opened += [site.at(item.context_expr) for site in blocks for item in getattr(site.node, "items", ())]
+    readers = [site for site in opened if site.callee in ("open", "read_csv", "read_text", "load_dataset", "read_json")]
+    for call, name in zip(readers[:1], found if len(found) == 1 else (), strict=False):
+        title, cause = "The file is not plain UTF-8", f"Its bytes are those of `{name}`."
+        effect = "Check that letters with accents come out right."
+        edits = call.with_keyword("encoding", call.literal(name))
+        yield Remedy("fix:encoding", title, cause, f"Read it as `{name}`", edits, effect)
+
+
+def _encoding_of(file: Path) -> str:
+    with file.open("rb") as opened:
+        data = opened.read(_MOST_BYTES)
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF8)):
+        return "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-16"
+    for name in ("utf-8", "cp1252"):
+        with contextlib.suppress(UnicodeDecodeError):
+            codecs.getincrementaldecoder(name)().decode(data)
+            return name
+    return "latin-1"
 
 
 def separator(scene: Scene) -> Iterator[Remedy]:
@@ -42,6 +114,13 @@ def separator(scene: Scene) -> Iterator[Remedy]:
 def no_folder(scene: Scene) -> Iterator[Remedy]:
     if not scene.says("Parent directory .* does not exist|into a non-existent directory|No such file or directory"):
         return
+    if (made := scene.running("mkdir")) and made.receiver.code != "os":
+        title, cause = "The folder's parent does not exist", "`mkdir` makes only the last folder of a path."
+        yield Remedy("fix:no-folder", title, cause, "Make its parents too", made.with_keyword("parents", "True"))
+    if (made := scene.running("write_text", "write_bytes")) and not scene.running("open"):
+        edits = made.before(f"{made.receiver.operand}.parent.mkdir(parents=True, exist_ok=True)")
+        title, cause = "The folder to write to does not exist", f"`{made.callee}` does not make it."
+        yield Remedy("fix:no-folder", title, cause, "Make it first", edits)
     call = scene.running("save", "to_csv", "to_json", "savefig", "open")
     path = call.argument("f", int(call.function.code == "torch.save")) if call else None
     mode = call.argument("mode", 1) if call else None
@@ -51,4 +130,4 @@ def no_folder(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("fix:no-folder", title, cause, "Make it first", edits and [*edits, *call.importing("import os")])
 
 
-FOR_FAILURE = (builder, separator, no_folder)
+FOR_FAILURE = (builder, json_form, encoding, separator, no_folder)

@@ -1,13 +1,22 @@
 """A keyword that the call does not take: another name for one that it does, or one of a related class."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from triage.fix.repairs.common import as_seq2seq
 from triage.fix.repairs.scene import Remedy, Scene
+from triage.fix.repairs.similar import meant
+from triage.fix.repairs.sites import Site
 from triage.quoting import quoted
 
 _OF_SEQ2SEQ = ("predict_with_generate", "generation_max_length", "generation_num_beams", "generation_config")
+_PASSED_ON = {
+    "from_pretrained": "num_labels id2label label2id problem_type ignore_mismatched_sizes device_map",
+    "generate": """max_new_tokens max_length min_length num_beams do_sample temperature top_k top_p repetition_penalty
+        num_return_sequences no_repeat_ngram_size length_penalty early_stopping pad_token_id eos_token_id""",
+}
+"""What these take through `**kwargs`."""
 # By the ending of the callee's name: each parameter, and what people call it.
 _USUAL_NAMES = {
     ("LoraConfig",): {
@@ -40,6 +49,7 @@ _USUAL_NAMES = {
         "peft_config": "lora_config",
     },
     ("train_test_split",): {"seed": "random_state", "random_state": "seed"},
+    ("generate",): {"max_new_tokens": "max_tokens new_tokens", "num_beams": "beam_size", "do_sample": "sample"},
     ("shuffle",): {"seed": "random_state"},
     ("map",): {"num_proc": "num_workers", "remove_columns": "drop_columns"},
     ("DataLoader",): {"collate_fn": "data_collator collator"},
@@ -52,7 +62,7 @@ _USUAL_NAMES = {
 
 
 def unexpected(scene: Scene) -> Iterator[Remedy]:
-    found = scene.says(r"unexpected keyword argument '(\w+)'")
+    found = scene.says(r"(?:unexpected keyword argument |not used by the model: \[)'(\w+)'")
     if not found or not scene.stack:
         return
     old = found[1]
@@ -64,9 +74,53 @@ def unexpected(scene: Scene) -> Iterator[Remedy]:
             cause = "It belongs to `Seq2SeqTrainingArguments`, and only `Seq2SeqTrainer` reads it."
             yield Remedy("fix:seq2seq-classes", title, cause, "Use both", as_seq2seq(scene.trainer, call))
         tables = (table for endings, table in _USUAL_NAMES.items() if call.callee.endswith(endings))
-        for new in (new for table in tables for new, usual in table.items() if old in usual.split()):
+        usual = [new for table in tables for new, names in table.items() if old in names.split()]
+        for new in usual or filter(None, [_parameter(scene, call, old)]):
             edits = [] if call.slot(new) else [slot.renamed(new)]
             yield Remedy("fix:keyword-name", title, f"Its name for that is `{new}`.", f"Pass `{new}`", edits)
+
+
+def _parameter(scene: Scene, call: Site, old: str) -> str:
+    """Of those that the call leaves unfilled. One that it must fill is likelier, and so is any of the user's own."""
+    takes = scene.seen(call.function)
+    names = [*takes.parameters[len(call.positionals) :], *_PASSED_ON.get(call.callee, "").split()]
+    free = [name for name in names if not call.slot(name)]
+    needed = [name for name in free if name in takes.required]
+    is_own = scene.mentions(f"def {call.callee}(") or scene.mentions(f"class {call.callee}")
+    return meant(old, free, free if is_own else needed) or (needed[0] if is_own and len(needed) == 1 else "")
+
+
+def missing(scene: Scene) -> Iterator[Remedy]:
+    found = scene.says(r"(\w+)\(\) missing \d+ required (?:positional|keyword-only) arguments?: (.*)")
+    for call, _ in scene.parts(ast.Call) if found else ():
+        takes, wanted = scene.seen(call.function), re.findall(r"'(\w+)'", found[2] if found else "")
+        if not {*wanted} <= {*takes.required}:
+            continue
+        given, title = [site.name for site in call.positionals], f"`{call.callee}` is given too few arguments"
+        cause = f"It takes {', '.join(map(quoted, takes.required))}."
+        visible = [name for _, name in call.module.bindings if call.module.reaching(name, call.node)]
+        skipped = [name for name in takes.parameters[: len(given) + 1] if name not in given]
+        if given and given[-1] == wanted[-1] and len(skipped) == 1:  # One in the middle is left out.
+            following = call.positionals[takes.parameters.index(skipped[0])]
+            edits = following.replaced(f"{skipped[0]}, {following.code}") if skipped[0] in visible else []
+        else:
+            values = {name: name if name in visible else meant(name, visible) for name in wanted}
+            is_known = all(value and value not in given for value in values.values())
+            edits = [e for name, value in values.items() if is_known for e in call.with_keyword(name, value)]
+        yield Remedy("fix:missing-argument", title, cause, "Pass the variable of that name", edits)
+
+
+def no_self(scene: Scene) -> Iterator[Remedy]:
+    found = scene.says(r"(\w+)\(\) takes \d+ positional arguments? but \d+ (?:was|were) given")
+    for site in (site for site in scene.nodes(ast.FunctionDef) if found and site.name == found[1]):
+        if isinstance(site.parent.node, ast.ClassDef) and not re.search(
+            r"\(\s*(self|cls)\b", site.code.partition(":")[0]
+        ):
+            start = site.module.code.index("(", site.module.span(site.node)[0]) + 1
+            edit = site.module.document.edit(start, start, "self" if site.module.code[start] == ")" else "self, ")
+            yield Remedy(
+                "fix:no-self", f"`{site.name}` has no `self`", "A method is given its object first.", "Add it", [edit]
+            )
 
 
 def prompt_tokenizer(scene: Scene) -> Iterator[Remedy]:
@@ -111,4 +165,4 @@ def callback_keywords(scene: Scene) -> Iterator[Remedy]:
     yield Remedy("fix:callback-keywords", title, cause, "Accept `**kwargs`", edits)
 
 
-FOR_FAILURE = (unexpected, prompt_tokenizer, plain_arguments, callback_keywords)
+FOR_FAILURE = (unexpected, missing, no_self, prompt_tokenizer, plain_arguments, callback_keywords)

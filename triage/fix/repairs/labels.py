@@ -84,7 +84,7 @@ def classes(scene: Scene) -> Iterator[Remedy]:
     if low and not column["depth"] and (high - low + 1 == have or low < 0):
         shift = f"- {low}" if low > 0 else f"+ {-low}"
         edits = on_datasets(scene, lambda data: f'{data}.map(lambda row: {{"{name}": row["{name}"] {shift}}})')
-        edits = edits if scene.last("trainer") and not scene.mentions("__getitem__") else _shifted(scene, shift)
+        edits = edits if scene.last("trainer") and not scene.mentions("__getitem__") else shifted(scene, shift)
         edits += with_classes(scene, high - low + 1) if edits and high - low + 1 > have else []
         effect = f"The model's class 0 is your label {low}."
         yield Remedy("label-out-of-range", title, cause, "Number the labels from 0", edits, effect)
@@ -122,6 +122,8 @@ def no_labels(scene: Scene) -> Iterator[Remedy]:
             name for name in others if any(word in name.lower().split("_") for word in (*LABELS, *_LABEL_NAMES, "tags"))
         ]
         likely = [name for name in likely if scene.columns[name]["kind"] != "str"] or likely
+        longest = scene.columns["input_ids"].get("longest")
+        likely = [name for name in likely if scene.columns[name].get("longest") == longest] or likely
         numeric = [name for name in others if scene.columns[name]["kind"] == "int" and "id" not in name.lower()]
         for column in (likely or numeric) if len(likely or numeric) == 1 else ():
             edits = on_datasets(scene, lambda dataset: f'{dataset}.rename_column("{column}", "labels")')  # noqa: B023
@@ -146,7 +148,7 @@ def _crashed_on_labels(scene: Scene) -> Iterator[Remedy]:
         yield from no_labels(scene)
 
 
-def _shifted(scene: Scene, shift: str) -> list[Edit]:
+def shifted(scene: Scene, shift: str) -> list[Edit]:
     """Where a hand-written dataset puts something in a tensor under a label's name."""
     edits = []
     for call in scene.calls("torch.tensor|torch.LongTensor|torch.as_tensor"):

@@ -4,8 +4,9 @@ import ast
 import re
 from collections.abc import Iterator
 
+from triage.fix.repairs.names import misnamed
 from triage.fix.repairs.scene import Remedy, Scene
-from triage.quoting import quoted
+from triage.fix.repairs.similar import meant
 
 _SCORES = ("f1_score", "precision_score", "recall_score", "precision_recall_fscore_support", "compute")
 
@@ -36,32 +37,19 @@ def not_a_dict(scene: Scene) -> Iterator[Remedy]:
 
 
 def prefix(scene: Scene) -> Iterator[Remedy]:
-    found, site = scene.says(r"KeyError: '(?!eval_)(\w+)'"), scene.failing_expression
-    if (
-        found
-        and site
-        and isinstance(site.node, ast.Subscript)
-        and ".evaluate(" in site.at(site.node.value).origin().code
-    ):
-        edits = site.at(site.node.slice).replaced(site.literal(f"eval_{found[1]}"))
-        cause = "`evaluate` puts `eval_` before the name of every metric."
-        yield Remedy("fix:metric-prefix", f"There is no result `{found[1]}`", cause, f"Read `eval_{found[1]}`", edits)
-
-
-def other_name(scene: Scene) -> Iterator[Remedy]:
-    """A result is read under a longer or shorter name than `compute_metrics` gives it."""
-    found, site = scene.says(r"KeyError: '((?:eval|test)_)(\w+)'"), scene.failing_expression
-    given = scene.trainer.argument("compute_metrics") if scene.trainer else None
-    if not (found and given and site and isinstance(site.node, ast.Subscript)):
-        return
-    functions = (item for item in scene.nodes(ast.FunctionDef) if getattr(item.node, "name", "") == given.code)
-    keys = (key for item in functions for made in item.within(ast.Dict) for key in getattr(made.node, "keys", ()))
-    names = [key.value for key in keys if isinstance(key, ast.Constant) and isinstance(key.value, str)]
-    near = [name for name in names if name.lower() in found[2].lower() or found[2].lower() in name.lower()]
-    if len(near) == 1:
-        title, cause = f"There is no result `{found[1]}{found[2]}`", f"`{given.code}` calls it {quoted(near[0])}."
-        edits = site.at(site.node.slice).replaced(site.literal(found[1] + near[0]))
-        yield Remedy("fix:metric-name", title, cause, f"Read {quoted(found[1] + near[0])}", edits)
+    """`evaluate` puts `eval_` before the name of every metric, and `predict` puts `test_`."""
+    for site, seen in scene.parts(ast.Subscript) if scene.says("KeyError") else ():
+        keys = scene.seen(site.part("value")).keys
+        if site == scene.failing_expression and site.part("value").callee == "evaluate" and site.name[:5] != "eval_":
+            new = f"eval_{site.name}"
+            yield misnamed("metric", site.name, new, site.part("slice").replaced(site.literal(new)))
+        for start in (start for start in ("eval_", "test_") if seen.lacking and f"{start}runtime" in keys):
+            names = [name.removeprefix(start) for name in keys]
+            old = re.sub("^(eval|test|val)_", "", site.name)
+            if new := old if old in names else meant(old, names, names):
+                same = (other for other in scene.nodes(ast.Subscript) if other.code == site.code)
+                edits = [e for other in same for e in other.replaced(other.code.replace(site.name, start + new))]
+                yield misnamed("metric", site.name, start + new, edits)
 
 
 def rouge_scores(scene: Scene) -> Iterator[Remedy]:
@@ -89,4 +77,4 @@ def several_classes(scene: Scene) -> Iterator[Remedy]:
         )
 
 
-FOR_FAILURE = (logits_for_classes, not_a_dict, prefix, other_name, rouge_scores, several_classes)
+FOR_FAILURE = (logits_for_classes, not_a_dict, prefix, rouge_scores, several_classes)

@@ -10,6 +10,7 @@ from typing import Any
 from triage.answer import Location
 from triage.fix.frames import source_path
 from triage.fix.rehearse import Rehearsal
+from triage.fix.repairs.seen import Seen
 from triage.fix.repairs.sites import Site
 from triage.rewrite.documents import Edit
 from triage.rewrite.names import spellings
@@ -23,6 +24,7 @@ _MODELS = "*Model*.from_pretrained|*[a-zA-Z0-9]For[A-Z]*.from_pretrained"
 _NOT_MODELS = "peft.Peft*|*Config.from_pretrained|*Tokenizer*.from_pretrained"
 _TRAINERS = "transformers.*Trainer|trl.*Trainer"
 _ARGUMENTS = "transformers.*TrainingArguments|trl.*Config"
+_TOKENIZER = r"(?i)(\w+\.)?_?((?!load|get|build|make|create|init)\w+_)?tok(enizer)?"
 LABELS = ("labels", "label", "label_ids")
 
 
@@ -99,6 +101,11 @@ class Scene:
         sites = (self.statement_at(frame.path, frame.line) for error in errors for frame in reversed(error.frames))
         return list(filter(None, sites))
 
+    def may_have_run(self, site: Site) -> bool:
+        """Unless a statement before it, in the same function, was still running at the crash."""
+        here = (item for item in self.stack if item.module is site.module and item.definition == site.definition)
+        return bool(self.failure) and not any(item != site.statement and item.precedes(site) for item in here)
+
     def running(self, *callees: str) -> Site | None:
         """The innermost call to one of these functions or methods that was running."""
         calls = (call for site in self.stack for call in _header(site).within(ast.Call))
@@ -111,13 +118,35 @@ class Scene:
     @property
     def failing_expression(self) -> Site | None:
         """Python names it from 3.11 on."""
+        return self._expression_of(self.stack[0]) if self.stack else None
+
+    def _expression_of(self, statement: Site) -> Site | None:
         frames = self.crash.frames if self.crash else ()
-        span = next((frame.span for frame in frames if source_path(frame.path) in self.modules), None)
-        for site in self.stack[0].within(ast.expr) if span and self.stack else ():
-            node: Any = site.node
-            if (node.lineno, node.end_lineno, node.col_offset, node.end_col_offset) == span:
-                return site
-        return None
+        spans = [frame.span for frame in frames if source_path(frame.path) == statement.module.path]
+        nodes: list[Any] = [site.node for site in _header(statement).within(ast.expr)]
+        placed = {(node.lineno, node.end_lineno, node.col_offset, node.end_col_offset): node for node in nodes[::-1]}
+        return next((statement.at(placed[span]) for span in spans if span in placed), None)
+
+    @cached_property
+    def inspected(self) -> list[Record]:
+        """What the rehearsal evaluated in the frames of this crash, innermost first."""
+        crash = (self.crash.process.pid, self.crash.errors[0].type) if self.crash else None
+        return [item for item in self.rehearsal.records("inspected") if (item["pid"], item["error"]) == crash]
+
+    def seen(self, site: Site) -> Seen:
+        """An expression of a running statement, as it was at the crash."""
+        for record in self.inspected:
+            if site.code in record["values"] and self.statement_at(record["path"], record["line"]) == site.statement:
+                return Seen.of(record["values"][site.code])
+        return Seen()
+
+    def parts(self, *kinds: type[ast.AST], frames: int = 1) -> list[tuple[Site, Seen]]:
+        """The expressions of the user's innermost running statements, those that were being evaluated first."""
+        found: list[Site] = []
+        for statement in list(dict.fromkeys(self.stack))[:frames]:
+            for whole in filter(None, (self._expression_of(statement), _header(statement))):
+                found += whole.within(*(kinds or [ast.expr]))
+        return [(site, self.seen(site)) for site in dict.fromkeys(found)]
 
     def value(self, name: str) -> Value | None:
         """A variable of the user's, as it was at the crash."""
@@ -155,8 +184,9 @@ class Scene:
     @cached_property
     def tokenizer_calls(self) -> list[Site]:
         """Where the user's tokenizer encodes text."""
-        names = {site.target for site in self.tokenizers} | {"tokenizer", "self.tokenizer"}
-        return [call for call in self.nodes(ast.Call) if call.function.code.removesuffix(".encode") in names]
+        names = {site.target for site in self.tokenizers}
+        callees = ((call, call.function.code.removesuffix(".encode")) for call in self.nodes(ast.Call))
+        return [call for call, name in callees if name in names or re.fullmatch(_TOKENIZER, name)]
 
     def tokenizer_at(self, site: Site) -> str:
         """The user's name for the tokenizer there."""
@@ -199,4 +229,5 @@ class Scene:
 def _header(site: Site) -> Site:
     """Of a compound statement, the part that is evaluated on its first line."""
     parts = (getattr(site.node, name, None) for name in ("iter", "test"))
-    return site.at(next(filter(None, parts), site.node))
+    opened = (item.context_expr for item in getattr(site.node, "items", ()))
+    return site.at(next(filter(None, (*parts, *opened)), site.node))

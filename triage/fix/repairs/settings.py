@@ -1,65 +1,44 @@
-"""Values that are wrong where they are set: a file's name, or a number that YAML reads as a string."""
+"""A string that is not among the choices, wherever it is set."""
 
-import difflib
 import re
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 
-from triage.fix.repairs.common import config_slots_of, setting_changed
+from triage.fix.repairs.names import misnamed
+from triage.fix.repairs.origins import setting_changed, strings
 from triage.fix.repairs.scene import Remedy, Scene
-from triage.fix.scratch import entries
-from triage.quoting import quoted
-from triage.rewrite.slots import literal
+from triage.fix.repairs.similar import meant
 
-_SAME_FORMAT = ({".json", ".jsonl"}, {".yaml", ".yml"})
-
-
-def missing_file(scene: Scene) -> Iterator[Remedy]:
-    found = scene.says(r"FileNotFoundError: (?:Unable to find '|.*No such file or directory: '|File )([^'\s]+)")
-    if not found or found[1].startswith("/"):
-        return
-    wanted, root = PurePosixPath(found[1]), scene.rehearsal.root
-    folders = [
-        PurePosixPath(),
-        *(PurePosixPath(item.name) for item in entries(root) if item.is_dir() and item.name[0] != "."),
-    ]
-    elsewhere = [str(folder / wanted.name) for folder in folders if (root / folder / wanted.name).is_file()]
-    suffixes = next((group for group in _SAME_FORMAT if wanted.suffix in group), {wanted.suffix})
-    beside = (PurePosixPath(item.name) for item in entries(root / wanted.parent))
-    # A file that the project names elsewhere has its own part: the training set is no stand-in for the test set.
-    unused = {path.stem: path for path in beside if path.suffix in suffixes and not scene.names(path.name)}
-    close = difflib.get_close_matches(wanted.stem, unused, 1, 0.7)
-    for name in [*(str(wanted.parent / unused[stem]) for stem in close), *elsewhere * (len(elsewhere) == 1)][:1]:
-        edits = setting_changed(scene, str(wanted), name) or setting_changed(scene, f"./{wanted}", f"./{name}")
-        if PurePosixPath(name).parent == wanted.parent:
-            edits = edits or setting_changed(scene, wanted.name, PurePosixPath(name).name)
-        title, effect = f"{quoted(str(wanted))} does not exist", "Check that it is the file that you meant."
-        yield Remedy("fix:file-name", title, f"The project has {quoted(name)}.", f"Use {quoted(name)}", edits, effect)
-
-
-def yaml_numbers(scene: Scene) -> Iterator[Remedy]:
-    if not scene.says(r"'float' and 'str'|'str' and '(float|int)'|non-int of type 'float'|not str\b|got str\b"):
-        return
-    edits = []
-    for slot in config_slots_of(scene):
-        text = slot.document.text[slice(*slot.value_span)]
-        if slot.document.kind == "yaml" and (number := re.fullmatch(r"(-?\d+)[eE]([-+]?)(\d+)", text)):
-            edits.append(slot.document.edit(*slot.value_span, f"{number[1]}.0e{number[2] or '+'}{number[3]}"))
-    cause = "PyYAML takes `2e-4` for text. It needs a decimal point to read it as a number."
-    yield Remedy("fix:yaml-number", "A number in the config is read as a string", cause, "Add the decimal point", edits)
+_REFUSED = (
+    r"(?i)\b(in)?valid\s|one of|must be|should be|choose|choice|support|unknown|unrecognized|among|expected|available"
+)
+_LISTS = r"\[[^\]]*\]|\{[^}]*\}|\(choose from[^)]*\)"
 
 
 def invalid_choice(scene: Scene) -> Iterator[Remedy]:
-    found = scene.says(r"ValueError: (\S{1,60}) is not a valid (\w+), please select one of (\[[^\]]*\])")
-    choices = literal(found[3]) if found else None
-    if not found or not isinstance(choices, list):
+    """The choices are those that the message lists, and the keys or the strings that the failing code compares with."""
+    if not scene.says(_REFUSED) or scene.says(
+        "FileNotFound|OSError|keyword arg|has no attribute|in the dataset|Unknown split|model_kw"
+    ):
         return
-    word = found[1].lower().replace("-", "_")
-    starts = sorted((name for name in choices if word.startswith(name)), key=len, reverse=True)
-    for name in [*difflib.get_close_matches(word, choices, 1, 0.85), *starts][:1]:
-        title, cause = f"{quoted(found[1])} is not a `{found[2]}`", f"The nearest of its values is {quoted(name)}."
-        edits, effect = setting_changed(scene, found[1], name), "Check that it is the one that you meant."
-        yield Remedy("fix:choice", title, cause, f"Use {quoted(name)}", edits, effect)
+    text = "\n".join(line.partition(": ")[2] for line in scene.message.splitlines())
+    listed = {
+        *re.findall(r"['\"`]([\w.-]{1,40})['\"`]", text),
+        *re.findall(r"[\w-]+", " ".join(re.findall(_LISTS, text))),
+    }
+    listed |= {key for item in scene.inspected for value in item["values"].values() for key in value.get("keys", ())}
+    function = scene.stack[0].definition if scene.stack else None
+    listed |= set(re.findall(r"== ['\"](\w+)['\"]", function.code if function else ""))
+    refused = set(re.findall(r"[\w.-]*\w", re.sub(_LISTS, "", text))) & strings(scene)
+    pairs = {old: new for old in refused if (new := meant(old, listed, listed) or _start_of(old, listed))}
+    pairs = {
+        old: new for old, new in pairs.items() if not re.search(rf"(?i)\b{re.escape(old)}\W? (param|arg|must)", text)
+    }
+    for old, new in pairs.items() if len(pairs) == 1 else ():
+        yield misnamed("choice", old, new, setting_changed(scene, old, new))
 
 
-FOR_FAILURE = (missing_file, yaml_numbers, invalid_choice)
+def _start_of(old: str, choices: set[str]) -> str:
+    return max((name for name in choices if old.lower().startswith(f"{name}_")), key=len, default="")
+
+
+FOR_FAILURE = (invalid_choice,)

@@ -61,6 +61,43 @@ class Site:
         """The code, in brackets if something can't be attached to it as it is."""
         return bracketed(self.code)
 
+    @property
+    def parent(self) -> "Site":
+        return self.at(self.module.parents[self.node])
+
+    @property
+    def constant(self) -> object:
+        """None unless it is one."""
+        return self.node.value if isinstance(self.node, ast.Constant) else None
+
+    @property
+    def name(self) -> str:
+        """Of a variable, an attribute, a keyword or a definition, or a subscript's key."""
+        key = self.node.slice if isinstance(self.node, ast.Subscript) else None
+        names = (getattr(self.node, field, None) for field in ("id", "attr", "arg", "name"))
+        return next((name for name in (*names, getattr(key, "value", None)) if isinstance(name, str)), "")
+
+    @property
+    def is_read(self) -> bool:
+        return isinstance(getattr(self.node, "ctx", None), ast.Load)
+
+    @property
+    def positionals(self) -> list["Site"]:
+        return [self.at(node) for node in self.node.args] if isinstance(self.node, ast.Call) else []
+
+    @property
+    def definition(self) -> "Site | None":
+        """The function that it is in."""
+        function = self.module.enclosing(self.node, ast.FunctionDef)
+        return self.at(function) if function else None
+
+    def part(self, field: str) -> "Site":
+        return self.at(getattr(self.node, field))
+
+    def followed_by(self, code: str) -> list[Edit]:
+        """With an attribute, a call or a subscript attached."""
+        return self.replaced(self.operand + code)
+
     def at(self, node: ast.AST) -> "Site":
         return Site(self.project, self.module, node)
 

@@ -64,6 +64,9 @@ def splits(scene: Scene) -> Iterator[Remedy]:
         is_running = scene.passes_through("train") or scene.stack[0] == given.statement
         edits = given.replaced(f"{given.operand}[{given.literal('train')}]") if is_running else []
         yield Remedy("fix:splits", title, cause, "Take `train`", edits)
+    for loader in scene.calls("torch.*DataLoader")[:1] if scene.says("Please first select a split") else ():
+        if (rows := loader.argument("dataset", 0)) and not scene.trainer:
+            yield Remedy("fix:splits", title, cause, "Take `train`", rows.followed_by(f"[{rows.literal('train')}]"))
     if scene.says("Column '?train'? (doesn't exist|not in the dataset)") and scene.stack:
         asked = (item for item in scene.nodes(ast.Subscript) if item.code[-9:] in ('["train"]', "['train']"))
         edits = [edit for item in asked for edit in item.replaced(item.code[:-9])]

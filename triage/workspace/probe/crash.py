@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from itertools import islice
 
-from . import journal, tokenizers
+from . import exceptions, journal, tokenizers
 from .objects import is_own, variables
 from .values import Summariser
 
@@ -31,6 +31,8 @@ def write_crash(error: BaseException, caught: bool) -> None:
         current = current.__cause__ or current.__context__
     journal.describe_process()
     journal.write("crash", caught=caught, errors=errors, tokenizers=found)
+    for listener in exceptions.listeners:
+        listener(error)
 
 
 def _frames(trace: TracebackType | None, summariser: Summariser) -> list[dict[str, Any]]:

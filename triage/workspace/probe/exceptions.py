@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 _MOST_CAUGHT = 20
 _caught: set[tuple[object, ...]] = set()
 _last: tuple[object, ...] = ()
+listeners: list[Any] = []
+"""An extra module's functions, each called with an exception once it has been recorded."""
 
 
 def install() -> None:
