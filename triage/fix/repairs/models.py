@@ -32,18 +32,27 @@ _GENERATION = (
     "(max|min)_(length|new_tokens)|num_beams|early_stopping|(length|repetition)_penalty|no_repeat_ngram_size|"
     "do_sample|temperature|top_[kp]|(begin_)?suppress_tokens|forced_[be]os_token_id|num_return_sequences"
 )
+_UNSUPPORTED = r"(?s:Target module \w+\(.* is not supported)"
+_BLOCKS = {"attn|attention": ["q_proj", "k_proj", "v_proj", "o_proj"], "mlp|ffn": ["gate_proj", "up_proj", "down_proj"]}
 _FUSED = ("c_attn", "query_key_value", "qkv_proj", "Wqkv", "W_pack", "qkv")
 
 
 def target_modules(scene: Scene) -> Iterator[Remedy]:
-    if not scene.says(r"Target modules? .* not found|Please specify `target_modules`|No modules were targeted"):
+    if not scene.says(
+        r"Target modules? .* not found|specify `target_modules`|No modules were targeted|" + _UNSUPPORTED
+    ):
         return
     present, configs = scene.model.get("linear", []), scene.calls("peft.*Config")
     slots = [slot for site in configs if (slot := site.slot("target_modules"))]
     found = scene.says(r"Target modules? (\{[^}]*\})")
     written = [site.origin().code for config in configs if (site := config.argument("target_modules"))]
     values = [*map(literal, written), *(slot.value for slot in slots), literal(found[1]) if found else None]
+    values = [re.findall(r"\w+", value) if isinstance(value, str) else value for value in values]
     wanted = next((list(value) for value in values if isinstance(value, list | tuple | set)), [])
+    blocks = (
+        (old, layers) for old in wanted for name, layers in _BLOCKS.items() if re.fullmatch(f"(self_)?({name})", old)
+    )
+    wanted += [layer for _, layers in blocks for layer in layers]
     names = list(dict.fromkeys(name for old in wanted or ["q_proj", "v_proj"] for name in _same_role(old, present)))
     edits = []
     for site in configs:

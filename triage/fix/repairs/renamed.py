@@ -19,6 +19,32 @@ _ATTRIBUTES = {
     "use_fp16": '({}.mixed_precision != "no")',
 }
 
+# By callee: the parameters that could once be given by position, from the first that no longer can.
+_POSITIONS = {
+    "compute_class_weight": (1, "classes y"),
+    "confusion_matrix": (2, "labels sample_weight"),
+    "classification_report": (2, "labels target_names"),
+    **dict.fromkeys(("f1_score", "precision_score", "recall_score"), (2, "labels pos_label average")),
+    **dict.fromkeys(("KFold", "StratifiedKFold"), (1, "shuffle random_state")),
+    **dict.fromkeys(("drop", "concat", "sort_values"), (1, "axis")),
+    **dict.fromkeys(("any", "all", "dropna"), (0, "axis")),
+    **dict.fromkeys(("read_csv", "to_csv"), (1, "sep")),
+    **dict.fromkeys(("split", "rsplit"), (1, "n expand")),
+    "drop_duplicates": (1, "keep"),
+    "pivot": (0, "index columns values"),
+    "generate": (0, "input_ids"),
+}
+# By callee and keyword: its new name, or nothing where leaving it out does the same.
+_KEYWORDS = {
+    ("OneHotEncoder", "sparse"): "sparse_output",
+    ("TSNE", "n_iter"): "max_iter",
+    ("LogisticRegression", "multi_class"): "",
+    ("to_csv", "line_terminator"): "lineterminator",
+    ("percentile", "interpolation"): "method",
+    ("quantile", "interpolation"): "method",
+    ("sort", "column"): "column_names",
+}
+
 
 def renamed_method(scene: Scene) -> Iterator[Remedy]:
     found = scene.says(r"'(DataFrame|Series|\w+Vectorizer|OneHotEncoder)' object has no attribute '(\w+)'")
@@ -26,7 +52,8 @@ def renamed_method(scene: Scene) -> Iterator[Remedy]:
         return
     old, title = found[2], f"`{found[1]}.{found[2]}` has been removed"
     if new := _METHODS.get(old):
-        edits = call.function.replaced(f"{call.function.code.removesuffix(old)}{new}")
+        same = (site.function for site in scene.nodes(ast.Call) if site.function.code == call.function.code)
+        edits = [edit for site in same for edit in site.replaced(f"{site.code.removesuffix(old)}{new}")]
         yield Remedy("fix:removed-method", title, f"`{new}` does the same.", f"Call `{new}`", edits)
     if old == "append":
         yield Remedy("fix:removed-method", title, "pandas 2 has only `concat`.", "Call `concat`", _concatenated(call))
@@ -59,10 +86,10 @@ def root_of_error(scene: Scene) -> Iterator[Remedy]:
 
 
 def bad_lines(scene: Scene) -> Iterator[Remedy]:
-    if not scene.says("unexpected keyword argument 'error_bad_lines'"):
+    if not scene.says("unexpected keyword argument '(error|warn)_bad_lines'"):
         return
     edits = []
-    for call in scene.calls("pandas.read_csv|pandas.read_table"):
+    for call in scene.calls("pandas.read_csv|pandas.read_table|datasets.load_dataset"):
         if (slot := call.slot("error_bad_lines")) and isinstance(slot.value, bool):
             warns = call.slot("warn_bad_lines")
             value = "error" if slot.value else "skip" if warns and warns.value is False else "warn"
@@ -82,4 +109,47 @@ def renamed_attribute(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("fix:removed-attribute", title, cause, "Read that", edits)
 
 
-FOR_FAILURE = (renamed_method, root_of_error, bad_lines, renamed_attribute)
+def keyword_only(scene: Scene) -> Iterator[Remedy]:
+    is_wrong = scene.says(r"takes (from \d+ to )?\d+ positional arguments? but|too many positional arguments")
+    site = scene.failing_expression if is_wrong else None
+    call = site if site and site.callee else scene.running(*_POSITIONS) if is_wrong else None
+    if call and call.callee in _POSITIONS:
+        first, names = _POSITIONS[call.callee]
+        given = (call.argument("", position) for position in range(first, first + len(names.split())))
+        pairs = zip(names.split(), given, strict=True)
+        edits = [edit for name, site in pairs if site for edit in site.replaced(f"{name}={site.code}")]
+        title, cause = f"`{call.callee}` is given too much by position", "It takes these options only by keyword."
+        yield Remedy("fix:keyword-only", title, cause, "Name them", edits)
+
+
+def renamed_keyword(scene: Scene) -> Iterator[Remedy]:
+    for (callee, old), new in _KEYWORDS.items():
+        if scene.says(f"unexpected keyword argument '{old}'") and scene.running(callee):
+            slots = filter(None, (site.slot(old) for site in scene.nodes(ast.Call) if site.callee == callee))
+            edits = [slot.renamed(new) if new else slot.removed() for slot in slots if new or slot.value != "ovr"]
+            cause, action = (f"It is `{new}` now.", "Rename it") if new else ("That is the default now.", "Remove it")
+            yield Remedy("fix:keyword-name", f"`{callee}` no longer takes `{old}`", cause, action, edits)
+
+
+def unshuffled_folds(scene: Scene) -> Iterator[Remedy]:
+    call = scene.running("KFold", "StratifiedKFold")
+    if call and scene.says("Setting a random_state has no effect since shuffle is False"):
+        yield Remedy(
+            "fix:fold-seed",
+            "The folds have a seed and are not shuffled",
+            "scikit-learn once ignored the seed, and now refuses it.",
+            "Shuffle them",
+            call.with_keyword("shuffle", "True"),
+            "The folds hold other rows than before.",
+        )
+
+
+FOR_FAILURE = (
+    keyword_only,
+    renamed_keyword,
+    unshuffled_folds,
+    renamed_method,
+    root_of_error,
+    bad_lines,
+    renamed_attribute,
+)

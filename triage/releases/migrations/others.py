@@ -20,6 +20,11 @@ ROWS = [
     ),
     *unless_default("peft.LoraConfig", "merge_weights", "False", "Call `merge_and_unload()` to merge the adapter."),
     *unless_default("peft.LoraConfig", "enable_lora", "None", "The whole of a fused layer is adapted."),
+    *dropped(
+        "peft.prepare_model_for_kbit_training",
+        "output_embedding_layer_name layer_norm_names",
+        "Every 16-bit parameter is cast to float32, whatever its name.",
+    ),
     *gone("peft", "BoneConfig BoneModel", "Use `MissConfig`, its successor"),
     replaced(
         "datasets.load_metric",
@@ -39,6 +44,18 @@ ROWS = [
         ("set_caching_enabled(True)", "enable_caching()"),
         imports=("from datasets import disable_caching", "from datasets import enable_caching"),
     ),
+    rewritten(
+        "datasets.set_progress_bar_enabled",
+        "Call `enable_progress_bar()` or `disable_progress_bar()`",
+        *(
+            (f"{module}set_progress_bar_enabled({value})", f"{module}{verb}_progress_bar()")
+            for module in ("", "datasets.")
+            for value, verb in ((False, "disable"), (True, "enable"))
+        ),
+        imports=("from datasets import disable_progress_bar", "from datasets import enable_progress_bar"),
+    ),
+    replaced("datasets.GenerateMode", "datasets.DownloadMode"),
+    renamed(_DATASETS, "script_version", "revision", since="datasets 2.0"),
     renamed(_DATASETS, "use_auth_token", "token", entry="use-auth-token-removed", since="datasets 3.0"),
     renamed(
         _DATASETS,
@@ -64,6 +81,11 @@ ROWS = [
         moved("accelerate.Accelerator", name, "dataloader_config", _LOADER)
         for name in ("dispatch_batches", "even_batches", "use_seedable_sampler")
     ),
+    renamed("accelerate.notebook_launcher", "use_fp16", "mixed_precision", '"fp16" if $value else "no"'),
+    rewritten(
+        "accelerate.Accelerator.use_fp16", "Read `mixed_precision`", ("$x.use_fp16", '$x.mixed_precision != "no"')
+    ),
+    replaced("accelerate.is_tpu_available", "accelerate.utils.is_torch_xla_available"),
     replaced("accelerate.DistributedType.TPU", "accelerate.DistributedType.XLA"),
     renamed("huggingface_hub.*", "use_auth_token", "token", entry="use-auth-token-removed"),
     renamed("huggingface_hub.*", "allow_regex", "allow_patterns"),
@@ -77,7 +99,7 @@ ROWS = [
         "Use `get_token()` and `login(token)`",
         ("HfFolder.get_token()", "get_token()"),
         ("HfFolder().get_token()", "get_token()"),
-        ("HfFolder.save_token($token)", "login($token)"),
+        *((f"{owner}.save_token(...)", "login(...)") for owner in ("HfFolder", "HfFolder()")),
         imports=("from huggingface_hub import get_token", "from huggingface_hub import login"),
     ),
     *gone("huggingface_hub", "Repository", "Use `create_repo`, `upload_folder` and `snapshot_download`"),
@@ -92,5 +114,10 @@ ROWS = [
     *dropped(
         "torch.*LR|torch.*ReduceLROnPlateau|torch.*WarmRestarts", "verbose", "Print `get_last_lr()` to see the rate."
     ),
+    replaced("torch._six.inf", "math.inf"),
+    replaced("torch._six.nan", "math.nan"),
+    replaced("torch._six.container_abcs", "collections.abc"),
+    replaced("torch._six.string_classes", "builtins.str"),
+    replaced("torch._six.int_classes", "builtins.int"),
     Migration("", "torch._six", "Use `math.inf`, `str` and `collections.abc` for what it held"),
 ]

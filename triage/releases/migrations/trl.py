@@ -10,9 +10,11 @@ from triage.releases.migrations.model import (
     rewritten,
     unless_default,
 )
+from triage.rewrite import Keyword
 
 _SFT, _DPO = "trl.SFTTrainer|trl.SFTConfig", "trl.DPO*|trl.KTO*"
 _PREFERENCE = f"{_DPO}|trl.ORPO*|trl.CPO*"
+_PAIRED = "trl.ORPOConfig|trl.CPOConfig"
 _ONLINE = "trl.GRPOConfig|trl.RLOOConfig"
 _MOVED = {
     ("SFT", 1): "dataset_text_field packing dataset_num_proc neftune_noise_alpha model_init_kwargs dataset_kwargs "
@@ -65,11 +67,24 @@ ROWS = [
         for name in ("max_target_length", "max_completion_length")
         for row in unless_default(_DPO, name, "None", "Only `max_length` limits a completion now.")
     ),
+    renamed(_PAIRED, "max_target_length", "max_completion_length"),
+    *unless_default(_PAIRED, "label_pad_token_id", "-100", "Labels are always masked with -100."),
+    *dropped(f"{_PAIRED}|trl.KTO*", "truncation_mode", "The trainer chooses which end to cut.", review=True),
+    *dropped("trl.CPO*", "padding_value", "The tokenizer's padding token is used.", review=True),
     *unless_default(_DPO, "generate_during_eval", "False", "No samples are logged. Use `LogCompletionsCallback`."),
     *unless_default(_DPO, "label_pad_token_id", "-100", "Labels are always masked with -100."),
     *unless_default(_DPO, "is_encoder_decoder", "False", "Encoder-decoder models are no longer supported."),
     *unless_default(_DPO, "reference_free", "False", "A reference model is always used. See `CPOTrainer`."),
-    *unless_default(_DPO, "rpo_alpha", "None", 'No SFT loss is added. Use `loss_type=["sigmoid", "sft"]`.'),
+    Migration(
+        "trl.DPOConfig",
+        "rpo_alpha",
+        "Add the SFT loss to `loss_type`, with this weight",
+        (
+            Keyword(call="trl.DPOConfig", name="rpo_alpha", rename="loss_weights", value="[1.0, $value]"),
+            Keyword(call="trl.DPOConfig", name="loss_type", value='[$value, "sft"]'),
+            Keyword(call="trl.DPOConfig", name="loss_type", value='["sigmoid", "sft"]', if_absent=True),
+        ),
+    ),
     *dropped(_DPO, "force_use_ref_model", "A `ref_model` that you pass is always used."),
     *dropped(_DPO, "use_logits_to_keep use_num_logits_to_keep base_model_attribute_name", "It only saved memory."),
     *dropped(_DPO, "padding_value", "The tokenizer's padding token is used.", review=True),
@@ -81,6 +96,10 @@ ROWS = [
     *dropped(_DPO, "preprocess_logits_for_metrics", "`compute_metrics` gets what the trainer returns.", review=True),
     Migration("trl.*Trainer", "model_init", "Pass the model itself as `model`"),
     Migration("trl.ModelConfig", "trust_remote_code", "Pass it to the trainer's config, such as `SFTConfig`"),
+    renamed("trl.get_peft_config|trl.get_quantization_config", "model_config", "model_args"),
+    renamed("trl.OnlineDPOTrainer", "reward_model", "reward_funcs"),
+    renamed("trl.OnlineDPOTrainer", "reward_processing_class", "reward_processing_classes"),
+    replaced("trl.is_rich_available", "transformers.utils.is_rich_available"),
     replaced("trl.set_seed", "transformers.set_seed"),
     replaced("trl.is_peft_available", "transformers.utils.is_peft_available"),
     replaced("trl.is_wandb_available", "transformers.is_wandb_available"),
@@ -89,7 +108,13 @@ ROWS = [
     replaced("trl.is_npu_available", "transformers.is_torch_npu_available"),
     *(
         replaced(f"trl.{name}", "trl.ScriptArguments")
-        for name in ("SFTScriptArguments", "DPOScriptArguments", "SftScriptArguments", "DpoScriptArguments")
+        for name in (
+            "SFTScriptArguments",
+            "DPOScriptArguments",
+            "SftScriptArguments",
+            "DpoScriptArguments",
+            "RewardScriptArguments",
+        )
     ),
     *gone(
         "trl",
@@ -102,14 +127,18 @@ ROWS = [
         "Copy a ChatML template with `clone_chat_template`",
         *(
             (
-                f"setup_chat_format({given})",
-                'clone_chat_template($model, $tokenizer, "HuggingFaceTB/SmolLM2-135M-Instruct")[:2]',
+                f"{module}setup_chat_format({given}{style}{resize})",
+                f'clone_chat_template($model, $tokenizer, "HuggingFaceTB/SmolLM2-135M-Instruct"{resize})[:2]',
             )
             for given in (
                 "$model, $tokenizer",
+                "$model, tokenizer=$tokenizer",
                 "model=$model, tokenizer=$tokenizer",
-                '$model, $tokenizer, format="chatml"',
+                "tokenizer=$tokenizer, model=$model",
             )
+            for module in ("", "trl.")
+            for style in ("", ', "chatml"', ', format="chatml"')
+            for resize in ("", ", resize_to_multiple_of=$multiple")
         ),
         imports=("from trl import clone_chat_template",),
         review=True,

@@ -1,0 +1,117 @@
+"""How a script makes, trains, saves and loads a peft adapter."""
+
+import ast
+from collections.abc import Iterator
+
+from triage.fix.repairs.scene import Remedy, Scene
+from triage.fix.repairs.sites import Site
+
+_LOADERS = "peft.PeftModel*.from_pretrained|peft.AutoPeft*.from_pretrained"
+_NO_GRADIENT = "does not require grad|empty parameter list|No inf checks were recorded"
+
+
+def frozen_adapter(scene: Scene) -> Iterator[Remedy]:
+    if not (scene.says(_NO_GRADIENT) or scene.warns("nothing-trainable") is not None):
+        return
+    title = "The adapter is frozen"
+    slots = (site.slot("inference_mode") for site in scene.calls("peft.*Config"))
+    edits = [edit for slot in slots if slot and slot.value is True for edit in slot.set_to("False") or ()]
+    yield Remedy("fix:frozen-adapter", title, "`inference_mode=True` freezes it.", "Switch that off", edits)
+    for site in [site for site in scene.calls(_LOADERS) if "ref" not in site.target][:1]:
+        cause = "peft loads an adapter for inference unless it is told otherwise."
+        edits = site.with_keyword("is_trainable", "True")
+        yield Remedy("fix:frozen-adapter", title, cause, "Load it as trainable", edits)
+
+
+def unwrapped_model(scene: Scene) -> Iterator[Remedy]:
+    found = scene.says(r"has no attribute '(print_trainable_parameters|merge_and_unload|get_nb_trainable_parameters)'")
+    call = scene.running(found[1]) if found else None
+    if not call:
+        return
+    name, title = call.receiver.code, "The method is called on the model inside peft's wrapper"
+    for site in scene.calls("peft.get_peft_model|peft.PeftModel*.from_pretrained"):
+        given = site.argument("model", 0)
+        if given and given.code == name and site.precedes(call):
+            is_dropped = isinstance(site.statement.node, ast.Expr)
+            edits = (
+                site.replaced(f"{name} = {site.code}") if is_dropped else call.receiver.replaced(site.target or name)
+            )
+            yield Remedy("fix:peft-wrapper", title, "peft returns the wrapper as a new object.", "Use that", edits)
+    trainer = scene.trainer
+    if trainer and trainer.target and trainer.slot("peft_config") and trainer.precedes(call):
+        edits = call.receiver.replaced(f"{trainer.target}.model")
+        yield Remedy("fix:peft-wrapper", title, "The trainer wraps the model itself.", "Use the trainer's", edits)
+
+
+def total_steps(scene: Scene) -> Iterator[Remedy]:
+    """Only `update_and_allocate` reads the number, and a script that calls it has to set the real one."""
+    if not scene.says("AdaLoRA does not work when .total_step. is None"):
+        return
+    is_set_later = any(site.code.endswith(".total_step") for site in scene.nodes(ast.Attribute))
+    for site in scene.calls("peft.AdaLoraConfig") if is_set_later or not scene.mentions("update_and_allocate") else ():
+        phases = filter(None, (site.argument(name) for name in ("tinit", "tfinal")))
+        yield Remedy(
+            "fix:adalora-steps",
+            "`AdaLoraConfig` needs `total_step`",
+            "peft now checks at once that the steps outlast `tinit` and `tfinal`.",
+            "Give it the least number that does",
+            site.with_keyword("total_step", " + ".join([*(phase.operand for phase in phases), "1"])),
+            "" if is_set_later else "Ranks are not pruned, as before, since nothing calls `update_and_allocate`.",
+        )
+
+
+def patched_state(scene: Scene) -> Iterator[Remedy]:
+    for site in scene.nodes(ast.Assign):
+        target = site.code.partition("=")[0].strip()
+        if target.endswith(".state_dict") and "get_peft_model_state_dict" in site.code:
+            yield Remedy(
+                "fix:state-dict-patch",
+                "The model's `state_dict` is replaced, so the saved adapter is empty",
+                "`save_pretrained` now picks out the adapter's weights itself, and finds none under the changed names.",
+                "Leave `state_dict` as it is",
+                site.deleted(),
+            )
+
+
+def _patched_at_crash(scene: Scene) -> Iterator[Remedy]:
+    if scene.passes_through("get_peft_model_state_dict", "set_peft_model_state_dict", "load_adapter"):
+        yield from patched_state(scene)
+
+
+def adapter_file(scene: Scene) -> Iterator[Remedy]:
+    call = scene.running("load") if scene.says(r"No such file or directory: .*adapter_model\.bin") else None
+    if not (call and (path := call.argument("f", 0))):
+        return
+    names = [site for site in path.origin().within(ast.JoinedStr, ast.Constant) if "adapter_model.bin" in site.code]
+    load, imports = call.name_for("safetensors.torch.load_file")
+    for name in names[:1]:
+        renamed = name.code.replace("adapter_model.bin", "adapter_model.safetensors")
+        edits = call.replaced(f"{load}({path.code.replace(name.code, renamed)})")
+        edits += name.replaced(renamed) if path.origin() != path else []
+        title, cause = "There is no `adapter_model.bin`", "peft now saves `adapter_model.safetensors`."
+        yield Remedy("fix:adapter-file", title, cause, "Load that", [*edits, *imports])
+
+
+def grown_vocabulary(scene: Scene) -> Iterator[Remedy]:
+    found = scene.says(r"size mismatch for \S*(?:embed_tokens|wte|lm_head|shared|word_embeddings)\S*: .*?\[(\d+),")
+    call = scene.running("from_pretrained") if found and scene.passes_through("load_adapter") else None
+    base = call.argument("model", 0) if call else None
+    if found and call and base and isinstance(base.node, ast.Name | ast.Attribute):
+        yield Remedy(
+            "fix:adapter-vocabulary",
+            "The adapter was trained with added tokens",
+            f"It holds {found[1]} embeddings, and the base model that it is loaded onto has another number.",
+            "Resize the base model first",
+            call.before(f"{base.code}.resize_token_embeddings({_size(scene, call, found[1])})"),
+        )
+
+
+def _size(scene: Scene, call: Site, number: str) -> str:
+    """As the script's own resize has it, if that can be said here."""
+    tokenizer = scene.tokenizer_at(call)
+    resizes = (site.code.partition("(")[2][:-1] for site in scene.calls("*.resize_token_embeddings"))
+    return next((given for given in resizes if given == f"len({tokenizer})"), number)
+
+
+FOR_FAILURE = (frozen_adapter, unwrapped_model, total_steps, _patched_at_crash, adapter_file, grown_vocabulary)
+FORESEEN = (patched_state,)
