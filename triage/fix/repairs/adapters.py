@@ -78,20 +78,6 @@ def _patched_at_crash(scene: Scene) -> Iterator[Remedy]:
         yield from patched_state(scene)
 
 
-def adapter_file(scene: Scene) -> Iterator[Remedy]:
-    call = scene.running("load") if scene.says(r"No such file or directory: .*adapter_model\.bin") else None
-    if not (call and (path := call.argument("f", 0))):
-        return
-    names = [site for site in path.origin().within(ast.JoinedStr, ast.Constant) if "adapter_model.bin" in site.code]
-    load, imports = call.name_for("safetensors.torch.load_file")
-    for name in names[:1]:
-        renamed = name.code.replace("adapter_model.bin", "adapter_model.safetensors")
-        edits = call.replaced(f"{load}({path.code.replace(name.code, renamed)})")
-        edits += name.replaced(renamed) if path.origin() != path else []
-        title, cause = "There is no `adapter_model.bin`", "peft now saves `adapter_model.safetensors`."
-        yield Remedy("fix:adapter-file", title, cause, "Load that", [*edits, *imports])
-
-
 def grown_vocabulary(scene: Scene) -> Iterator[Remedy]:
     found = scene.says(r"size mismatch for \S*(?:embed_tokens|wte|lm_head|shared|word_embeddings)\S*: .*?\[(\d+),")
     call = scene.running("from_pretrained") if found and scene.passes_through("load_adapter") else None
@@ -113,5 +99,5 @@ def _size(scene: Scene, call: Site, number: str) -> str:
     return next((given for given in resizes if given == f"len({tokenizer})"), number)
 
 
-FOR_FAILURE = (frozen_adapter, unwrapped_model, total_steps, _patched_at_crash, adapter_file, grown_vocabulary)
+FOR_FAILURE = (frozen_adapter, unwrapped_model, total_steps, _patched_at_crash, grown_vocabulary)
 FORESEEN = (patched_state,)

@@ -121,7 +121,6 @@ _IDIOMS = (
         tuple((f"$x.{name}($m, $v)", f"$x.{name}($m.bool(), $v)") for name in ("masked_fill", "masked_fill_")),
     ),
     Idiom("Subtraction.*with a bool tensor", "A comparison now gives booleans.", (("1 - $x", "1 - $x.long()"),)),
-    Idiom("view size is not compatible", "The tensor is not contiguous.", (("$x.view(...)", "$x.reshape(...)"),)),
     Idiom("betas must be either both floats", "torch no longer takes an integer.", (("(0, $x)", "(0.0, $x)"),)),
     Idiom(
         r"object.__init__\(\) takes exactly one argument",

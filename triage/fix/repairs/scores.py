@@ -46,14 +46,4 @@ def local_metric(scene: Scene) -> Iterator[Remedy]:
     )
 
 
-def plain_rouge(scene: Scene) -> Iterator[Remedy]:
-    if scene.says(r"float\d*' object has no attribute '(mid|fmeasure)'"):
-        sites = (site for site in scene.nodes(ast.Attribute) if site.code.endswith((".mid", ".fmeasure")))
-        ends = {site: re.sub(r"(\.mid)?(\.fmeasure)?$", "", site.code) for site in sites}
-        outer = (site for site in ends if site.at(site.module.parents[site.node]) not in ends)
-        title, cause = "ROUGE scores are plain numbers", "`evaluate` gives the middle F-measure itself."
-        edits = [edit for site in outer for edit in site.replaced(ends[site])]
-        yield Remedy("fix:rouge-result", title, cause, "Use the number as it is", edits)
-
-
-FOR_FAILURE = (local_metric, plain_rouge)
+FOR_FAILURE = (local_metric,)
