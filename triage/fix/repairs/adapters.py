@@ -3,11 +3,18 @@
 import ast
 from collections.abc import Iterator
 
+from packaging.version import Version
+
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
 
 _LOADERS = "peft.PeftModel*.from_pretrained|peft.AutoPeft*.from_pretrained"
 _NO_GRADIENT = "does not require grad|empty parameter list|No inf checks were recorded"
+
+
+def is_at_least(scene: Scene, package: str, version: str) -> bool:
+    installed = scene.rehearsal.workspace.packages.get(package)
+    return bool(installed) and Version(str(installed)) >= Version(version)
 
 
 def frozen_adapter(scene: Scene) -> Iterator[Remedy]:
@@ -61,7 +68,7 @@ def total_steps(scene: Scene) -> Iterator[Remedy]:
 
 
 def patched_state(scene: Scene) -> Iterator[Remedy]:
-    for site in scene.nodes(ast.Assign):
+    for site in scene.nodes(ast.Assign) if is_at_least(scene, "peft", "0.3") else ():
         target = site.code.partition("=")[0].strip()
         if target.endswith(".state_dict") and "get_peft_model_state_dict" in site.code:
             yield Remedy(
@@ -92,6 +99,34 @@ def grown_vocabulary(scene: Scene) -> Iterator[Remedy]:
         )
 
 
+def saved_head(scene: Scene) -> Iterator[Remedy]:
+    found = scene.says(r"size mismatch for \S*\.(?:classifier|score)\.\S*: .*?\[(\d+)")
+    call = scene.running("from_pretrained") if found and scene.passes_through("load_adapter") else None
+    base = call if call and "AutoPeft" in call.function.code else call and call.argument("model", 0)
+    if found and base and base.origin().callee == "from_pretrained":
+        yield Remedy(
+            "head-size-mismatch",
+            "The adapter holds a head of another size",
+            f"It was trained with {found[1]} classes, and its config does not record that.",
+            "Load the base model with as many",
+            base.origin().with_keyword("num_labels", found[1]),
+        )
+
+
+def no_base(scene: Scene) -> Iterator[Remedy]:
+    call = (
+        scene.running("from_pretrained") if scene.says("missing 1 required positional argument: 'model_id'") else None
+    )
+    tasks = {"CausalLM": ("CausalLM", "LMHeadModel"), "Seq2SeqLM": ("ConditionalGeneration", "Seq2SeqLM")}
+    tasks |= {name: (name,) for name in ("SequenceClassification", "TokenClassification", "QuestionAnswering")}
+    if call and (task := next((name for name, endings in tasks.items() if scene.model_is(*endings)), "")):
+        name, imports = call.name_for(f"peft.AutoPeftModelFor{task}")
+        title, cause = "The adapter is loaded without its base model", "`PeftModel` takes the model, then the adapter."
+        yield Remedy(
+            "fix:peft-base", title, cause, f"Load both with `{name}`", [*call.receiver.replaced(name), *imports]
+        )
+
+
 def _size(scene: Scene, call: Site, number: str) -> str:
     """As the script's own resize has it, if that can be said here."""
     tokenizer = scene.tokenizer_at(call)
@@ -99,5 +134,5 @@ def _size(scene: Scene, call: Site, number: str) -> str:
     return next((given for given in resizes if given == f"len({tokenizer})"), number)
 
 
-FOR_FAILURE = (frozen_adapter, unwrapped_model, total_steps, _patched_at_crash, grown_vocabulary)
+FOR_FAILURE = (frozen_adapter, unwrapped_model, total_steps, _patched_at_crash, grown_vocabulary, saved_head, no_base)
 FORESEEN = (patched_state,)

@@ -78,6 +78,10 @@ def named_column(scene: Scene) -> Iterator[Remedy]:
     slot = scene.arguments.slot("dataset_text_field") if scene.arguments else None
     given = scene.arguments.argument("dataset_text_field") if scene.arguments else None
     name = getattr(given.origin().node, "value", None) if given else slot.value if slot else "text"
+    if columns.get(name, {}).get("kind") == "dict" and scene.says("'list' object has no attribute 'endswith'"):
+        edits = on_given(scene, lambda data: f"{data}.rename_columns({trainer.literal({name: 'messages'})})")
+        title, cause = f"The column {quoted(str(name))} holds conversations", "trl looks for those in `messages`."
+        yield Remedy("sft-text-column-missing", title, cause, "Rename it", edits)
     if trainer.slot("formatting_func") or not scene.says(_OVERRULED) or columns.get(name, {}).get("kind") != "str":
         return
     change, edits = f".select_columns({trainer.literal([name])})", []

@@ -93,8 +93,9 @@ def replaced_values(scene: Scene) -> Iterator[Remedy]:
 
 
 def item_by_position(scene: Scene) -> Iterator[Remedy]:
-    frames = scene.failure.frames if scene.failure and scene.says(r"KeyError: -?\d+") else ()
-    site = scene.failing_expression if any(frame.path.endswith("pandas/core/series.py") for frame in frames) else None
+    errors = scene.failure.errors if scene.failure and scene.says(r"KeyError: -?\d+") else ()
+    frames = (frame for error in errors for frame in error.frames if frame.package == "pandas")
+    site = scene.failing_expression if any(frame.path.endswith("series.py") for frame in frames) else None
     if site and (found := re.fullmatch(r"(.+?)(?<!\.loc)\[-?\d+\]", site.code)):
         same = [
             s

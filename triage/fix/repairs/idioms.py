@@ -21,15 +21,13 @@ class Idiom:
     imports: tuple[str, ...] = ()
 
 
-def _method(names: str, cause: str, new: str, old: str = "$x.{}(...)", everywhere: bool = True) -> Idiom:
-    pairs = tuple((old.format(name), new.format(name.removesuffix("_"))) for name in names.split())
-    return Idiom(f"has no attribute '({names.replace(' ', '|')})'", cause, pairs, everywhere)
+def _method(name: str, cause: str, new: str, old: str, everywhere: bool = True) -> Idiom:
+    return Idiom(f"has no attribute '{name}'", cause, ((old.format(name), new.format(name)),), everywhere)
 
 
 _REDUCTIONS = ("mean", "median", "std", "var", "corr", "cov")
 _OPTIONS = ("precision", "max_columns", "max_rows")
 _IDIOMS = (
-    _method("rename_column_ remove_columns_ cast_ flatten_", "datasets 2 changes nothing in place.", "$x = $x.{}(...)"),
     _method("ravel", "A series has no `ravel` in pandas 3.", "$x.to_numpy()", "$x.{}()", False),
     _method("ptp", "NumPy 2 has it only as a function.", "$x.max() - $x.min()", "$x.{}()", False),
     _method("mad", "pandas 2 removed it.", "($x - $x.mean()).abs().mean()", "$x.{}()"),
@@ -94,6 +92,19 @@ _IDIOMS = (
         "Unable to avoid copy",
         "In NumPy 2 `copy=False` forbids a copy.",
         (("$np.array($x, copy=False)", "$np.asarray($x)"),),
+        True,
+    ),
+    Idiom(
+        "requested array has an inhomogeneous shape",
+        "NumPy 1.24 makes an array of rows that differ in length only on request.",
+        tuple((f"$np.{name}($x)", f"$np.{name}($x, dtype=object)") for name in ("array", "asarray")),
+    ),
+    Idiom(
+        "features can't be aligned.*large_string",
+        "Text from pandas 3 gets another Arrow type than other text.",
+        tuple(
+            (f"$k.from_pandas($x{more})", '$k.from_dict($x.to_dict("list"))') for more in ("", ", preserve_index=False")
+        ),
         True,
     ),
     Idiom(

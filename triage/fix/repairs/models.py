@@ -59,6 +59,9 @@ def target_modules(scene: Scene) -> Iterator[Remedy]:
         given, code = site.argument("target_modules"), site.literal(names or "all-linear")
         is_named = given and isinstance(literal(given.origin().code), list | tuple | str)
         edits += given.origin().replaced(code) if given and is_named else site.with_keyword("target_modules", code)
+        if inner := site.argument("feedforward_modules"):
+            roles = {name for role in _ROLES[4:] for name in role}
+            edits += inner.origin().replaced(site.literal([name for name in names if name in roles]))
     is_fused = any(name in _FUSED for name in names)
     yield Remedy(
         "lora-target-modules",
@@ -132,7 +135,9 @@ def wrong_class(scene: Scene) -> Iterator[Remedy]:
 def task_type(scene: Scene) -> Iterator[Remedy]:
     """peft wraps the model for the task that it is told, whatever the model is."""
     wanted = next((task for ending, task in _TASKS if scene.model_is(*ending.split())), "")
-    if not scene.says(r"prepare_inputs_for_generation|_prepare_encoder_decoder|decoder_input_ids|Invalid task type"):
+    is_in_peft = scene.failure and any(frame.package == "peft" for frame in scene.failure.frames)
+    is_named = scene.says(r"prepare_inputs_for_generation|_prepare_encoder_decoder|decoder_input_ids|Invalid task type")
+    if not (is_named or (is_in_peft and scene.passes_through("forward") and len(scene.models) == 1)):
         return
     for site in scene.calls("peft.*Config"):
         given = site.argument("task_type")

@@ -19,6 +19,7 @@ _ATTRIBUTES = {
     "use_fp16": '({}.mixed_precision != "no")',
 }
 
+_IN_PLACE = ("rename_column_", "remove_columns_", "cast_", "flatten_")
 # By callee: the parameters that could once be given by position, from the first that no longer can.
 _POSITIONS = {
     "compute_class_weight": (1, "classes y"),
@@ -56,16 +57,33 @@ def renamed_method(scene: Scene) -> Iterator[Remedy]:
         edits = [edit for site in same for edit in site.replaced(f"{site.code.removesuffix(old)}{new}")]
         yield Remedy("fix:removed-method", title, f"`{new}` does the same.", f"Call `{new}`", edits)
     if old == "append":
-        yield Remedy("fix:removed-method", title, "pandas 2 has only `concat`.", "Call `concat`", _concatenated(call))
+        calls = (site for site in scene.nodes(ast.Call) if site.function.code == call.function.code)
+        alike = (site for site in calls if site == call or not isinstance(site.statement.node, ast.Expr))
+        edits = list(dict.fromkeys(edit for site in alike for edit in _concatenated(scene, site, found[1])))
+        yield Remedy("fix:removed-method", title, "pandas 2 has only `concat`.", "Call `concat`", edits)
 
 
-def _concatenated(call: Site) -> list[Edit]:
+def in_place(scene: Scene) -> Iterator[Remedy]:
+    if scene.says(rf"'Dataset(Dict)?' object has no attribute '({'|'.join(_IN_PLACE)})'"):
+        calls = (site for site in scene.nodes(ast.Call) if site.callee in _IN_PLACE)
+        edits = [
+            e for site in calls for e in site.function.replaced(f"{site.receiver.code} = {site.function.code[:-1]}")
+        ]
+        title, cause = "A dataset is changed in place", "Since datasets 2 each method returns a new one."
+        yield Remedy("fix:removed-method", title, cause, "Keep what it returns", edits)
+
+
+def _concatenated(scene: Scene, call: Site, kind: str) -> list[Edit]:
     if not (other := call.argument("other", 0)):
         return []
     concat, imports = call.name_for("pandas.concat")
     added, given = other.code, other.origin().node
-    if isinstance(given, ast.Dict) or other.origin().callee == "dict":
-        added = f"{concat.removesuffix('concat')}DataFrame([{added}])"
+    value = scene.value(other.code)
+    is_row = isinstance(given, ast.Dict) or other.origin().callee in ("dict", "Series")
+    is_row = kind == "DataFrame" and (value.type in ("dict", "Series") if value else is_row)
+    are_rows = isinstance(given, ast.List) and any(isinstance(item, ast.Dict) for item in given.elts)
+    if is_row or are_rows or (value and value.type == "list" and value.items):
+        added = f"{concat.removesuffix('concat')}DataFrame({f'[{added}]' if is_row else added})"
         imports = [*imports, *call.name_for("pandas.DataFrame")[1]] if "." not in concat else imports
     elif isinstance(given, ast.List):
         added = f"*{added}"
@@ -149,6 +167,7 @@ FOR_FAILURE = (
     renamed_keyword,
     unshuffled_folds,
     renamed_method,
+    in_place,
     root_of_error,
     bad_lines,
     renamed_attribute,

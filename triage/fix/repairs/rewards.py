@@ -10,6 +10,7 @@ from triage.fix.repairs.formatting import definition_of
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
 from triage.quoting import quoted
+from triage.rewrite.documents import Edit
 
 _PASSED = ("self", "prompts", "completions", "completion_ids", "trainer_state")
 _COMPLETIONS = ("completion", "responses", "outputs", "samples", "texts", "generations", "predictions")
@@ -68,7 +69,12 @@ def parameter_name(scene: Scene) -> Iterator[Remedy]:
     found = scene.says(r"missing \d required positional arguments?: '(\w+)'")
     if not (found and scene.passes_through("_calculate_rewards")):
         return
-    old, edits, new = found[1], [], ""
+    old, new = found[1], ""
+    edits: list[Edit] = []
+    slot = scene.arguments.slot("remove_unused_columns") if scene.arguments else None
+    if slot and slot.value is True and old in scene.columns:
+        title, cause = f"The column {quoted(old)} is dropped", "`remove_unused_columns` keeps only the prompts."
+        yield Remedy("fix:reward-function", title, cause, "Keep the columns", slot.set_to("False") or [])
     for function in (site for site in _functions(scene) if old in _parameters(site)):
         taken = _parameters(function)
         spare = [name for name in scene.columns if name not in ("prompt", *taken) and name.isidentifier()]

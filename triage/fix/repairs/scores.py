@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from triage.fix.repairs.removed import _defined as defined
+from triage.fix.repairs.removed import defined
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.score_code import BASE, DIFFERENCES, METHODS
 from triage.fix.repairs.sites import Site

@@ -5,6 +5,20 @@ from collections.abc import Iterator
 
 from triage.fix.repairs.scene import Remedy, Scene
 
+# By module: a word that shows its use, and its classes that hold data and run nothing.
+_HARMLESS = {
+    "argparse": ("argparse", "argparse.Namespace"),
+    "pathlib": ("Path", "pathlib.PosixPath, pathlib.WindowsPath"),
+    "numpy": (
+        "numpy",
+        'numpy.ndarray, numpy.dtype, *(type(numpy.dtype(code)) for code in "?bBhilefd"),
+'
+        '    *((getattr(numpy._core.multiarray, name), f"numpy.{core}.multiarray.{name}")
+'
+        '      for name in ("scalar", "_reconstruct") for core in ("core", "_core"))',
+    ),
+}
+
 
 def double_inputs(scene: Scene) -> Iterator[Remedy]:
     """Outermost call first, so that every path through the model gets the converted tensor."""
@@ -66,4 +80,23 @@ def scalar_indexed(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("fix:scalar-indexed", title, cause, "Call `item`", edits)
 
 
-FOR_FAILURE = (double_inputs, attached_to_numpy, iterator_next, scalar_indexed)
+def plain_globals(scene: Scene) -> Iterator[Remedy]:
+    """Unlike `weights_only=False`, this needs no trust in the file."""
+    found = scene.says(rf"(?s)Weights only load failed.*GLOBAL ({'|'.join(_HARMLESS)})\.")
+    call = scene.running("load")
+    if not (found and call) or "add_safe_globals" in call.module.code:
+        return
+    modules = [name for name, (word, _) in _HARMLESS.items() if name == found[1] or scene.mentions(word)]
+    allow, imports = call.name_for("torch.serialization.add_safe_globals")
+    imports += [edit for name in modules for edit in call.importing(f"import {name}")]
+    classes = "".join(f"    {_HARMLESS[name][1]},\n" for name in modules)
+    yield Remedy(
+        "torch-load-weights-only",
+        "`torch.load` now loads only weights unless it is told otherwise",
+        f"The file also holds values of `{found[1]}`.",
+        "Allow the classes that hold data and run no code",
+        [*call.before(f"{allow}([\n{classes}])"), *imports],
+    )
+
+
+FOR_FAILURE = (plain_globals, double_inputs, attached_to_numpy, iterator_next, scalar_indexed)

@@ -81,7 +81,7 @@ def named_adapter(scene: Scene) -> Iterator[Remedy]:
     is_in_trainer = scene.trainer and scene.stack[:1] == [scene.trainer.statement]
     if not (is_in_trainer and scene.says("KeyError: 'default'")):
         return
-    for call in scene.calls("peft.PeftModel*.from_pretrained|peft.get_peft_model")[:1]:
+    for call in scene.calls("peft.PeftModel*.from_pretrained|peft.get_peft_model"):
         if name := call.argument("adapter_name", 2):
             same = (site for site in scene.nodes(ast.Constant) if site.code == name.origin().code)
             given = (site for site in same if re.search("adapter", site.statement.code, re.IGNORECASE))

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Callable, Iterator
 
-from triage.fix.repairs.common import on_datasets, set_argument
+from triage.fix.repairs.common import set_argument
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
 from triage.quoting import quoted
@@ -12,12 +12,6 @@ from triage.rewrite.documents import Edit
 
 _PROMPTS = ("prompt", "instruction", "question", "query", "input", "problem")
 _COMPLETIONS = ("completion", "output", "response", "answer")
-_WITHOUT_PADDING = """def without_padding(row):
-    return {
-        f"{side}_ids": [int(id_) for id_, kept in zip(row[f"input_ids_{side}"], row[f"attention_mask_{side}"]) if kept]
-        for side in ("chosen", "rejected")
-    }
-"""
 
 
 def given_datasets(scene: Scene) -> list[Site]:
@@ -57,30 +51,6 @@ def not_a_dataset(scene: Scene) -> Iterator[Remedy]:
     )
 
 
-def tokenized_pairs(scene: Scene) -> Iterator[Remedy]:
-    """Where the text is still there, the trainer tokenizes that instead, without a word."""
-    trainer = scene.trainer
-    if not (trainer and trainer.callee == "RewardTrainer" and scene.mentions("_ids_chosen")):
-        return
-    if "input_ids_chosen" in scene.last("table").get("columns", {}) or scene.mentions("attention_mask_chosen"):
-        edits = (
-            [] if scene.mentions("without_padding") else on_given(scene, lambda data: f"{data}.map(without_padding)")
-        )
-        yield Remedy(
-            "fix:reward-columns",
-            "`RewardTrainer` no longer reads `input_ids_chosen` and `input_ids_rejected`",
-            "It takes tokenized pairs as `chosen_ids` and `rejected_ids`, with no padding and no mask.",
-            "Give it your tokens under those names",
-            edits and [*trainer.before(_WITHOUT_PADDING), *edits],
-            "The trainer leaves out pairs that are longer than `max_length`.",
-        )
-
-
-def _at_crash(scene: Scene) -> Iterator[Remedy]:
-    if scene.passes_through("_prepare_dataset"):
-        yield from tokenized_pairs(scene)
-
-
 def text_field(scene: Scene) -> Iterator[Remedy]:
     found, trainer = scene.says(r"KeyError: '(text|prompt|completion|chosen|rejected|messages)'"), scene.trainer
     columns = scene.columns or scene.last("table").get("columns", {})
@@ -98,11 +68,11 @@ def text_field(scene: Scene) -> Iterator[Remedy]:
     prompt, completion = ([name for name in names if name in texts][:1] for names in (_PROMPTS, _COMPLETIONS))
     turns = [name for name, column in columns.items() if column["kind"] == "dict" and column["depth"] == 1]
     if trainer.callee.startswith("SFT") and len(turns) == 1:
-        edits = on_datasets(scene, lambda data: f"{data}.rename_columns({trainer.literal({turns[0]: 'messages'})})")
+        edits = on_given(scene, lambda data: f"{data}.rename_columns({trainer.literal({turns[0]: 'messages'})})")
         yield Remedy("sft-text-column-missing", title, cause, f"Rename {quoted(turns[0])} to `messages`", edits)
     elif trainer.callee.startswith("SFT") and prompt and completion and len(texts) == 2:
         names = {old: new for old, new in ((prompt[0], "prompt"), (completion[0], "completion")) if old != new}
-        edits = on_datasets(scene, lambda data: f"{data}.rename_columns({trainer.literal(names)})")
+        edits = on_given(scene, lambda data: f"{data}.rename_columns({trainer.literal(names)})")
         effect = "The two are joined with nothing between them, and only the completion is learned."
         yield Remedy("sft-text-column-missing", title, cause, "Train on prompts and completions", edits, effect)
     elif trainer.callee.startswith("SFT") and {*texts} == {"instruction", "input", "output"}:
@@ -114,6 +84,10 @@ def text_field(scene: Scene) -> Iterator[Remedy]:
         row = f"{{{trainer.literal('prompt')}: row[{trainer.literal(prompt[0])}]}}"
         edits = on_given(scene, lambda data: f"{data}.map(lambda row: {row})")
         yield Remedy("fix:column", title, cause, f"Take {quoted(prompt[0])} as the prompt", edits)
+    elif trainer.callee.startswith("KTO") and prompt and completion:
+        names = {old: new for old, new in ((prompt[0], "prompt"), (completion[0], "completion")) if old != new}
+        edits = on_given(scene, lambda data: f"{data}.rename_columns({trainer.literal(names)})")
+        yield Remedy("fix:column", title, cause, "Rename them to `prompt` and `completion`", edits)
     elif trainer.callee.startswith("SFT") and texts:
         name = max(texts, key=lambda name: columns[name]["characters"])
         effect = "The other columns are not trained on." if len(texts) > 1 else ""
@@ -123,7 +97,7 @@ def text_field(scene: Scene) -> Iterator[Remedy]:
         edits = edits if len(texts) == 1 or not completion else []
         yield Remedy("sft-text-column-missing", title, cause, f"Train on {quoted(name)}", edits, effect)
     elif others := _preference_columns(texts):
-        edits = on_datasets(scene, lambda data: f"{data}.rename_columns({trainer.literal(others)})")
+        edits = on_given(scene, lambda data: f"{data}.rename_columns({trainer.literal(others)})")
         action = f"Rename {', '.join(f'{quoted(old)} to `{new}`' for old, new in others.items())}"
         yield Remedy("fix:column", title, cause, action, edits)
 
@@ -146,9 +120,8 @@ def tokenized_twice(scene: Scene) -> Iterator[Remedy]:
             "Columns that were tokenized beforehand reach the trainer as lists",
             "This trainer tokenizes the text itself, and passes other columns through unpadded.",
             "Give it the text columns only",
-            on_datasets(scene, lambda data: f"{data}.remove_columns({names})") if names else [],
+            on_given(scene, lambda data: f"{data}.remove_columns({names})") if names else [],
         )
 
 
-FOR_FAILURE = (not_a_dataset, _at_crash, text_field, tokenized_twice)
-FORESEEN = (tokenized_pairs,)
+FOR_FAILURE = (not_a_dataset, text_field, tokenized_twice)
