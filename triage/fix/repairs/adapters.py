@@ -117,7 +117,10 @@ def no_base(scene: Scene) -> Iterator[Remedy]:
     call = (
         scene.running("from_pretrained") if scene.says("missing 1 required positional argument: 'model_id'") else None
     )
-    tasks = {"CausalLM": ("CausalLM", "LMHeadModel"), "Seq2SeqLM": ("ConditionalGeneration", "Seq2SeqLM")}
+    tasks: dict[str, tuple[str, ...]] = {
+        "CausalLM": ("CausalLM", "LMHeadModel"),
+        "Seq2SeqLM": ("ConditionalGeneration", "Seq2SeqLM"),
+    }
     tasks |= {name: (name,) for name in ("SequenceClassification", "TokenClassification", "QuestionAnswering")}
     if call and (task := next((name for name, endings in tasks.items() if scene.model_is(*endings)), "")):
         name, imports = call.name_for(f"peft.AutoPeftModelFor{task}")

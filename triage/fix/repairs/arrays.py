@@ -68,8 +68,8 @@ def _values(scene: Scene) -> list[Site]:
 
 
 def string_array(scene: Scene) -> Iterator[Remedy]:
-    is_arrow = scene.says("ArrowStringArray|ChunkedArray") or _has_type(scene, "ArrowStringArray")
-    is_arrow = is_arrow or (scene.says("only integer scalar arrays") and scene.passes_through("_safe_indexing"))
+    is_split = scene.says("only integer scalar arrays") and scene.passes_through("_safe_indexing")
+    is_arrow = is_split or scene.says("ArrowStringArray|ChunkedArray") or _has_type(scene, "ArrowStringArray")
     is_locked = scene.says("(array|destination) is read-only") and scene.running("shuffle")
     if (is_arrow and not scene.says("text input must be")) or is_locked:
         method = "to_numpy(copy=True)" if is_locked else "to_numpy()"

@@ -28,14 +28,10 @@ def chained_assignment(scene: Scene) -> Iterator[Remedy]:
     for call in scene.nodes(ast.Call):
         slot = call.slot("inplace") if call.keywords and isinstance(call.statement.node, ast.Expr) else None
         if slot and slot.value is True and call.callee in ("replace", "fillna", "clip", "where", "mask", "ffill"):
-            start, end = call.module.span(call.node)
-            kept = ", ".join(
-                call.at(node).code
-                for node in (*call.node.args, *call.node.keywords)
-                if getattr(node, "arg", "") != "inplace"
-            )  # type: ignore[attr-defined]
+            given = (*getattr(call.node, "args", ()), *getattr(call.node, "keywords", ()))
+            kept = ", ".join(call.at(node).code for node in given if getattr(node, "arg", "") != "inplace")
             code = f"{_column(call.receiver)} = {call.function.code}({kept}).infer_objects()"
-            edits += [call.module.document.edit(start, end, code)] if _column(call.receiver) else []
+            edits += call.replaced(code) if _column(call.receiver) else []
     for site in scene.nodes(ast.Subscript):
         node: Any = site.node
         found = re.fullmatch(r"(.+)\[(['\"].+['\"])\]", _column(site.at(node.value)))
@@ -55,7 +51,7 @@ def column_type(scene: Scene) -> Iterator[Remedy]:
         outer = [
             node for node in (here.node, *here.module.ancestors(here.node)) if here.module.parents.get(node) is scope
         ]
-        block = [here.at(node) for node in here.module.block(outer[0])]  # type: ignore[arg-type]
+        block = [here.at(node) for node in here.module.block(outer[0])]
         same = [
             s
             for s in block

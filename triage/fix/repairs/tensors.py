@@ -11,10 +11,8 @@ _HARMLESS = {
     "pathlib": ("Path", "pathlib.PosixPath, pathlib.WindowsPath"),
     "numpy": (
         "numpy",
-        'numpy.ndarray, numpy.dtype, *(type(numpy.dtype(code)) for code in "?bBhilefd"),
-'
-        '    *((getattr(numpy._core.multiarray, name), f"numpy.{core}.multiarray.{name}")
-'
+        'numpy.ndarray, numpy.dtype, *(type(numpy.dtype(code)) for code in "?bBhilefd"),\n'
+        '    *((getattr(numpy._core.multiarray, name), f"numpy.{core}.multiarray.{name}")\n'
         '      for name in ("scalar", "_reconstruct") for core in ("core", "_core"))',
     ),
 }
