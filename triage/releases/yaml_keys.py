@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 _MOST_KEYS = 20_000
 
