@@ -24,6 +24,8 @@ class Package:
     """Large folders that a training job does not reach."""
     configs: str = ""
     """A glob for the YAML files whose keys are its settings."""
+    dev_follows_until: str = "0"
+    """Below this version, a checkout that calls itself `X.dev` came after release X, and not before it."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", normalise(self.name))
@@ -89,7 +91,14 @@ TABLE = (
     Package("unsloth", "unslothai/unsloth", 2024, needs_gpu=True),
     # Its own tracker is hardly used: its crashes are reported to unsloth's.
     Package("unsloth-zoo", "unslothai/unsloth", 2024, needs_gpu=True),
-    Package("verl", "volcengine/verl", 2024, needs_gpu=True, configs="verl/trainer/config/*ppo*trainer.yaml"),
+    Package(
+        "verl",
+        "volcengine/verl",
+        2024,
+        needs_gpu=True,
+        configs="verl/trainer/config/*ppo*trainer.yaml",
+        dev_follows_until="0.7",
+    ),
     Package("vllm", "vllm-project/vllm", 2024, aliases=("llm-engine",), commands=("vllm",), needs_gpu=True),
     Package("xformers", "facebookresearch/xformers", 2023, needs_gpu=True),
     Package("xtuner", "InternLM/xtuner", 2024, commands=("xtuner",), needs_gpu=True, unindexed=("xtuner/configs/",)),

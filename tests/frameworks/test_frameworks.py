@@ -123,6 +123,10 @@ NOT_THESE = {
         inside("transformers", "verl==0.4.1\ntransformers==4.52.4", framework="verl"),
         "era:",
     ),
+    "a checkout named after its last release": (
+        inside("vllm", "verl==0.5.0.dev\nvllm==0.9.1", framework="verl"),
+        "era:",
+    ),
     "not a mismatch": (inside("trl", "llamafactory==0.9.2.dev0\ntrl==0.15.2", "ValueError: no rows"), "era:"),
 }
 

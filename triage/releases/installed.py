@@ -10,6 +10,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from triage.packages import named
 from triage.releases.dating import python_of
 from triage.releases.index import PackageIndex, open_index
 from triage.releases.store import IndexedRelease
@@ -54,7 +55,9 @@ class Installed:
         if version is None or self.releases(index):
             return self.releases(index)
         ordered = index.versions(index.everything)
-        before = sum(Version(other) < version for other in ordered)
+        row, base = named(index.package), Version(version.base_version)
+        follows = row and version.is_devrelease and base < Version(row.dev_follows_until)
+        before = sum(Version(other) <= base if follows else Version(other) < version for other in ordered)
         return index.bits_of(ordered[max(before - 1, 0) : before + 1])
 
     def label(self, package: str) -> str:
