@@ -17,6 +17,8 @@ FOR_A_CRASH: tuple[str, ...] = (
     "general.stops BdbQuit CellExit Exception Interrupted* KeyboardInterrupt SignalException SIG* Slurm*",
     "versions.environment",
     "versions.config_keys",
+    "frameworks.hydra_keys",
+    "frameworks.axolotl_keys",
     "entries.explain",
     "versions.missing_name",
     "versions.listed_names AttributeError ImportError ModuleNotFoundError TypeError RuntimeError",
@@ -41,6 +43,7 @@ FOR_A_CRASH: tuple[str, ...] = (
     "versions.pickles",
     "versions.mixed_files",
     "versions.libraries",
+    "frameworks.era",
     "versions.library_line AttributeError TypeError UnboundLocalError",
     "general.killed BrokenPipeError CalledProcessError DeadKernelError EOFError KernelDied SIG*",
     "observed.dropped_rows ValueError",
@@ -96,6 +99,7 @@ FOR_A_CRASH: tuple[str, ...] = (
 WITHOUT_A_CRASH: tuple[str, ...] = (
     "versions.commands",
     "versions.installs",
+    "frameworks.hydra_keys",
     "observed.silent",
     "observed.training_log",
 )
