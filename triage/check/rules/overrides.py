@@ -1,4 +1,4 @@
-"""Methods of a user's subclass that can't take what the library now passes to them."""
+"""Methods and fields of a user's subclass that no longer fit the library's class."""
 
 import ast
 from collections.abc import Iterator
@@ -7,7 +7,8 @@ from triage.check.changes import change_of
 from triage.check.problem import Problem
 from triage.check.scan import Advice, Fault, Scan, pinned
 from triage.check.signatures import signature_of
-from triage.rewrite import Parameter
+from triage.releases.migrations import for_keyword
+from triage.rewrite import Parameter, Replace
 from triage.rewrite.modules import Module
 from triage.rewrite.names import Ref
 from triage.rewrite.patterns import matches, short
@@ -17,6 +18,9 @@ _PASSED = {
     ("compute_loss", "num_items_in_batch"): True,
     ("training_step", "num_items_in_batch"): False,
     ("log", "start_time"): False,
+    ("evaluate", "ignore_keys"): True,
+    ("prediction_step", "ignore_keys"): True,
+    ("save_model", "_internal_call"): True,
     ("_get_train_sampler", "train_dataset"): False,
     ("_maybe_log_save_evaluate", "start_time"): False,
     ("_maybe_log_save_evaluate", "learning_rate"): True,
@@ -36,6 +40,27 @@ def check(scan: Scan, module: Module) -> Iterator[Problem]:
             and not method.decorator_list
         ):
             yield from _override(scan, module, owner, method)
+    for field in module.nodes(ast.AnnAssign) if "transformers" in scan.libraries.versions else ():
+        if isinstance(owner := module.parents[field], ast.ClassDef) and owner.bases:
+            yield from _field(scan, module, owner, field)
+
+
+def _field(scan: Scan, module: Module, owner: ast.ClassDef, field: ast.AnnAssign) -> list[Problem]:
+    """A subclass's new default for an option that has been renamed is now an option of its own, which nothing reads."""
+    name, source = module.source(field.target), module.source(field)
+    base = for_keyword(["transformers.TrainingArguments"], name) and signature_of(
+        scan.project, scan.libraries, Ref(".super()", module, owner)
+    )
+    row = for_keyword(base.names, name) if base and name not in base.keywords else None
+    if not (base and row and row.successor in base.keywords) or getattr(row.rewrites[0], "value", ""):
+        return []
+    if row.successor in module.source(owner) or "$" in source:
+        return []
+    rewrite = Replace(old=ast.unparse(field), new=source.replace(name, row.successor, 1))
+    advice = Advice(row.advice, pinned([rewrite], module.document, module.span(field)[0]), "Its flag is renamed too.")
+    title, cause = f"Nothing reads the field `{name}`", f"The trainer reads `{row.successor}` in its place."
+    fault = Fault(row.entry or f"override:{base.name}", name, title, cause, advice, "warning")
+    return scan.in_code(module, field, fault, span=module.span(field.target))
 
 
 def _override(scan: Scan, module: Module, owner: ast.ClassDef, method: ast.FunctionDef) -> list[Problem]:

@@ -152,6 +152,18 @@ def generation(scene: Scene) -> Iterator[Remedy]:
         )
 
 
+def eval_mode(scene: Scene) -> Iterator[Remedy]:
+    if scene.failure or scene.warns("model-in-eval-mode") is None:
+        return
+    edits = []
+    for call in _forward_calls(scene):
+        loop = call.module.enclosing(call.node, ast.For)
+        if loop and ".backward(" in call.at(loop).code and isinstance(call.function.node, ast.Name | ast.Attribute):
+            edits += call.at(loop).before(f"{call.function.code}.train()")
+    title, cause = "The model is training in eval mode", "`from_pretrained` returns it so, and its dropout is off."
+    yield Remedy("model-in-eval-mode", title, cause, "Switch to training before the loop", list(dict.fromkeys(edits)))
+
+
 def own_pickle(scene: Scene) -> Iterator[Remedy]:
     """Only for a file that the script itself writes. For any other, trusting it is the user's decision."""
     call = scene.running("load")
@@ -169,4 +181,4 @@ def own_pickle(scene: Scene) -> Iterator[Remedy]:
         )
 
 
-FOR_FAILURE = (unpacked_output, no_loss, target_type, token_types, generation, own_pickle)
+FOR_FAILURE = (unpacked_output, no_loss, target_type, token_types, generation, eval_mode, own_pickle)

@@ -9,7 +9,6 @@ from triage.fix.repairs.sites import Site
 from triage.releases.migrations.expressions import CONFIG_DEFAULTS, GENERATION_DEFAULTS
 from triage.rewrite.documents import Edit
 
-_TOKENS = ("decoder_start_token_id", "bos_token_id", "eos_token_id", "pad_token_id")
 _FLOATS = ("temperature", "repetition_penalty", "encoder_repetition_penalty", "diversity_penalty")
 _FEATURES = "*.get_text_features|*.get_image_features|*.get_audio_features|*.get_video_features"
 
@@ -59,15 +58,29 @@ def _before_returning(call: Site, removals: list[Edit], lines: list[str]) -> lis
     return [*removals, call.module.document.edit(start, end, "model = "), call.module.document.edit(close, close, rest)]
 
 
-def start_token(scene: Scene) -> Iterator[Remedy]:
-    if not scene.says("decoder_start_token_id.? or .?bos_token_id.? has to be defined"):
-        return
-    edits = []
-    for site in scene.nodes(ast.Assign):
-        if found := re.match(rf"([\w.]+)\.config\.({'|'.join(_TOKENS)}) *=", site.code):
-            edits += site.after(f"{found[1]}.generation_config.{found[2]} = {found[1]}.config.{found[2]}")
-    title, cause = "`generate` does not see the config's token ids", "transformers 5 reads only `generation_config`."
-    yield Remedy("fix:generation-tokens", title, cause, "Set them there too", edits)
+def loaded_within_loading(scene: Scene) -> Iterator[Remedy]:
+    """Only for a model that the script has saved itself, so that its checkpoint holds the inner weights too."""
+    call = scene.running("from_pretrained") if scene.says("from_pretrained.? with a meta device") else None
+    if call and scene.calls("*.save_model|*.save_pretrained"):
+        statement = call.statement
+        indent = call.module.document.indent_at(call.module.span(statement.node)[0])
+        code = f"with torch.device({call.literal('cpu')}):\n{indent}{statement.code}".replace("\n", "\n    ")
+        yield Remedy(
+            "fix:nested-loading",
+            "A model's constructor loads another model",
+            "transformers 5 builds a model on the meta device before it loads a checkpoint, and nothing loads there.",
+            "Load the inner model on the CPU",
+            [*statement.replaced(code), *call.importing("import torch")],
+            "The outer checkpoint must hold the inner model's weights too.",
+        )
+
+
+def positional_size(scene: Scene) -> Iterator[Remedy]:
+    found = scene.says(r"(\w+Config) accepts only keyword arguments, but found .?1.? positional")
+    call = scene.running(found[1]) if found else None
+    if call and (size := call.argument("vocab_size", 0)) and not call.slot("vocab_size"):
+        title, cause = "A config takes only keywords", "Its first argument was the size of the vocabulary."
+        yield Remedy("fix:config-keywords", title, cause, "Name it", size.replaced(f"vocab_size={size.code}"))
 
 
 def attention_weights(scene: Scene) -> Iterator[Remedy]:
@@ -84,17 +97,6 @@ def attention_weights(scene: Scene) -> Iterator[Remedy]:
             [edit for model in unset for edit in model.with_keyword("attn_implementation", model.literal("eager"))],
             "It is slower, and takes more memory for long rows.",
         )
-
-
-def generation_mixin(scene: Scene) -> Iterator[Remedy]:
-    found = scene.says(r"'(\w+)' object has no attribute 'generate'")
-    for site in scene.nodes(ast.ClassDef) if found else ():
-        assert found and isinstance(site.node, ast.ClassDef)
-        if site.node.name == found[1] and site.node.bases and "PreTrainedModel" in site.at(site.node.bases[0]).code:
-            base, (name, imports) = site.at(site.node.bases[-1]), site.name_for("transformers.GenerationMixin")
-            title, cause = f"`{found[1]}` has no `generate`", "`PreTrainedModel` no longer inherits it."
-            edits = [*base.replaced(f"{base.code}, {name}"), *imports]
-            yield Remedy("generation-mixin-missing", title, cause, "Inherit from `GenerationMixin` too", edits)
 
 
 def pooled_features(scene: Scene) -> Iterator[Remedy]:
@@ -131,37 +133,7 @@ def whole_numbers(scene: Scene) -> Iterator[Remedy]:
     yield Remedy("fix:number-type", title, cause, "Write the same number as the other type", edits)
 
 
-def tuple_cache(scene: Scene) -> Iterator[Remedy]:
-    site = scene.failing_expression
-    if scene.says(r"Cache' object is not subscriptable") and site and isinstance(site.node, ast.Subscript):
-        cache, edits = site.at(site.node.value).code, []
-        for other in (item for item in scene.nodes(ast.Subscript) if item.code.startswith(f"{cache}[")):
-            if other.at(other.node.value).code == cache:  # type: ignore[attr-defined]
-                layers = f"[(layer.keys, layer.values) for layer in {cache}.layers]"
-                edits += other.at(other.node.value).replaced(layers)  # type: ignore[attr-defined]
-        title, cause = "The cache is not a tuple", "Since transformers 5 its tensors are in `layers`."
-        yield Remedy("cache-api-removed", title, cause, "Read the keys and values from there", edits)
-    if scene.says(r"'(tuple|list)' object has no attribute '(get_seq_length|update|is_compileable)'") and scene.stack:
-        for given in filter(None, (call.argument("past_key_values") for call in scene.stack[0].within(ast.Call))):
-            name, imports = given.name_for("transformers.DynamicCache")
-            title, cause = "The cache is given as a tuple", "Since transformers 5 a model takes only a `Cache`."
-            yield Remedy(
-                "cache-api-removed", title, cause, "Wrap it", [*given.replaced(f"{name}({given.code})"), *imports]
-            )
-
-
-def old_past(scene: Scene) -> Iterator[Remedy]:
-    """A model's `**kwargs` swallow the old name, so each step would see only its last token."""
-    models = {site.target for site in scene.models} if scene.failure else set()
-    calls = (call for call in scene.nodes(ast.Call) if call.function.code in models)
-    edits = [slot.renamed("past_key_values") for call in calls if (slot := call.slot("past"))]
-    yield Remedy(
-        "fix:old-past", "The model ignores `past`", "It was renamed in transformers 4.", "Pass `past_key_values`", edits
-    )
-
-
 FOR_FAILURE = (
-    *(config_options, start_token, attention_weights, generation_mixin, pooled_features, image_processor),
-    *(whole_numbers, tuple_cache, old_past),
+    *(config_options, loaded_within_loading, positional_size, attention_weights, pooled_features, image_processor),
+    whole_numbers,
 )
-FORESEEN = (old_past,)

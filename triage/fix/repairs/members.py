@@ -1,17 +1,17 @@
-"""A removed method or attribute, on an object whose class the crash shows and the source does not."""
+"""Removed members of objects whose class only the crash shows, and what `Trainer` passes to the user's methods."""
 
 import ast
 import re
 from collections.abc import Iterator
 
 from triage.check.scan import pinned
+from triage.fix.repairs.removed import library_bases
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
 from triage.releases.migrations import Migration, for_keyword, for_name
 from triage.rewrite import Keyword, Name, Rewrite
 from triage.rewrite.apply import edits_of
 from triage.rewrite.documents import Edit
-from triage.rewrite.names import Ref, names_of
 
 # The class that the table of migrations lists a member under, by the names of those that have it.
 _OWNERS = {
@@ -64,10 +64,7 @@ def _is_same(site: Site, failing: list[Site], scene: Scene) -> bool:
 
 
 def _row(scene: Scene, kind: str, name: str) -> Migration | None:
-    own = [site for site in scene.nodes(ast.ClassDef) if getattr(site.node, "name", "") == kind]
-    refs = (Ref("", site.module, site.node) for site in own)  # type: ignore[arg-type]
-    bases = [base for ref in refs for base in names_of(scene.project, ref) if "." in base]
-    kinds = [base.rpartition(".")[2] for base in bases] if own else [kind]
+    kinds = [base.rpartition(".")[2] for base in library_bases(scene, kind)] or [kind]
     owner = next((owner for owner, names in _OWNERS.items() if any(re.search(names, item) for item in kinds)), "")
     option = for_keyword([f"transformers.{owner}"], name) if owner == "TrainingArguments" else None
     is_renamed = option and option.successor and not getattr(option.rewrites[0], "value", "")
@@ -100,4 +97,29 @@ def callback_tokenizer(scene: Scene) -> Iterator[Remedy]:
     yield Remedy("trainer-tokenizer-renamed", title, cause, "Take `processing_class`", edits)
 
 
-FOR_FAILURE = (removed_member, callback_tokenizer)
+def loss_outputs(scene: Scene) -> Iterator[Remedy]:
+    if not scene.says(r"compute_loss\(\) got an unexpected keyword argument 'return_outputs'"):
+        return
+    edits = []
+    for site in scene.nodes(ast.FunctionDef):
+        method = site.node
+        assert isinstance(method, ast.FunctionDef)
+        if method.name != "compute_loss" or "return_outputs" in site.code or len(method.args.args) < 3:
+            continue
+        model, inputs = (item.arg for item in method.args.args[1:3])
+        end = site.module.span(method.args.args[2])[1]
+        edits.append(site.module.document.edit(end, end, ", return_outputs=False"))
+        calls = [call for call in site.within(ast.Call) if call.function.code == model]
+        if len(calls) == 1 and calls[0].target:
+            for loss in (site.at(item.node.value) for item in site.within(ast.Return)):  # type: ignore[attr-defined]
+                edits += loss.replaced(f"({loss.code}, {calls[0].target}) if return_outputs else {loss.code}")
+        else:
+            first = method.body[min(ast.get_docstring(method) is not None, len(method.body) - 1)]
+            edits += site.at(first).before(
+                f"if return_outputs:\n    return super().compute_loss({model}, {inputs}, True)"
+            )
+    title, cause = "Your `compute_loss` does not accept `return_outputs`", "An evaluation asks it for the outputs too."
+    yield Remedy("fix:loss-outputs", title, cause, "Return the outputs when they are asked for", edits)
+
+
+FOR_FAILURE = (removed_member, callback_tokenizer, loss_outputs)

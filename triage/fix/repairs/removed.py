@@ -1,6 +1,7 @@
 """Removed helpers that have no successor with the same call. The user's file gets a short definition instead."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from triage.fix.repairs.scene import Remedy, Scene
@@ -8,6 +9,7 @@ from triage.fix.repairs.sites import Site
 from triage.fix.repairs.substitutes import SUBSTITUTES
 from triage.rewrite import statements
 from triage.rewrite.documents import Edit
+from triage.rewrite.names import Ref, names_of
 
 _NUMPY = {
     **{name: name for name in ("float", "int", "object", "str", "complex")},
@@ -18,6 +20,7 @@ _MISSING = (
     r"cannot import name '(\w+)' from '(?:transformers|trl)|module '?(?:transformers|trl)'? has no attribute '?(\w+)|"
     r"No module named '(transformers\.data\.\w+)"
 )
+_OF_DOCUMENTS = r"\w+_(?:DOCSTRING|FOR_DOC|ARCHIVE_LIST|ARCHIVE_MAP)"
 _OF_THE_BASE = ("PaddingStrategy", "TruncationStrategy", "TextInput", "PreTokenizedInput", "EncodedInput")
 
 
@@ -25,6 +28,13 @@ def fails_on_5(scene: Scene) -> bool:
     """For what transformers 5 takes without a word and reads differently, so that any later line may fail."""
     major = scene.rehearsal.workspace.packages.get("transformers", "").partition(".")[0] if scene.failure else ""
     return major.isdecimal() and int(major) >= 5
+
+
+def library_bases(scene: Scene, name: str) -> list[str]:
+    """The full names of the libraries' classes that a class of the user's extends."""
+    own = (site for site in scene.nodes(ast.ClassDef) if getattr(site.node, "name", "") == name)
+    refs = (Ref("", site.module, site.node) for site in own)  # type: ignore[arg-type]
+    return [base for ref in refs for base in names_of(scene.project, ref) if "." in base]
 
 
 def defined(site: Site, code: str, imports: tuple[str, ...] = ()) -> list[Edit]:
@@ -83,6 +93,20 @@ def helper(scene: Scene) -> Iterator[Remedy]:
         )
 
 
+def documentation(scene: Scene) -> Iterator[Remedy]:
+    """Constants that a copied model class gives to its docstrings and to its list of checkpoints."""
+    if not (scene.stack and scene.says(rf"cannot import name '{_OF_DOCUMENTS}' from 'transformers")):
+        return
+    here = scene.stack[0]
+    names = [name for alias in here.within(ast.alias) if re.fullmatch(_OF_DOCUMENTS, name := _imported(alias))]
+    for name in [name for name in names if scene.says(f"'{name}'")]:
+        value = "{}" if name.endswith("MAP") else "[]" if name.endswith("LIST") else '""'
+        title, cause = f"`{name}` has been removed", "It only served the library's documentation."
+        yield Remedy(
+            "fix:removed-helper", title, cause, "Define it as empty", substituted(here, name, f"{name} = {value}")
+        )
+
+
 def tokenizer_module(scene: Scene) -> Iterator[Remedy]:
     """transformers 5 serves some of its old tokenizer modules at run time, so `check` can't see what they lack."""
     found = scene.says(r"(?:cannot import name '\w+' from|No module named) '(transformers\.[\w.]*tokenization_\w+)")
@@ -136,4 +160,4 @@ def numpy_aliases(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("fix:numpy-alias", "An alias has been removed from NumPy", cause, "Use what it stood for", edits)
 
 
-FOR_FAILURE = (helper, tokenizer_module, seq2seq_batch, numpy_aliases)
+FOR_FAILURE = (helper, documentation, tokenizer_module, seq2seq_batch, numpy_aliases)

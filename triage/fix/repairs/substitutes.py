@@ -178,6 +178,31 @@ def glue_convert_examples_to_features(
         "Without `label_list`, the labels are numbered in sorted order, and not in that of the GLUE task.",
         ("from types import SimpleNamespace",),
     ),
+    "ShardedDDPOption": Substitute(
+        "has the old members",
+        'ShardedDDPOption = Enum("ShardedDDPOption", "SIMPLE ZERO_DP_2 ZERO_DP_3 OFFLOAD AUTO_WRAP")',
+        "Nothing selects them: FairScale's sharding is gone.",
+        ("from enum import Enum",),
+    ),
+    "Conversation": Substitute(
+        "is a list of messages",
+        """
+class Conversation(list):
+    def __init__(self, messages=()):
+        super().__init__([{"role": "user", "content": messages}] if isinstance(messages, str) else messages)
+
+    def add_user_input(self, text):
+        self.append({"role": "user", "content": text})
+
+    def append_response(self, text):
+        self.append({"role": "assistant", "content": text})
+
+    add_message = list.append
+    messages = property(list)
+    past_user_inputs = property(lambda self: [turn["content"] for turn in self if turn["role"] == "user"])
+    generated_responses = property(lambda self: [turn["content"] for turn in self if turn["role"] == "assistant"])
+""",
+    ),
     "simple_accuracy": Substitute(
         "counts the matches", "def simple_accuracy(preds, labels):\n    return (preds == labels).mean()"
     ),

@@ -52,6 +52,18 @@ def _also_pickled(call: Site, name: str) -> list[Edit]:
     return [*call.after(line), *call.importing("import os"), *call.importing("import torch")]
 
 
+def vocabulary_file(scene: Scene) -> Iterator[Remedy]:
+    if found := scene.says(r"No such file or directory.*?\b(vocab\.txt|vocab\.json|merges\.txt)'"):
+        saves = (call for call in scene.calls("*.save_pretrained") if "tok" in call.receiver.code.lower())
+        folders = ((call, call.argument("save_directory", 0)) for call in saves)
+        lines = (
+            (call, f"{call.receiver.code}.backend_tokenizer.model.save(str({at.code}))") for call, at in folders if at
+        )
+        title, cause = f"There is no `{found[1]}`", "transformers 5 saves the vocabulary only in `tokenizer.json`."
+        edits = [edit for call, line in lines for edit in call.after(line)]
+        yield Remedy("fix:vocabulary-files", title, cause, "Write that file too", edits)
+
+
 def tied_weights(scene: Scene) -> Iterator[Remedy]:
     """A safetensors file holds each shared tensor once, and its own loader knows which those are."""
     call = scene.running("load_state_dict") if scene.says(r"Missing key\(s\) in state_dict") else None
@@ -64,4 +76,4 @@ def tied_weights(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("fix:tied-weights", title, cause, "Load it with `load_model`, which restores them", edits)
 
 
-FOR_FAILURE = (bin_file, tied_weights)
+FOR_FAILURE = (bin_file, vocabulary_file, tied_weights)

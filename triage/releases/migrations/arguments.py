@@ -107,6 +107,7 @@ _TRAINING = [
     renamed(ARGUMENTS, "evaluate_during_training", "eval_strategy", '"steps" if $value else "no"'),
     moved(TRAINERS, "prediction_loss_only", "args", position=1),
     *dropped("transformers.*Trainer._save_checkpoint", "metrics", "The best metric is chosen before it is called."),
+    Migration(TRAINERS, "tb_writer", "Pass `callbacks=[TensorBoardCallback(writer)]`"),
     renamed("*Trainer.train", "model_path", "resume_from_checkpoint"),
 ]
 

@@ -98,6 +98,13 @@ ROWS = [
         for old, new in _OUTPUTS.items()
         for kind in ("DecoderOnly", "EncoderDecoder")
     ),
+    replaced(
+        "transformers.DataCollatorForNextSentencePrediction",
+        "transformers.DataCollatorForLanguageModeling",
+        review=True,
+        lost="The rows must bring their own `next_sentence_label`.",
+    ),
+    replaced("transformers.ALL_LAYERNORM_LAYERS", "transformers.pytorch_utils.ALL_LAYERNORM_LAYERS"),
     replaced("transformers.MT5Tokenizer", "transformers.T5Tokenizer"),
     replaced("transformers.MT5TokenizerFast", "transformers.T5Tokenizer"),
     replaced("transformers.Wav2Vec2Tokenizer", "transformers.Wav2Vec2Processor", True, lost="It also encodes `text`."),

@@ -1,0 +1,82 @@
+"""Generation settings and caches as transformers 4 kept them."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from triage.fix.repairs.scene import Remedy, Scene
+from triage.releases.migrations.expressions import GENERATION_DEFAULTS
+
+_TOKENS = ("decoder_start_token_id", "bos_token_id", "eos_token_id", "pad_token_id")
+
+
+def start_token(scene: Scene) -> Iterator[Remedy]:
+    if not scene.says("decoder_start_token_id.? or .?bos_token_id.? has to be defined"):
+        return
+    edits = []
+    for site in scene.nodes(ast.Assign):
+        if found := re.match(rf"([\w.]+)\.config\.({'|'.join(_TOKENS)}) *=", site.code):
+            edits += site.after(f"{found[1]}.generation_config.{found[2]} = {found[1]}.config.{found[2]}")
+    title, cause = "`generate` does not see the config's token ids", "transformers 5 reads only `generation_config`."
+    yield Remedy("fix:generation-tokens", title, cause, "Set them there too", edits)
+
+
+def updated_config(scene: Scene) -> Iterator[Remedy]:
+    found = scene.says(r"(?:values set -|Generation parameters found:) (\{.*?\})")
+    names = re.findall(r"'(\w+)':", found[1]) if found else []
+    edits = []
+    for call in scene.calls("*.config.update") if names else ():
+        model, given = call.receiver.code.removesuffix(".config"), call.argument("config_dict", 0)
+        keys = getattr(given.origin().node, "keys", None) if given else None
+        if given and keys and all(getattr(key, "value", "") in GENERATION_DEFAULTS for key in keys):
+            edits += call.replaced(f"{model}.generation_config.update(**{given.code})")
+        else:
+            moved = f"setattr({model}.generation_config, name, vars({model}.config).pop(name))"
+            edits += call.after(f"for name in {call.literal(names)} & vars({model}.config).keys():\n    {moved}")
+    title = "Generation settings are in the model's config"
+    cause = "transformers 5 takes them only from `generation_config`."
+    yield Remedy("fix:generation-config", title, cause, "Set them on `generation_config`", edits)
+
+
+def generation_mixin(scene: Scene) -> Iterator[Remedy]:
+    found = scene.says(r"'(\w+)' object has no attribute 'generate'")
+    for site in scene.nodes(ast.ClassDef) if found else ():
+        assert found and isinstance(site.node, ast.ClassDef)
+        if site.node.name == found[1] and site.node.bases and "PreTrainedModel" in site.at(site.node.bases[0]).code:
+            base, (name, imports) = site.at(site.node.bases[-1]), site.name_for("transformers.GenerationMixin")
+            title, cause = f"`{found[1]}` has no `generate`", "`PreTrainedModel` no longer inherits it."
+            edits = [*base.replaced(f"{base.code}, {name}"), *imports]
+            yield Remedy("generation-mixin-missing", title, cause, "Inherit from `GenerationMixin` too", edits)
+
+
+def tuple_cache(scene: Scene) -> Iterator[Remedy]:
+    site = scene.failing_expression
+    if scene.says(r"Cache' object is not subscriptable") and site and isinstance(site.node, ast.Subscript):
+        cache, edits = site.at(site.node.value).code, []
+        for other in (item for item in scene.nodes(ast.Subscript) if item.code.startswith(f"{cache}[")):
+            if other.at(other.node.value).code == cache:  # type: ignore[attr-defined]
+                layers = f"[(layer.keys, layer.values) for layer in {cache}.layers]"
+                edits += other.at(other.node.value).replaced(layers)  # type: ignore[attr-defined]
+        title, cause = "The cache is not a tuple", "Since transformers 5 its tensors are in `layers`."
+        yield Remedy("cache-api-removed", title, cause, "Read the keys and values from there", edits)
+    if scene.says(r"'(tuple|list)' object has no attribute '(get_seq_length|update|is_compileable)'") and scene.stack:
+        for given in filter(None, (call.argument("past_key_values") for call in scene.stack[0].within(ast.Call))):
+            name, imports = given.name_for("transformers.DynamicCache")
+            title, cause = "The cache is given as a tuple", "Since transformers 5 a model takes only a `Cache`."
+            yield Remedy(
+                "cache-api-removed", title, cause, "Wrap it", [*given.replaced(f"{name}({given.code})"), *imports]
+            )
+
+
+def old_past(scene: Scene) -> Iterator[Remedy]:
+    """A model's `**kwargs` swallow the old name, so each step would see only its last token."""
+    models = {site.target for site in scene.models} if scene.failure else set()
+    calls = (call for call in scene.nodes(ast.Call) if call.function.code in models)
+    edits = [slot.renamed("past_key_values") for call in calls if (slot := call.slot("past"))]
+    yield Remedy(
+        "fix:old-past", "The model ignores `past`", "It was renamed in transformers 4.", "Pass `past_key_values`", edits
+    )
+
+
+FOR_FAILURE = (start_token, updated_config, generation_mixin, tuple_cache, old_past)
+FORESEEN = (old_past,)
