@@ -202,3 +202,9 @@ def test_the_files_are_checked_again_after_a_repair(project):
     imported = "from transformers import TrainingArguments\n" + checked.files["train.py"]
     fixed = static.rechecked(checked, {"train.py": imported}).fix(review=True)
     assert fixed.changed == {"train.py": imported.replace("evaluation_", "eval_")}
+
+
+def test_two_undefined_names_on_one_line_are_both_repaired(project):
+    result = repaired(project, "learning_rate, batch_size = 0.1, 4\nprint(learning_rat * batch_siz)")
+    assert result.outcome == "fixed", result.left
+    assert "+print(learning_rate * batch_size)" in result.diff

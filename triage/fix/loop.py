@@ -1,6 +1,7 @@
 """Check, then rehearse, explain and rewrite until the command trains."""
 
 import contextlib
+import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,7 @@ from triage.fix.proposals import Proposal, proposals
 from triage.fix.rehearse import Rehearsal, Setup, Stage
 from triage.fix.result import Change, Outcome, Repair
 from triage.fix.sources import Sources
+from triage.report.parse import python_errors
 from triage.rewrite.project import Project
 
 _BAD_EDITS = ("NameError", "UnboundLocalError", "SyntaxError", "IndentationError")
@@ -212,7 +214,9 @@ def _has_moved(before: _State, after: _State, earlier: Sequence[Rehearsal]) -> b
         places = {item.failure.own_frame.code for item in earlier if item.failure and item.failure.own_frame}
         return bool(frame and frame.code not in places and not is_new)
     is_insertion = not any(line[:1] == "-" for line in lines)
-    return not (is_new and failure and (is_insertion or failure.type in _BAD_EDITS))
+    undefined = python_errors.undefined(failure.message) if failure else None
+    was_there = undefined and any(line[:1] == "-" and undefined.name in re.findall(r"\w+", line) for line in lines)
+    return not (is_new and failure and (is_insertion or (failure.type in _BAD_EDITS and not was_there)))
 
 
 def _path_of(change: Change) -> str:

@@ -13,8 +13,9 @@ from triage.fix.repairs.scene import Remedy, Scene
 Rule = Callable[[Scene], Iterable[Remedy]]
 _ORDER = """
     removed members pipelines slow_tokenizers loading weights
-    renamed keywords settings files tokens labels losses encoding collators trl tables
-    metrics columns mapping models calls tensors arguments evaluation
+    helpers scores idioms frames arrays adapters rewards formatting pairs trl_data
+    renamed results keywords numerals settings paths files tagging batches tokens labels losses encoding collators trl
+    tables metrics columns mapping models calls tensors names forms operands shapes arguments evaluation
 """
 _MODULES = [import_module(f"{__name__}.{name}") for name in _ORDER.split()]
 
