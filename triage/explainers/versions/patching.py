@@ -12,7 +12,16 @@ from triage.report import Failure, Frame
 
 # What a mistake in the code raises, as opposed to one in the data or the hardware.
 _NEVER_THE_DATA = ("NameError", "UnboundLocalError", "SyntaxError", "IndentationError")
-_AT_IMPORT = (*_NEVER_THE_DATA, "AttributeError", "TypeError", "IndexError", "KeyError", "ValueError", "RecursionError")
+_AT_IMPORT = (
+    *_NEVER_THE_DATA,
+    "AttributeError",
+    "TypeError",
+    "IndexError",
+    "KeyError",
+    "ValueError",
+    "RecursionError",
+    "TokenError",
+)
 _PATCHER = re.compile(r"unsloth_zoo/(?:compiler|temporary_patches/\w+)\.py|unsloth/models/rl(?:_replacements)?\.py")
 _GAVE_UP = re.compile(
     r"Unsloth: Failed to (?:patch|create dynamic)|Error patching \w+Trainer"
@@ -22,6 +31,7 @@ _OWN_CHECK = re.compile(
     r"Unsloth: (?:.{0,300}(?:[Ff]ile a (?:bug )?report|[Rr]eport this|make a Github issue)"
     r"|Could not find an embedding module|Failed to make (?:in|out)put require|Critical error since some weights"
     r"|Saving LoRA finetune failed since|Extracted keys = )"
+    r"|^Model merge failed with error: (?!.*(?:space|memory|denied))"
 )
 _IMPORTING = re.compile(r"^-+> *\d+ +(?:from|import) unsloth", re.MULTILINE)
 _UNSUPPORTED = re.compile(r"Unsloth: \S++ (?:is )?not supported yet|not supported in your current Unsloth")

@@ -39,6 +39,7 @@ _OF_A_MATCH = ("group", "span", "start", "end")
 # These read the reporter's rows, templates and collators.
 _GIVEN_DATA = re.compile(r"/(?:dataset_utils|vision_utils|chat_templates|dataprep/\w+)\.py$")
 _REPLACED = re.compile(r"_get_per_token_logps\w*|grpo_\w+|\w*(?:_fast_|unsloth)\w+")
+_EXPORTS = re.compile(r"unsloth/save\.py|unsloth_zoo/(?:saving_utils|llama_cpp)\.py")
 _CALLED_BY_USERS = re.compile(r"from_pretrained|get_peft_model|__init__|forward|generate|save_|push_to_")
 # GRPO's trainer makes the batches that these are given, so no dataset or collator shapes them.
 _GRPO_LOSS = re.compile(r"compute_loss|grpo_\w+|accumulate_chunk|_get_per_token_logps\w*|chunked_\w+")
@@ -98,6 +99,10 @@ def own_line(case: Case) -> str:
         return ""
     if _GIVEN_DATA.search(site.module):
         return ""
+    if is_unsloths(site) and "getsource" in site.code and failure.type in ("OSError", "TokenError"):
+        return "unsloth could not read the source of a function, which it may have patched once already."
+    if _EXPORTS.fullmatch(site.module) and failure.type in ("KeyError", "IndexError"):
+        return f"unsloth's {quoted(site.function)} looked up something that it expects of every model that it exports."
     if site.is_own:
         # Colab folds the frames between the first and the last.
         is_hidden = missing and _LOADING.search(site.code) and not _is_spelled_by_reporter(missing.name, failure)
