@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator
+from itertools import islice
 
 from triage.answer import Finding, Fix
 from triage.explainers.case import Case
@@ -10,6 +11,7 @@ from triage.explainers.versions import wording
 from triage.packages import FRAMEWORKS, named, providing
 from triage.quoting import in_words, quoted
 from triage.releases.askers import callers_of
+from triage.releases.pin import pin_for
 from triage.releases.signatures import call_in
 from triage.report import Frame
 from triage.report.parse import python_errors
@@ -27,8 +29,8 @@ def explain(case: Case) -> Iterator[Finding]:
         return
     if case.api and case.api.explains:
         return
-    found = _unassigned(row.name, frame, case) or _bad_call(row.name, frame, case) or _lacking(row.name, frame, case)
-    yield from filter(None, [found])
+    found = (rule(row.name, frame, case) for rule in (_unassigned, _bad_call, _removed, _lacking))
+    yield from islice(filter(None, found), 1)
 
 
 def _unassigned(package: str, frame: Frame, case: Case) -> Finding | None:
@@ -64,6 +66,25 @@ def _bad_call(package: str, frame: Frame, case: Case) -> Finding | None:
     if _defines(package, call.owner.rpartition(".")[2] or callee, case):
         return _own_bug(package, reason, case)
     return _two_versions(package, None, reason, case)
+
+
+def _removed(package: str, frame: Frame, case: Case) -> Finding | None:
+    """An attribute may be unset in a release that has it. But a library reads one that it has always found set."""
+    api, installed = case.api, case.installed
+    if not (api and api.kind == "attribute" and api.history.removed) or api.package == package:
+        return None
+    index = api.history.index
+    if installed.releases(index) or api.word.startswith("_") or f".{api.word}" not in frame.code:
+        return None
+    who = wording.opening(installed.label(package))
+    cause = (
+        f"{who} reads {quoted(api.name)}, which is in {wording.spans(index, api.history.present)}. "
+        f"The report does not give your {api.package}, but it is probably newer than that."
+    )
+    pin = pin_for(index, api.history.present, installed, fails=api.history.lacking, keep=package)
+    fixes = (wording.upgrade_fix(package), *([wording.pin_fix(pin)] if pin else []))
+    title = f"{who} and {installed.label(api.package)} are incompatible versions"
+    return Finding(f"library:attribute:{package}", title, cause, fixes=fixes, general=True)
 
 
 def _lacking(package: str, frame: Frame, case: Case) -> Finding | None:
