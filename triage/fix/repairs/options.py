@@ -8,7 +8,7 @@ from triage.check.libraries import Libraries
 from triage.check.rules.options import fault_of
 from triage.check.scan import Scan
 from triage.check.signatures import Signature, of_library
-from triage.fix.repairs.common import setting_changed
+from triage.fix.repairs.origins import setting_changed
 from triage.fix.repairs.removed import defined, library_bases
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
