@@ -81,13 +81,11 @@ GRPOTrainer(lm, [correct], args, train_dataset=data, processing_class=tok).train
     "an adapter that is saved, loaded and trained again": (
         LANGUAGE_MODEL
         + """
-from peft import AdaLoraConfig, LoraConfig, PeftModel, get_peft_model, get_peft_model_state_dict
+from peft import AdaLoraConfig, LoraConfig, PeftModel, get_peft_model
 AdaLoraConfig(tinit=5)
 lm.resize_token_embeddings(len(tok) + 2)
 get_peft_model(lm, LoraConfig(task_type="CAUSAL_LM"))
 lm.print_trainable_parameters()
-old = lm.state_dict
-lm.state_dict = (lambda self, *_, **__: get_peft_model_state_dict(self, old())).__get__(lm, type(lm))
 lm.save_pretrained("adapter", save_embedding_layers=True)
 base = AutoModelForCausalLM.from_pretrained("models/gpt2")
 again = PeftModel.from_pretrained(base, "adapter")

@@ -3,18 +3,11 @@
 import ast
 from collections.abc import Iterator
 
-from packaging.version import Version
-
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
 
 _LOADERS = "peft.PeftModel*.from_pretrained|peft.AutoPeft*.from_pretrained"
 _NO_GRADIENT = "does not require grad|empty parameter list|No inf checks were recorded"
-
-
-def is_at_least(scene: Scene, package: str, version: str) -> bool:
-    installed = scene.rehearsal.workspace.packages.get(package)
-    return bool(installed) and Version(str(installed)) >= Version(version)
 
 
 def frozen_adapter(scene: Scene) -> Iterator[Remedy]:
@@ -65,24 +58,6 @@ def total_steps(scene: Scene) -> Iterator[Remedy]:
             site.with_keyword("total_step", " + ".join([*(phase.operand for phase in phases), "1"])),
             "" if is_set_later else "Ranks are not pruned, as before, since nothing calls `update_and_allocate`.",
         )
-
-
-def patched_state(scene: Scene) -> Iterator[Remedy]:
-    for site in scene.nodes(ast.Assign) if is_at_least(scene, "peft", "0.3") else ():
-        target = site.code.partition("=")[0].strip()
-        if target.endswith(".state_dict") and "get_peft_model_state_dict" in site.code:
-            yield Remedy(
-                "fix:state-dict-patch",
-                "The model's `state_dict` is replaced, so the saved adapter is empty",
-                "`save_pretrained` now picks out the adapter's weights itself, and finds none under the changed names.",
-                "Leave `state_dict` as it is",
-                site.deleted(),
-            )
-
-
-def _patched_at_crash(scene: Scene) -> Iterator[Remedy]:
-    if scene.passes_through("get_peft_model_state_dict", "set_peft_model_state_dict", "load_adapter"):
-        yield from patched_state(scene)
 
 
 def grown_vocabulary(scene: Scene) -> Iterator[Remedy]:
@@ -137,5 +112,4 @@ def _size(scene: Scene, call: Site, number: str) -> str:
     return next((given for given in resizes if given == f"len({tokenizer})"), number)
 
 
-FOR_FAILURE = (frozen_adapter, unwrapped_model, total_steps, _patched_at_crash, grown_vocabulary, saved_head, no_base)
-FORESEEN = (patched_state,)
+FOR_FAILURE = (frozen_adapter, unwrapped_model, total_steps, grown_vocabulary, saved_head, no_base)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from triage.fix.repairs.origins import source
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
 
@@ -28,8 +29,10 @@ def _is_dataset(scene: Scene, site: Site) -> bool:
     if isinstance(site.node, ast.Subscript) and isinstance(_key(site), str):
         splits = scene.value(_inner(site).code)
         return bool(splits and splits.type == "DatasetDict")
+    if site.callee in ("with_format", "select", "filter", "map", "shuffle"):
+        return _is_dataset(scene, site.receiver)
     value = scene.value(site.code)
-    return value.type == "Dataset" if value else site.callee in ("with_format", "select", "filter", "map", "shuffle")
+    return bool(value and value.type == "Dataset")
 
 
 def lazy_column(scene: Scene) -> Iterator[Remedy]:
@@ -39,9 +42,9 @@ def lazy_column(scene: Scene) -> Iterator[Remedy]:
         return
     read = [site for site in scene.nodes(ast.Subscript) if isinstance(getattr(site.node, "ctx", None), ast.Load)]
     columns = [site for site in read if _is_dataset(scene, _inner(site)) and isinstance(_key(site), str)]
-    for name in scene.stack[0].within(ast.Name, ast.Attribute):
-        value = scene.value(name.code)
-        columns += [name.origin()] if value and value.type == "Column" and name.origin() in read else []
+    columns = [site for site in columns if _key(site) not in ("train", "validation", "test")]
+    held = (source(scene, site) for site, seen in scene.parts(frames=3) if seen.type == "Column")
+    columns += [site for site in held if site in read]
     whole = (
         site
         for site in dict.fromkeys(columns)

@@ -26,7 +26,7 @@ def ConstantLengthDataset(
         blocks = [ids[start : start + seq_length] for start in range(0, len(ids) - seq_length + 1, seq_length)]
         return {"input_ids": blocks, "labels": blocks}
 
-    return dataset.map(pack, batched=True, remove_columns=list(next(iter(dataset))))
+    return dataset.map(pack, batched=True, remove_columns=list(next(iter(dataset)))).with_format("torch")
 """,
         "The blocks are made once. With `infinite`, it is `max_steps` that has the trainer go through them again.",
     ),
@@ -39,6 +39,40 @@ def RewardDataCollatorWithPadding(tokenizer, padding=True, max_length=None, pad_
     return DataCollatorForPreference(tokenizer.pad_token_id, pad_to_multiple_of)
 """,
         "A batch is padded to its longest row.",
+    ),
+    "PeftSavingCallback": Substitute(
+        "does nothing, since a checkpoint now holds only the adapter",
+        """
+def PeftSavingCallback():
+    from transformers import TrainerCallback
+
+    return TrainerCallback()
+""",
+    ),
+    "SIMPLE_CHAT_TEMPLATE": Substitute(
+        "puts the role before each turn",
+        r"""
+SIMPLE_CHAT_TEMPLATE = (
+    "{% for turn in messages %}{{ turn.role | capitalize }}: {{ turn.content }}\n\n{% endfor %}"
+    "{% if add_generation_prompt %}Assistant:{% endif %}"
+)
+""",
+    ),
+    "cached_download": Substitute(
+        "downloads a file of the Hub by its address",
+        """
+def cached_download(url, cache_dir=None, use_auth_token=None, **options):
+    from urllib.parse import unquote, urlparse
+
+    from huggingface_hub import hf_hub_download
+
+    repo, _, rest = urlparse(url).path.strip("/").partition("/resolve/")
+    revision, _, name = map(unquote, rest.partition("/"))
+    kind = next((kind for kind in ("dataset", "space") if repo.startswith(f"{kind}s/")), None)
+    repo = repo.partition("/")[2] if kind else repo
+    return hf_hub_download(repo, name, repo_type=kind, revision=revision, cache_dir=cache_dir, token=use_auth_token)
+""",
+        "An address outside the Hub no longer works.",
     ),
     "LengthSampler": Substitute(
         "draws a length",

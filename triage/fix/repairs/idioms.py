@@ -131,6 +131,17 @@ _IDIOMS = (
         "torch no longer takes bytes as a mask.",
         tuple((f"$x.{name}($m, $v)", f"$x.{name}($m.bool(), $v)") for name in ("masked_fill", "masked_fill_")),
     ),
+    Idiom(
+        "required positional argument: 'device_type'",
+        "Unlike `torch.cuda.amp`, `torch.amp` must be told the device.",
+        (("$x.autocast(...)", '$x.autocast("cuda", ...)'),),
+    ),
+    Idiom(
+        "No huggingface_hub attribute HfFolder",
+        "huggingface_hub 1 has functions for the token.",
+        (("$x.HfFolder.get_token()", "$x.get_token()"), ("$x.HfFolder.save_token(...)", "$x.login(...)")),
+        True,
+    ),
     Idiom("Subtraction.*with a bool tensor", "A comparison now gives booleans.", (("1 - $x", "1 - $x.long()"),)),
     Idiom("betas must be either both floats", "torch no longer takes an integer.", (("(0, $x)", "(0.0, $x)"),)),
     Idiom(

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from triage.fix.repairs.adapters import is_at_least
+from packaging.version import Version
+
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.trl_data import on_given
 
@@ -17,9 +18,10 @@ _WITHOUT_PADDING = """def without_padding(row):
 def tokenized_pairs(scene: Scene) -> Iterator[Remedy]:
     """Where the text is still there, the trainer tokenizes that instead, without a word."""
     trainer = scene.trainer
-    if not (trainer and trainer.callee == "RewardTrainer" and scene.mentions("attention_mask_chosen")):
+    has_pairs = "input_ids_chosen" in scene.last("table").get("columns", {}) or scene.mentions("attention_mask_chosen")
+    if not (trainer and trainer.callee == "RewardTrainer" and has_pairs) or scene.mentions("without_padding"):
         return
-    if is_at_least(scene, "trl", "0.24") and not scene.mentions("without_padding"):
+    if Version(scene.rehearsal.workspace.packages.get("trl", "0")) >= Version("0.24"):
         edits = on_given(scene, lambda data: f"{data}.map(without_padding)")
         yield Remedy(
             "fix:reward-columns",

@@ -7,6 +7,7 @@ from typing import Any
 
 from triage.fix.repairs.common import set_argument
 from triage.fix.repairs.formatting import definition_of
+from triage.fix.repairs.origins import source
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
 from triage.quoting import quoted
@@ -43,8 +44,10 @@ def generations(scene: Scene) -> Iterator[Remedy]:
 
 def _functions(scene: Scene) -> list[Site]:
     given = scene.trainer.argument("reward_funcs", 1) if scene.trainer else None
-    parts = given.origin().within(ast.Name, ast.Attribute, ast.Lambda) if given else ()
-    return list(dict.fromkeys(filter(None, (definition_of(scene, site) for site in parts))))
+    parts = source(scene, given).within(ast.Name, ast.Attribute, ast.Lambda) if given else ()
+    failing = scene.says(r"(\w+)\(\) (got an|missing)")
+    named = [site for site in scene.nodes(ast.FunctionDef) if failing and site.name == failing[1]]
+    return list(dict.fromkeys(filter(None, (*(definition_of(scene, site) for site in parts), *named))))
 
 
 def _parameters(function: Site) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from triage.fix.repairs.common import set_argument
 from triage.fix.repairs.scene import Remedy, Scene
-from triage.rewrite.slots import literal
+from triage.rewrite.slots import literal, without_item
 
 
 def models(scene: Scene) -> Iterator[Remedy]:
@@ -113,4 +113,30 @@ def moved_option(scene: Scene) -> Iterator[Remedy]:
     )
 
 
-FOR_FAILURE = (models, no_end_token, packing, single_rows, named_adapter, moved_option)
+def unpacked_options(scene: Scene) -> Iterator[Remedy]:
+    """Options that come from a config file or another module, where `check` can't move them one by one."""
+    found, trainer = scene.says(r"Trainer.__init__\(\) got an unexpected keyword argument '(\w+)'"), scene.trainer
+    given = trainer.argument("args", 2 if trainer.callee.startswith(("DPO", "KTO")) else 1) if trainer else None
+    if not (found and trainer and given and scene.calls("trl.*Trainer")):
+        return
+    for keyword in (site for site in trainer.keywords if not site.name):
+        options, taken = keyword.part("value"), scene.seen(trainer.function).parameters
+        keys = scene.seen(options).keys
+        if found[1] not in keys or {*keys} & {*taken, "tokenizer"}:
+            continue
+        old = trainer.slot("max_seq_length")
+        edits = [without_item(trainer.module.document, *trainer.module.span(keyword.node))]
+        edits += [old.renamed("max_length")] if old else []
+        kind = trainer.callee.replace("Trainer", "Config")
+        if kind in (given.origin().callee, scene.seen(given).type):
+            name, imports = trainer.name_for("dataclasses.replace")
+            code = f"{name}({given.code}, **{options.code})"
+        else:
+            name, imports = trainer.name_for(f"trl.{kind}")
+            token = f"{{{trainer.literal('hub_token')}: {given.operand}.hub_token}}"
+            code = f"{name}(**{given.operand}.to_dict() | {token} | dict({options.code}))"
+        title, cause = f"`{trainer.callee}` no longer takes these options", f"`{kind}` takes them now."
+        yield Remedy("sft-args-moved", title, cause, "Pass them there", [*edits, *given.replaced(code), *imports])
+
+
+FOR_FAILURE = (unpacked_options, models, no_end_token, packing, single_rows, named_adapter, moved_option)

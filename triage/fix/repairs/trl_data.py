@@ -17,7 +17,8 @@ _COMPLETIONS = ("completion", "output", "response", "answer")
 def given_datasets(scene: Scene) -> list[Site]:
     """What the trainer is given to train and evaluate on."""
     trainer = scene.trainer
-    given = [trainer.argument("train_dataset", 3), trainer.argument("eval_dataset", 4)] if trainer else []
+    first = 4 if trainer and trainer.callee == "DPOTrainer" else 3
+    given = [trainer.argument("train_dataset", first), trainer.argument("eval_dataset", first + 1)] if trainer else []
     found = []
     for site in filter(None, given):
         parts = (site.node.body, site.node.orelse) if isinstance(site.node, ast.IfExp) else (site.node,)
