@@ -12,7 +12,7 @@ from triage.fix.repairs.scene import Remedy, Scene
 
 Rule = Callable[[Scene], Iterable[Remedy]]
 _ORDER = """
-    removed members pipelines slow_tokenizers loading weights
+    removed options members pipelines slow_tokenizers loading decoding weights
     helpers scores idioms frames arrays adapters rewards formatting pairs trl_data
     renamed results keywords numerals settings paths files tagging batches tokens labels losses encoding collators trl
     tables metrics columns mapping models calls tensors names forms operands shapes arguments evaluation
