@@ -73,8 +73,8 @@ CASES = {
                 return 2
             def __getitem__(self, index):
                 return tok(["the cat sat", "hello"][index], max_length=6, return_tensors="pt")
-        for step, batch in DataLoader(Rows(), 2):
-            assert step == 0
+        for batch in enumerate(DataLoader(Rows(), 2)):
+            assert len(batch["input_ids"]) == 2
         states = bert(batch)
         assert states[:, 0].shape == (2, 16) and batch["input_ids"].shape == (2, 6)
         bert(**tok(["hello"]))
@@ -91,6 +91,25 @@ CASES = {
         def collate(rows):
             torch.stack(rows)
         assert next(iter(DataLoader([torch.ones(1), torch.ones(2)], 2))).tolist() == [[1, 0], [1, 1]]
+        """,
+    "classes, tuples and stand-ins": """
+        from transformers import AutoModelForSequenceClassification, Trainer, TrainerCallback
+        tok, label2id = AutoTokenizer.from_pretrained("models/bert"), {"yes": 0, "no": 1}
+        model = AutoModelForSequenceClassification.from_pretrained("models/bert")
+        data = Dataset.from_dict({"text": ["the cat", "a dog"] * 2, "label": ["yes", "no"] * 2})
+        data = data.map(lambda row: tok.encode(row["text"]))
+        settings = {"output_dir": "out", "max_steps": 1, "optim": "adamw"}
+        trainer = Trainer(model, settings, train_dataset=data, callbacks=TrainerCallback())
+        trainer.train()
+        assert trainer.train_dataset[0]["label"] == 0
+        def scores():
+            loss, accuracy, f1 = 1, 2, 3
+            return loss, accuracy, f1
+        loss, f1 = scores()
+        assert f1 == 3
+        for number in torch.arange(2):
+            total += {0: 1, 1: 2}[number]
+        assert total == 3
         """,
 }
 

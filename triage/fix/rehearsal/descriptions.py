@@ -17,6 +17,7 @@ from . import session
 _MOST_KEYS = 200
 _NUMERAL = re.compile(r"\s*[-+]?(\d{1,9}\.?\d{0,9}|\.\d{1,9})([eE][-+]?\d{1,2})?\s*")
 _PURE_FUNCTIONS = (len, int, float, str, list, min, max, round, vars, os.path.join, os.getenv)
+_COMPUTING = {"torch.Module", "transformers.PreTrainedTokenizerBase", "transformers.Pipeline"}
 _IMPURE = re.compile(r".*_|set_.*|.*(backward|save|load|seed|tofile|dump|shuffle).*")
 
 
@@ -24,11 +25,13 @@ def is_pure(function: Any) -> bool:
     """Whether calling it only computes a value."""
     if any(function is known for known in _PURE_FUNCTIONS):
         return True
-    if {"torch.Module", "transformers.PreTrainedTokenizerBase"} & _lineage(function):
+    if _COMPUTING & _lineage(function):
         return True
     name, owner = getattr(function, "__name__", ""), getattr(function, "__self__", None)
     if isinstance(owner, Mapping):
         return name in ("get", "to", "items", "keys", "values")
+    if str(getattr(function, "__module__", "")).startswith("sklearn.metrics") or name in ("decode", "batch_decode"):
+        return True
     is_of_arrays = getattr(function, "__module__", "") in ("torch", "torch.nn.functional", "numpy")
     is_of_arrays |= bool({"torch.Tensor", "numpy.ndarray"} & _lineage(owner)) or name == "tolist"
     return is_of_arrays and not _IMPURE.fullmatch(name)

@@ -41,6 +41,7 @@ def inspect(error: BaseException) -> None:
             names = {**frame.f_globals, **frame.f_locals}
             values = _values("".join(linecache.getlines(path, frame.f_globals)), line, names, error, deadline)
             more = _scope(error, names) if own and not depth else {}
+            more["signatures"] = _signatures(frame, names) if own else {}
             place = {"path": path if path.startswith("<") else os.path.abspath(path), "line": line}
             session.probe.write("inspected", error=type(error).__name__, own=own, values=values, **place, **more)
     layers.report(frame for frame, _ in frames)
@@ -116,6 +117,12 @@ def _lacking(node: Any, source: str, names: dict[str, Any], crash: Any) -> dict[
     public = [name for name in dir(owner) if name[:1] != "_"][:_MOST_NAMES]
     codes = (ast.get_source_segment(source, item) or "" for item in (node, node.value))
     return dict(zip(codes, ({"lacking": True, "instead": public, "parts": parts}, described(owner))))
+
+
+def _signatures(frame: FrameType, names: dict[str, Any]) -> dict[str, list[str]]:
+    """The parameters of the classes and functions that the frame's code names."""
+    used = (name for name in frame.f_code.co_names if type(names.get(name)).__name__ in ("type", "ABCMeta", "function"))
+    return {name: described(names[name]).get("parameters", []) for name in used}
 
 
 def _scope(error: BaseException, names: dict[str, Any]) -> dict[str, Any]:

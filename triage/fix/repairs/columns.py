@@ -47,7 +47,8 @@ def missing_name(scene: Scene) -> Iterator[Remedy]:
         yield from _split(scene, wanted, present)
         return
     # A column that the code reads somewhere has its own part to play.
-    unused = [name for name in present if not _uses(scene, name) and name not in ("input_ids", "attention_mask")]
+    unused = [name for name in present if not _uses(scene, name, False) and name not in ("input_ids", "attention_mask")]
+    unused = [name for name in unused if not _uses(scene, name)] or unused
     nearest = _nearest(wanted, unused or present, scene.last("table").get("columns", {}) if is_table else None)
     nearest = [*filter(None, [meant(wanted, present, unused)]), *nearest]
     # Neither an only column that is read already, nor a header that was not split.
@@ -111,9 +112,13 @@ def _nearest(wanted: str, names: list[str], columns: Mapping[str, Record] | None
     return [*(by_lower[name] for name in (*close, *parts)), *wordiest, *(names if len(names) == 1 else ())]
 
 
-def _uses(scene: Scene, name: str) -> list[Site]:
+def _uses(scene: Scene, name: str, with_lists: bool = True) -> list[Site]:
     read = (site for site in scene.nodes(ast.Constant) if site.node.value == name)  # type: ignore[attr-defined]
-    return [site for site in read if site.parent.is_read]
+    return [
+        site
+        for site in read
+        if (isinstance(site.parent.node, ast.Subscript) and site.parent.is_read) or (with_lists and site.parent.is_read)
+    ]
 
 
 def _renamed(scene: Scene, old: str, new: str) -> list[Edit]:

@@ -65,6 +65,40 @@ def json_form(scene: Scene) -> Iterator[Remedy]:
     yield Remedy("fix:json-form", title, cause, "Use the form that fits", edits)
 
 
+def access(scene: Scene) -> Iterator[Remedy]:
+    """A file is opened in a mode that does not suit what its block does, or a row is read by name from a list."""
+    site = scene.stack[0] if scene.stack else None
+    block = site and (site.node if isinstance(site.node, ast.With) else site.module.enclosing(site.node, ast.With))
+    if not site or not block:
+        return
+    call, code = site.at(block.items[0].context_expr), site.at(block).code
+    is_written, is_binary = re.search(r"\.(dump|write\w*)\(", code), re.search(r"pickle\.|torch\.(save|load)", code)
+    mode = call.argument("mode", 1)
+    old = str(mode.constant) if mode else "r"
+    new = ("w" if is_written and old[0] == "r" and not re.search(r"\.(load|read)", code) else old[0]) + "b" * bool(
+        is_binary
+    )
+    if call.function.code == "open" and new != old and scene.says("bytes|not writable|No such file|must be str|utf-8"):
+        edits = call.with_keyword("mode", call.literal(new), 1) if is_written or is_binary else []
+        title, cause = "The file is opened in the wrong mode", f"What is done with it needs `{new}`."
+        yield Remedy(
+            "fix:file-mode", title, cause, "Open it so", edits, "Writing replaces the file." * (new[0] != old[0])
+        )
+    if (write := scene.running("write")) and scene.says("must be str, not (dict|list)") and ".json" in call.code:
+        edits = [
+            *write.positionals[0].replaced(f"json.dumps({write.positionals[0].code})"),
+            *write.importing("import json"),
+        ]
+        yield Remedy("fix:json-form", "A file takes text", "It is given an object.", "Write it as JSON", edits)
+    for reader in site.at(block).within(ast.Call) if scene.says("list indices must be .* not str") else ():
+        edits = (
+            reader.function.replaced("csv.DictReader")
+            if reader.function.code == "csv.reader" and "next(" not in code
+            else []
+        )
+        yield Remedy("fix:wrong-form", "The rows are lists", "They are read by name.", "Use `DictReader`", edits)
+
+
 def encoding(scene: Scene) -> Iterator[Remedy]:
     if not scene.says(r"UnicodeDecodeError: 'utf-8'|Unexpected UTF-8 BOM") or not scene.stack:
         return
@@ -130,4 +164,4 @@ def no_folder(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("fix:no-folder", title, cause, "Make it first", edits and [*edits, *call.importing("import os")])
 
 
-FOR_FAILURE = (builder, json_form, encoding, separator, no_folder)
+FOR_FAILURE = (builder, json_form, access, encoding, separator, no_folder)

@@ -29,7 +29,7 @@ def not_called(scene: Scene) -> Iterator[Remedy]:
     for site, seen in scene.parts(frames=2):
         made = source(scene, site)
         is_method = seen.type in ("method", "builtin_function_or_method", "function") and not _is_callee(site)
-        is_class = seen.type == "type" and _is_callee(site) and made.name.endswith("Loss") and made != site
+        is_class = seen.type == "type" and _wants_instance(scene, site, made) and not seen.required
         if is_class or (is_method and not seen.required and scene.says(r"method|'function'")):
             title = f"{quoted(made.code)} is never called"
             edits = made.followed_by("()") if is_class else _everywhere(scene, made, f"{made.code}()")
@@ -41,6 +41,13 @@ def not_called(scene: Scene) -> Iterator[Remedy]:
             options = ", mlm=False" * (made.name.endswith("LanguageModeling") and not scene.model_is("MaskedLM"))
             title = f"{quoted(made.code)} is never called"
             yield Remedy("fix:not-called", title, cause, "Make one", made.followed_by(f"({tokenizer}{options})"))
+
+
+def _wants_instance(scene: Scene, site: Site, made: Site) -> bool:
+    if _is_callee(site):
+        return made.name.endswith("Loss") and (made != site or len(site.parent.positionals) == 2)
+    is_unbound = isinstance(site.parent.node, ast.Attribute) and scene.says("missing 1 required.*'self'")
+    return bool(is_unbound or scene.says(rf"\.{site.name} is not a Module subclass"))
 
 
 def called(scene: Scene) -> Iterator[Remedy]:

@@ -11,6 +11,7 @@ from triage.fix.repairs.sites import Site
 from triage.quoting import quoted
 
 _OF_SEQ2SEQ = ("predict_with_generate", "generation_max_length", "generation_num_beams", "generation_config")
+_FEW = 16
 _PASSED_ON = {
     "from_pretrained": "num_labels id2label label2id problem_type ignore_mismatched_sizes device_map",
     "generate": """max_new_tokens max_length min_length num_beams do_sample temperature top_k top_p repetition_penalty
@@ -87,7 +88,9 @@ def _parameter(scene: Scene, call: Site, old: str) -> str:
     free = [name for name in names if not call.slot(name)]
     needed = [name for name in free if name in takes.required]
     is_own = scene.mentions(f"def {call.callee}(") or scene.mentions(f"class {call.callee}")
-    return meant(old, free, free if is_own else needed) or (needed[0] if is_own and len(needed) == 1 else "")
+    return meant(old, free, free if is_own or len(takes.parameters) <= _FEW else needed) or (
+        needed[0] if is_own and len(needed) == 1 else ""
+    )
 
 
 def missing(scene: Scene) -> Iterator[Remedy]:

@@ -17,6 +17,8 @@ def logits_for_classes(scene: Scene) -> Iterator[Remedy]:
     given = (call.argument("y_pred", 1) or call.argument("predictions")) if call and found else None
     if call and found and given:
         code = f"({given.operand} > 0).astype(int)" if "multilabel" in found[1] else f"{given.operand}.argmax(-1)"
+        is_probability = re.search(r"(?i)sigmoid|expit|prob|np\.exp", given.code + given.origin().code)
+        code = code.replace("> 0)", "> 0.5)") if is_probability else code
         edits = call.before(f"{given.code} = {code}") if isinstance(given.node, ast.Name) else given.replaced(code)
         cause = "The predictions that `Trainer` passes are the model's scores for each class."
         yield Remedy("fix:logits-scored", "Logits are compared with labels", cause, "Turn them into classes", edits)
@@ -40,9 +42,14 @@ def prefix(scene: Scene) -> Iterator[Remedy]:
     """`evaluate` puts `eval_` before the name of every metric, and `predict` puts `test_`."""
     for site, seen in scene.parts(ast.Subscript) if scene.says("KeyError") else ():
         keys = scene.seen(site.part("value")).keys
-        if site == scene.failing_expression and site.part("value").callee == "evaluate" and site.name[:5] != "eval_":
+        if site.part("value").callee == "evaluate" and scene.says(f"KeyError: '(?!eval_){re.escape(site.name)}'"):
             new = f"eval_{site.name}"
-            yield misnamed("metric", site.name, new, site.part("slice").replaced(site.literal(new)))
+            yield misnamed(
+                "metric",
+                site.name,
+                new,
+                site.statement.replaced(site.statement.code.replace(site.code, site.code.replace(site.name, new))),
+            )
         for start in (start for start in ("eval_", "test_") if seen.lacking and f"{start}runtime" in keys):
             names = [name.removeprefix(start) for name in keys]
             old = re.sub("^(eval|test|val)_", "", site.name)

@@ -50,7 +50,7 @@ def strings(scene: Scene) -> Iterator[Remedy]:
     if not scene.says(r"\bstr\b|non-int of type|positive integer|string formatting|<U\d|has to be a") or _joined(scene):
         return
     wrong = {value for value in culprits if _is_number(value)}
-    edits = [*_untyped_flags(scene, wrong), *_in_configs(scene, wrong), *_in_code(scene, wrong)]
+    edits = [*_untyped_flags(scene, wrong), *_in_configs(scene, wrong), *_in_code(scene, wrong), *_fields(scene, wrong)]
     title = "A number is read as a string"
     cause = "Flags, variables of the environment and anything in quotes are text, and so is `2e-4` in YAML."
     yield Remedy("fix:number-as-string", title, cause, "Make it a number where it is set", edits)
@@ -110,6 +110,14 @@ def _in_code(scene: Scene, wrong: set[object]) -> Iterator[Edit]:
             )
 
 
+def _fields(scene: Scene, wrong: set[object]) -> Iterator[Edit]:
+    """Of a dataclass that a parser fills by their types."""
+    given = {slot.name: slot.value for slot in flag_slots(scene)}
+    for site in (site for site in scene.nodes(ast.AnnAssign) if site.part("annotation").code == "str"):
+        if given.get(site.part("target").name) in wrong:
+            yield from site.part("annotation").replaced(_kind(given[site.part("target").name]))
+
+
 def _is_variable(site: Site) -> bool:
     head = site.function.code + "(" if site.positionals else site.part("value").code + "[" if site.name else ""
     return bool(re.fullmatch(_ENVIRONMENT, head)) and (site.is_read or bool(site.positionals))
@@ -161,6 +169,9 @@ def _whole(scene: Scene, site: Site) -> list[Edit]:
     operands = [source(scene, item) for item in made.within(ast.Name, ast.Attribute, ast.Constant)]
     is_divided = any(isinstance(item.node.op, ast.Div) for item in made.within(ast.BinOp))  # type: ignore[attr-defined]
     is_float = is_divided or any(isinstance(item.constant, float) for item in operands)
+    inner = [item for item in made.within(ast.BinOp) if item != made and isinstance(item.node.op, ast.Div)]  # type: ignore[attr-defined]
+    if len(inner) == 1 and inner[0].parent.code.endswith(f"* {inner[0].part('right').code}"):  # Whole blocks.
+        return inner[0].replaced(inner[0].code.replace("/", "//"))
     is_rounded = made.callee in ("ceil", "floor") and made.code.startswith("np")
     is_computed = isinstance(made.node, ast.BinOp) or made.callee in ("min", "max")
     return made.replaced(f"int({made.code})") if (is_computed and is_float) or is_rounded else []

@@ -57,7 +57,7 @@ def whole_encoding(scene: Scene) -> Iterator[Remedy]:
 
 def plain_values(scene: Scene) -> Iterator[Remedy]:
     title = "A tensor is needed here"
-    for site, seen in scene.parts(ast.Name, ast.Subscript, ast.Attribute, ast.Call):
+    for site, seen in scene.parts(ast.Name, ast.Subscript, ast.Attribute, ast.Call, ast.List):
         if seen.is_a("DataFrame", "Series") and site.parent.callee in (
             "tensor",
             "from_numpy",
@@ -103,18 +103,45 @@ def _encoder_of(scene: Scene, site: Site) -> Site | None:
 def _needs_tensor(scene: Scene, site: Site) -> bool:
     call = site.parent.parent if isinstance(site.parent.node, ast.keyword) else site.parent
     if isinstance(call.node, ast.Call) and call.function != site:
-        return scene.seen(call.function).is_a("Module") or call.callee in ("TensorDataset", "cross_entropy", "generate")
+        is_torch = call.function.code.startswith(("torch.", "F.", "nn.")) and "tensor" not in call.callee.lower()
+        is_named = call.callee in ("TensorDataset", "generate") or call.callee.endswith("Loss")
+        is_refused = scene.says(r"must be Tensor|torch Tensor or None|invalid combination") and is_torch
+        return bool(scene.seen(call.function).is_a("Module") or is_named or is_refused)
     return scene.seen(site.parent).lacking and site.parent.name in ("to", "unsqueeze", "float", "long", "view", "size")
 
 
 def _as_tensor(site: Site, seen: Seen) -> list[Edit]:
-    dtype = ", dtype=torch.float32" * (seen.dtype == "float64")
+    dtype = ", dtype=torch.float32" * (seen.dtype == "float64" or site.parent.name.endswith("weight"))
     return [*site.replaced(f"torch.tensor({site.code}{dtype})"), *site.importing("import torch")]
+
+
+def class_weights(scene: Scene) -> Iterator[Remedy]:
+    is_refused = scene.says(r"expected scalar type Float but found (Long|Double)") and scene.passes_through(
+        "cross_entropy"
+    )
+    weights = (site.part("value") for site in scene.nodes(ast.keyword) if is_refused and site.name == "weight")
+    title, cause = "The classes' weights are not float32", "The loss needs them in the dtype of the logits."
+    yield Remedy(
+        "fix:weight-dtype", title, cause, "Convert them", [e for site in weights for e in site.followed_by(".float()")]
+    )
+
+
+def bare_text(scene: Scene) -> Iterator[Remedy]:
+    call = scene.running("generate") if scene.says("'str' object has no attribute") else None
+    for given in call.positionals[:1] if call else ():
+        if scene.seen(given).is_a("str") and (tokenizer := scene.tokenizer_at(given)):
+            encoded = f"{tokenizer}({given.code}, return_tensors={given.literal('pt')})"
+            code = f"**{encoded}.to({given.parent.receiver.code}.device)"
+            yield Remedy(
+                "fix:not-a-tensor", "`generate` is given text", "It takes ids.", "Tokenize it", given.replaced(code)
+            )
 
 
 def no_axis(scene: Scene) -> Iterator[Remedy]:
     for site, seen in scene.parts(ast.Name, ast.Call):
         made = source(scene, site)
+        if not scene.says("y_pred|y_true|0-d|[Ss]ingleton|not iterable|has no len|scalar|at least 1 dim"):
+            return
         is_method = made.callee == "argmax" and made.receiver.code not in ("np", "numpy", "torch")
         if (
             made.callee == "argmax"
@@ -127,4 +154,4 @@ def no_axis(scene: Scene) -> Iterator[Remedy]:
             yield Remedy("fix:no-axis", title, cause, "Take it over the classes", made.with_keyword(keyword, "-1"))
 
 
-FOR_FAILURE = (whole_output, with_state, whole_encoding, plain_values, no_axis)
+FOR_FAILURE = (whole_output, with_state, whole_encoding, plain_values, class_weights, bare_text, no_axis)

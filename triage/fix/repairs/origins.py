@@ -53,7 +53,8 @@ def _passed(scene: Scene, parameter: Site) -> list[Site]:
     index = [item.arg for item in listed.args].index(parameter.name)
     name = function.parent.name if function.name == "__init__" else function.name
     calls = (call for call in scene.nodes(ast.Call) if name and call.callee == name)
-    given = [call.argument(parameter.name, index - (listed.args[0].arg == "self")) for call in calls]
+    position = index - (listed.args[0].arg == "self")
+    given = [call.argument(parameter.name, position) for call in calls if position >= 0]
     defaults = listed.defaults[::-1][len(listed.args) - 1 - index :][:1]
     return list({site.code: site for site in given if site}.values()) or [parameter.at(node) for node in defaults]
 

@@ -46,7 +46,8 @@ def missing_file(scene: Scene) -> Iterator[Remedy]:
     for group in (beside, spare):
         stems = [path.stem for path in group]
         chosen = chosen or [path for path in group if path.stem == meant(wanted.stem, stems, stems)]
-    chosen = chosen or [path for path in is_saved if wanted.suffix in _SAME_FORMAT[2]]
+    saved = [path for path in is_saved if "checkpoint-" not in str(path) and path.name != "training_args.bin"]
+    chosen = chosen or [path for path in saved if wanted.suffix in _SAME_FORMAT[2]]
     if len(chosen) == 1:
         yield misnamed("file", str(wanted), str(chosen[0]), _moved(scene, wanted, chosen[0]))
 

@@ -11,6 +11,8 @@ from triage.fix.repairs.similar import meant
 _REFUSED = (
     r"(?i)\b(in)?valid\s|one of|must be|should be|choose|choice|support|unknown|unrecognized|among|expected|available"
 )
+_USUAL: dict[str, tuple[str, ...]] = dict.fromkeys(("torch", "pytorch", "tensor", "tensors", "pt"), ("pt", "torch"))
+_USUAL |= {"adamw": ("adamw_torch",), "adam": ("adamw_torch",), "numpy": ("np",), "none": ("no",)}
 _LISTS = r"\[[^\]]*\]|\{[^}]*\}|\(choose from[^)]*\)"
 
 
@@ -29,7 +31,12 @@ def invalid_choice(scene: Scene) -> Iterator[Remedy]:
     function = scene.stack[0].definition if scene.stack else None
     listed |= set(re.findall(r"== ['\"](\w+)['\"]", function.code if function else ""))
     refused = set(re.findall(r"[\w.-]*\w", re.sub(_LISTS, "", text))) & strings(scene)
-    pairs = {old: new for old in refused if (new := meant(old, listed, listed) or _start_of(old, listed))}
+    nearest = ((old, _USUAL.get(old, ()), meant(old, listed, listed) or _start_of(old, listed)) for old in refused)
+    pairs = {
+        old: new
+        for old, usual, near in nearest
+        if (new := next((name for name in usual if name in listed - {old}), near))
+    }
     pairs = {
         old: new for old, new in pairs.items() if not re.search(rf"(?i)\b{re.escape(old)}\W? (param|arg|must)", text)
     }

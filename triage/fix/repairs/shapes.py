@@ -104,7 +104,29 @@ def input_size(scene: Scene) -> Iterator[Remedy]:
         title = f"A `{kind}` layer expects another size than it is given"
         cause = f"Its input has the shape {layer['input']}."
         running_call = next((site for site, _ in scene.parts(ast.Call) if site.positionals), None)
-        if kind == "Linear" and running_call and math.prod(layer["input"][1:]) == layer["weight"][1]:
+        function = running_call.definition if running_call else None
+        views = (
+            [site for site in function.within(ast.Call) if re.search(r"\.(view|reshape)\(-1, [^,]+\)$", site.code)]
+            if function
+            else []
+        )
+        if kind == "Conv2d" and running_call and len(layer["input"]) == 3 and layer["weight"][1] == 1:
+            yield Remedy(
+                "fix:layer-size",
+                title,
+                cause,
+                "Add the channel",
+                running_call.positionals[0].followed_by(".unsqueeze(1)"),
+            )
+        elif kind == "Linear" and len(views) == 1:
+            yield Remedy(
+                "fix:layer-size",
+                title,
+                cause,
+                "Keep the batch's rows",
+                views[0].replaced(f"{views[0].receiver.code}.flatten(1)"),
+            )
+        elif kind == "Linear" and running_call and math.prod(layer["input"][1:]) == layer["weight"][1]:
             yield Remedy(
                 "fix:layer-size", title, cause, "Flatten it", running_call.positionals[0].followed_by(".flatten(1)")
             )
@@ -136,6 +158,18 @@ def _resized(scene: Scene, given: Site, size: int, sizes: Record, is_shared: boo
     return given.replaced([*doubled, *(names if len(names) == 1 else ()), str(size)][0])
 
 
+def flattened(scene: Scene) -> Iterator[Remedy]:
+    for call, _ in scene.parts(ast.Call) if scene.says(r"shape '\[-1, \d+\]' is invalid") else ():
+        if call.callee in ("view", "reshape") and len(scene.seen(call.receiver).shape or ()) == 4:
+            title, cause = (
+                "The features are flattened to the wrong size",
+                f"They have {scene.seen(call.receiver).shape}.",
+            )
+            yield Remedy(
+                "fix:layer-size", title, cause, "Keep the rows", call.replaced(f"{call.receiver.code}.flatten(1)")
+            )
+
+
 def not_contiguous(scene: Scene) -> Iterator[Remedy]:
     views = [
         call for call, _ in scene.parts(ast.Call) if call.callee == "view" and scene.says("view size is not compat")
@@ -145,4 +179,4 @@ def not_contiguous(scene: Scene) -> Iterator[Remedy]:
     yield Remedy("fix:view", title, cause, "Use `reshape`", edits)
 
 
-FOR_FAILURE = (own_head, loss_shapes, input_size, not_contiguous)
+FOR_FAILURE = (own_head, loss_shapes, input_size, flattened, not_contiguous)

@@ -3,8 +3,10 @@
 import ast
 from collections.abc import Iterator
 
+from triage.fix.repairs.class_numbers import own_numbers
 from triage.fix.repairs.common import with_classes
 from triage.fix.repairs.scene import Remedy, Scene
+from triage.fix.repairs.sites import Site
 from triage.quoting import quoted
 
 _MOST_CLASSES = 200
@@ -22,6 +24,8 @@ def string_labels(scene: Scene) -> Iterator[Remedy]:
         name = min(counts, key=lambda name: counts[name])
         column = f"{site.node.targets[0].id}[{site.literal(name)}]"
         edits = site.after(f"{column} = {column}.astype({site.literal('category')}).cat.codes.astype(int)")
+        if lookup := own_numbers(site):
+            edits = site.after(f"{column} = {column}.map(lambda label: {lookup.format('label')})")
         is_classifier = scene.model_is("SequenceClassification") and counts[name] != scene.model.get("classes", 2)
         yield Remedy(
             "fix:string-labels",
@@ -29,7 +33,7 @@ def string_labels(scene: Scene) -> Iterator[Remedy]:
             f"The column {quoted(name)} holds {counts[name]} different strings, and the loss needs class numbers.",
             f"Number the {counts[name]} classes",
             edits and [*edits, *(with_classes(scene, counts[name]) if is_classifier else ())],
-            "Classes are numbered in alphabetical order.",
+            "" if lookup else "Classes are numbered in alphabetical order.",
         )
 
 
@@ -61,7 +65,11 @@ def splits(scene: Scene) -> Iterator[Remedy]:
         and scene.says(r"Please first select a split|KeyError: 0\b|must be a `Dataset`.*DatasetDict")
         and scene.stack
     ):
-        is_running = scene.passes_through("train") or scene.stack[0] == given.statement
+        is_running = (
+            scene.says("select a split|DatasetDict")
+            or scene.seen(given).is_a("DatasetDict")
+            or _has_splits(scene, given)
+        )
         edits = given.replaced(f"{given.operand}[{given.literal('train')}]") if is_running else []
         yield Remedy("fix:splits", title, cause, "Take `train`", edits)
     for loader in scene.calls("torch.*DataLoader")[:1] if scene.says("Please first select a split") else ():
@@ -72,6 +80,11 @@ def splits(scene: Scene) -> Iterator[Remedy]:
         edits = [edit for item in asked for edit in item.replaced(item.code[:-9])]
         cause = "With `split`, `load_dataset` returns that split itself."
         yield Remedy("fix:splits", "The data is one split already", cause, "Use it as it is", edits)
+
+
+def _has_splits(scene: Scene, data: Site) -> bool:
+    value = scene.value(data.code)
+    return bool(value and "train" in value.items)
 
 
 def stratified(scene: Scene) -> Iterator[Remedy]:

@@ -61,6 +61,15 @@ def _binds(loop: Site, name: str) -> bool:
     return any(site.name == name for site in loop.part("target").within(ast.Name))
 
 
+def no_head(scene: Scene) -> Iterator[Remedy]:
+    is_bare = scene.model.get("seq2seq") and scene.model_is("Model") and not scene.model_is("MTModel")
+    for model in scene.models if scene.failure and is_bare and "labels" in scene.columns else ():
+        spelled, imports = model.name_for("transformers.AutoModelForSeq2SeqLM")
+        title, cause = "The model is loaded without a head", "So it takes no labels and computes no loss."
+        edits = [*model.receiver.replaced(spelled), *imports]
+        yield Remedy("wrong-auto-class", title, cause, "Use `AutoModelForSeq2SeqLM`", edits)
+
+
 def wrong_head(scene: Scene) -> Iterator[Remedy]:
     label, ids = scene.label[1], scene.columns.get("input_ids", {})
     if not (
@@ -81,4 +90,4 @@ def wrong_head(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("wrong-auto-class", title, cause, f"Use `{name}`", edits)
 
 
-FOR_FAILURE = (wrong_head, unaligned, no_word, ignored_looked_up)
+FOR_FAILURE = (no_head, wrong_head, unaligned, no_word, ignored_looked_up)
