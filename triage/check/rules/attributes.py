@@ -12,7 +12,7 @@ from triage.check.scan import Advice, Fault, Scan, pinned
 from triage.check.signatures import TOKENIZER, typed
 from triage.releases.migrations import Migration, for_keyword, for_name
 from triage.releases.migrations.members import CACHE
-from triage.rewrite import Keyword, Name
+from triage.rewrite import Name
 from triage.rewrite.modules import Module
 from triage.rewrite.names import Ref, bases_of, names_of, resolve
 from triage.rewrite.patterns import short
@@ -100,10 +100,9 @@ def _of_instance(scan: Scan, module: Module, node: ast.Attribute, name: str, is_
 
 def _renamed_option(libraries: Libraries, owner: str, row: Migration | None) -> Migration | None:
     """An option that was only renamed is read back by its new name too."""
-    rename = row.rewrites[0] if row and row.rewrites else None
-    if not row or not isinstance(rename, Keyword) or not rename.rename or rename.value or rename.move_to:
+    if not (row and row.is_plain_rename):
         return None
-    old, new = f"{owner}.{row.name}", f"{owner}.{rename.rename}"
+    old, new = f"{owner}.{row.name}", f"{owner}.{row.successor}"
     return (
         None if libraries.find(new).missing else replace(row, rewrites=(Name(old=old, new=new, applicability="safe"),))
     )

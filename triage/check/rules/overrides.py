@@ -52,7 +52,7 @@ def _field(scan: Scan, module: Module, owner: ast.ClassDef, field: ast.AnnAssign
         scan.project, scan.libraries, Ref(".super()", module, owner)
     )
     row = for_keyword(base.names, name) if base and name not in base.keywords else None
-    if not (base and row and row.successor in base.keywords) or getattr(row.rewrites[0], "value", ""):
+    if not (base and row and row.successor in base.keywords) or not row.is_plain_rename:
         return []
     if row.successor in module.source(owner) or "$" in source:
         return []

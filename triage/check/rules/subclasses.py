@@ -1,6 +1,7 @@
 """A user's own model class that was written for an earlier `PreTrainedModel`."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from triage.check.problem import Problem
@@ -9,7 +10,13 @@ from triage.rewrite import Insert, Replace
 from triage.rewrite.modules import Module
 from triage.rewrite.names import Ref, names_of
 from triage.rewrite.patterns import matches
+from triage.rewrite.slots import literal
 
+_EMBEDDINGS = {
+    **dict.fromkeys(("GPT2", "GPTNeo", "GPTJ"), "wte"),
+    **dict.fromkeys(("Llama", "Mistral", "Qwen2", "Qwen3", "Gemma", "Phi"), "embed_tokens"),
+    **dict.fromkeys(("Bert", "Roberta", "DistilBert", "Electra"), "embeddings.word_embeddings"),
+}
 _OLD_ENDINGS = ("self.init_weights()", "self.apply(self.init_weights)", "self.apply(self.init_bert_weights)")
 
 
@@ -25,10 +32,16 @@ def check(scan: Scan, module: Module) -> Iterator[Problem]:
 
 def _tied(module: Module, node: ast.ClassDef) -> Fault | None:
     tied = [item.value for item in module.bindings.get((node, "_tied_weights_keys"), [])]
-    if not any(isinstance(value, ast.List) and value.elts for value in tied):
+    listed = next((value for value in tied if isinstance(value, ast.List) and value.elts), None)
+    if listed is None:
         return None
     cause = "Since transformers 5.0 it maps each tied weight to its source."
     advice = Advice('Write a dict, such as `{"lm_head.weight": "model.embed_tokens.weight"}`')
+    inner = re.search(rf"self\.(\w+) = ({'|'.join(_EMBEDDINGS)})Model\(", module.source(node))
+    if inner and len(listed.elts) == 1 and str(literal(listed.elts[0])).endswith(".weight"):
+        new = f'{{{module.source(listed.elts[0])}: "{inner[1]}.{_EMBEDDINGS[inner[2]]}.weight"}}'
+        rewrites = pinned([Replace(old=ast.unparse(listed), new=new)], module.document, module.span(listed)[0])
+        advice = Advice("Tie it to the input embeddings with a dict", rewrites)
     title = "`_tied_weights_keys` is a list"
     return Fault("tied-weights-keys-list", "_tied_weights_keys", title, cause, advice, "warning")
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
 from triage.quoting import quoted
+from triage.rewrite.slots import literal
 
 _INPUTS = {"input_ids", "attention_mask", "labels", "token_type_ids", "decoder_input_ids", None}
 _LOSS = r"(?i)^(?!.*backward).*(loss|criterion|entropy)"
@@ -31,11 +32,20 @@ def unpacked_output(scene: Scene) -> Iterator[Remedy]:
     if not scene.says(r"'str' object|not str\b|got \(?str\b|found str|string indices|values to unpack|'str' and"):
         return
     edits = []
-    for call in _forward_calls(scene):
+    for call in dict.fromkeys([*_forward_calls(scene), *_giving_names(scene)]):
         if _is_unpacked(call) and not call.slot("return_dict"):
             edits += call.with_keyword("return_dict", "False")
     cause = "Since transformers 4 a model returns a mapping, and unpacking that gives the names of its fields."
     yield Remedy("fix:output-unpacked", "The model's output is unpacked as a tuple", cause, "Ask for a tuple", edits)
+
+
+def _giving_names(scene: Scene) -> Iterator[Site]:
+    """Calls whose result was unpacked into a variable that holds a string on the failing line."""
+    for name in (name for site in scene.stack[:2] for name in site.within(ast.Name)):
+        value = scene.value(name.code)
+        for binding in name.module.reaching(name.code, name.node) if value and value.type == "str" else ():
+            if binding.position is not None and isinstance(binding.value, ast.Call):
+                yield name.at(binding.value)
 
 
 def _is_unpacked(call: Site) -> bool:
@@ -168,9 +178,7 @@ def own_pickle(scene: Scene) -> Iterator[Remedy]:
     """Only for a file that the script itself writes. For any other, trusting it is the user's decision."""
     call = scene.running("load")
     path = call.argument("f", 0) if call and scene.says("Weights only load failed") else None
-    saved = (site.argument("f", 1) for site in scene.calls("torch.save"))
-    is_trainers = path and scene.last("trainer") and re.search(r"training_args\.bin|rng_state", path.origin().code)
-    if call and path and (is_trainers or any(site and site.origin().code == path.origin().code for site in saved)):
+    if call and path and _is_written_here(scene, path.origin()):
         yield Remedy(
             "torch-load-weights-only",
             "`torch.load` now loads only weights unless it is told otherwise",
@@ -179,6 +187,17 @@ def own_pickle(scene: Scene) -> Iterator[Remedy]:
             call.with_keyword("weights_only", "False"),
             "Loading runs any code that the file holds. Never put someone else's file at that path.",
         )
+
+
+def _is_written_here(scene: Scene, path: Site) -> bool:
+    saved = [site.origin().code for call in scene.calls("torch.save") if (site := call.argument("f", 1))]
+    if path.code in saved or (scene.last("trainer") and re.search(r"training_args\.bin|rng_state", path.code)):
+        return True
+    name = literal(path.code)
+    is_new = (
+        isinstance(name, str) and not name.startswith(("/", "~", "..")) and not (scene.rehearsal.root / name).exists()
+    )
+    return bool(saved and is_new) and not any(map(scene.mentions, ("download", "http")))
 
 
 FOR_FAILURE = (unpacked_output, no_loss, target_type, token_types, generation, eval_mode, own_pickle)

@@ -29,9 +29,10 @@ def config_options(scene: Scene) -> Iterator[Remedy]:
             edits += [slot.renamed("return_dict"), *(slot.set_to("False") or ())]
             continue
         edits.append(slot.removed())
-        if slot.name != "gradient_checkpointing":
-            holder = "generation_config" if slot.name in GENERATION_DEFAULTS and _generates(call) else "config"
-            lines.append(f"{model}.{holder}.{slot.name} = {slot.code}")
+        if slot.name in GENERATION_DEFAULTS:  # A model that does not generate never read it.
+            lines += [f"{model}.generation_config.{slot.name} = {slot.code}"] * _generates(call)
+        elif slot.name != "gradient_checkpointing":
+            lines.append(f"{model}.config.{slot.name} = {slot.code}")
         elif slot.value is not False:
             lines.append(
                 f"if {slot.code}:\n    " * (slot.value is not True) + f"{model}.gradient_checkpointing_enable()"
@@ -41,7 +42,7 @@ def config_options(scene: Scene) -> Iterator[Remedy]:
     elif lines:
         edits += call.after("\n".join(lines))
     title, cause = f"`from_pretrained` no longer takes `{found[1]}`", "It is not an option of this model's config now."
-    yield Remedy("fix:config-option", title, cause, "Set it on the loaded model", edits)
+    yield Remedy("fix:config-option", title, cause, "Set it on the loaded model" if lines else "Do without it", edits)
 
 
 def _generates(call: Site) -> bool:

@@ -25,13 +25,19 @@ _OWNERS = {
     "DataCollatorForLanguageModeling": r"^DataCollator",
     "PreTrainedModel": r"Model$|[a-zA-Z0-9]For[A-Z]|Stack$",
 }
+# Errors that name neither the class nor the member.
+_UNNAMED = {
+    r"(?m)^AttributeError: *$": ("BatchEncoding", "words"),
+    r"'tokenizers\.decoders\.": ("Tokenizer", "decoder"),
+}
 
 
 def removed_member(scene: Scene) -> Iterator[Remedy]:
     found = scene.says(r"AttributeError: (?:type object )?'?(\w+)'? (?:object )?has no attribute '?(\w+)")
-    if not scene.stack or not (found or scene.says(r"(?m)^AttributeError: *$")):
+    unnamed = next((member for pattern, member in _UNNAMED.items() if scene.says(pattern)), None)
+    if not scene.stack or not (member := found.groups() if found else unnamed):
         return
-    kind, name = found.groups() if found else ("BatchEncoding", "words")
+    kind, name = member
     failing = [site for site in scene.stack[0].within(ast.Attribute) if _reads(site, name)]
     row = _row(scene, kind, name) if failing else None
     if row is None:
@@ -64,11 +70,11 @@ def _is_same(site: Site, failing: list[Site], scene: Scene) -> bool:
 
 
 def _row(scene: Scene, kind: str, name: str) -> Migration | None:
-    kinds = [base.rpartition(".")[2] for base in library_bases(scene, kind)] or [kind]
+    is_own = any(getattr(site.node, "name", "") == kind for site in scene.nodes(ast.ClassDef))
+    kinds = [base.rpartition(".")[2] for base in library_bases(scene, kind)] if is_own else [kind]
     owner = next((owner for owner, names in _OWNERS.items() if any(re.search(names, item) for item in kinds)), "")
     option = for_keyword([f"transformers.{owner}"], name) if owner == "TrainingArguments" else None
-    is_renamed = option and option.successor and not getattr(option.rewrites[0], "value", "")
-    return for_name(f"transformers.{owner}.{name}") or (option if is_renamed else None)
+    return for_name(f"transformers.{owner}.{name}") or (option if option and option.is_plain_rename else None)
 
 
 def _edits(site: Site, rewrite: Rewrite) -> list[Edit]:

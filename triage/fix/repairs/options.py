@@ -64,7 +64,7 @@ def _callees(scene: Scene, refused: re.Match[str] | None) -> list[str]:
 
 def _row(signature: Signature, libraries: Libraries, name: str) -> Migration | None:
     row = for_keyword(signature.names, name)
-    if not (row and row.rewrites) or name in signature.keywords or getattr(row.rewrites[0], "move_to", ""):
+    if not (row and row.rewrites) or name in signature.keywords or getattr(row.rewrites[0], "move_to", None):
         return None
     is_gone = libraries.at_least(row.since) if row.since else bool(signature.keywords)
     return row if is_gone and (signature.open or not row.successor or row.successor in signature.keywords) else None

@@ -31,8 +31,13 @@ def _remedy(task: str, edits: list[Edit]) -> Remedy:
     )
 
 
+def _running(scene: Scene) -> Site | None:
+    calls = (call for call in scene.calls("transformers.pipeline") if call.statement in scene.stack)
+    return next(calls, None) or scene.running("pipeline")
+
+
 def removed_task(scene: Scene) -> Iterator[Remedy]:
-    call, found = scene.running("pipeline"), scene.says(rf"(?:[Tt]ask |KeyError: .)({'|'.join(_TASKS)})")
+    call, found = _running(scene), scene.says(rf"(?:[Tt]ask |KeyError: .)({'|'.join(_TASKS)})")
     if not (call and found):
         return
     new, edits, calls = _TASKS[found[1]][0], [], []
@@ -76,12 +81,12 @@ def all_scores(scene: Scene) -> Iterator[Remedy]:
         and scene.says("(Type|Key|Index|Attribute|Value)Error")
     ):
         return
-    edits = []
+    edits, makers = [], scene.calls("transformers.pipeline|transformers.*Pipeline")
     for call in scene.nodes(ast.Call):
         slot = call.slot("return_all_scores") if call.keywords else None
         if slot and slot.value is True and not call.slot("top_k"):
             edits += [slot.renamed("top_k"), *(slot.set_to("None") or ())]
-            edits += [] if call.callee.lower().endswith("pipeline") else _as_batch(call.argument("inputs", 0))
+            edits += [] if call in makers else _as_batch(call.argument("inputs", 0))
     yield Remedy(
         "fix:all-scores",
         "The pipeline ignores `return_all_scores`",
@@ -101,7 +106,7 @@ def _as_batch(text: Site | None) -> list[Edit]:
 
 
 def settings_as_config(scene: Scene) -> Iterator[Remedy]:
-    call = scene.running("pipeline") if scene.says("'dict' object has no attribute") else None
+    call = _running(scene) if scene.says("'dict' object has no attribute") else None
     given = call.argument("config") if call else None
     if given and isinstance(given.origin().node, ast.Dict):
         title, cause = "`pipeline` is given a dict as its `config`", "It takes generation settings as keywords."

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
+from triage.fix.repairs import target_text
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
 from triage.fix.repairs.substitutes import SUBSTITUTES
@@ -121,35 +122,6 @@ def tokenizer_module(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("fix:tokenizer-module", title, cause, "Import from the package", scene.stack[0].replaced(code))
 
 
-def seq2seq_batch(scene: Scene) -> Iterator[Remedy]:
-    if not scene.says("has no attribute '?prepare_seq2seq_batch"):
-        return
-    edits = []
-    for call in scene.calls("*.prepare_seq2seq_batch"):
-        source, target = call.argument("src_texts", 0), call.argument("tgt_texts", 1)
-        given = {item.arg: call.at(item.value).code for item in call.node.keywords if item.arg}  # type: ignore[attr-defined]
-        options = {"padding": call.literal("longest"), "truncation": "True"} | given
-        shared = "".join(
-            f", {name}={options[name]}" for name in ("padding", "truncation", "return_tensors") if name in options
-        )
-        lengths = [given.get("max_length"), given.get("max_target_length", given.get("max_length"))]
-        first, second = (f"{f', max_length={length}' if length else ''}{shared}" for length in lengths)
-        inputs, tokenizer = f"{call.receiver.code}({source.code if source else ''}{first})", call.receiver.code
-        if source and target:
-            name, imports = call.name_for("transformers.BatchEncoding")
-            labels = f"{tokenizer}(text_target={target.code}{second}).input_ids"
-            edits += [*call.replaced(f"{name}(dict({inputs}, labels={labels}))"), *imports]
-        elif source:
-            edits += call.replaced(inputs)
-    yield Remedy(
-        "fix:removed-helper",
-        "`prepare_seq2seq_batch` has been removed",
-        "The tokenizer itself now encodes targets, which it takes as `text_target`.",
-        "Call the tokenizer for the sources and for the targets",
-        list(dict.fromkeys(edits)),
-    )
-
-
 def numpy_aliases(scene: Scene) -> Iterator[Remedy]:
     if scene.says(r"module 'numpy' has no attribute '\w+'|was removed in the NumPy 2"):
         edits = []
@@ -160,4 +132,4 @@ def numpy_aliases(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("fix:numpy-alias", "An alias has been removed from NumPy", cause, "Use what it stood for", edits)
 
 
-FOR_FAILURE = (helper, documentation, tokenizer_module, seq2seq_batch, numpy_aliases)
+FOR_FAILURE = (helper, documentation, tokenizer_module, numpy_aliases, *target_text.FOR_FAILURE)

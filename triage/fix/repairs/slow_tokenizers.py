@@ -88,14 +88,17 @@ def encoded_tokens(scene: Scene) -> Iterator[Remedy]:
     )
 
 
-def _made_by(site: Site, tokenizer: str) -> str:
-    """`tokenize` or `convert_tokens_to_ids`, if one of them made the list, which may have been cut since."""
-    for _ in range(4):
-        site = site.origin()
-        if isinstance(site.node, ast.Subscript) and isinstance(site.node.slice, ast.Slice):
-            site = site.at(site.node.value)
-    is_made = site.callee in ("tokenize", "convert_tokens_to_ids") and site.receiver.code == tokenizer
-    return site.callee if is_made else ""
+def _made_by(site: Site, tokenizer: str, depth: int = 0) -> str:
+    """`tokenize` or `convert_tokens_to_ids`, if one of them made the list, which may have been cut or joined since."""
+    node = site.origin().node
+    if site.at(node).callee in ("tokenize", "convert_tokens_to_ids") and site.at(node).receiver.code == tokenizer:
+        return site.at(node).callee
+    parts = [node.left, node.right] if isinstance(node, ast.BinOp) else []
+    parts += [node.value] if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice) else []
+    for other in site.at(site.module.scope(site.node)).within(ast.Call, ast.AugAssign):
+        if other.code.startswith((f"{site.code}.extend(", f"{site.code} +=")):
+            parts += getattr(other.node, "args", None) or [other.node.value]  # type: ignore[attr-defined]
+    return next(filter(None, (_made_by(site.at(part), tokenizer, depth + 1) for part in parts if depth < 3)), "")
 
 
 def old_padding(scene: Scene) -> Iterator[Remedy]:
@@ -112,47 +115,6 @@ def old_padding(scene: Scene) -> Iterator[Remedy]:
         edits += call.with_keyword("truncation", "True") if has_length and not call.slot("truncation") else []
     title, cause = "Tokenizers ignore `pad_to_max_length`", "So the rows keep their different lengths."
     yield Remedy("fix:old-padding", title, cause, "Pass `padding`", list(dict.fromkeys(edits)))
-
-
-def target_blocks(scene: Scene) -> Iterator[Remedy]:
-    found = scene.says(r"has no attribute '?(as_target_(?:tokenizer|processor))")
-    if not found:
-        return
-    edits = []
-    for site in scene.nodes(ast.With):
-        assert isinstance(site.node, ast.With)
-        context = site.at(site.node.items[0].context_expr)
-        if len(site.node.items) == 1 and context.callee == found[1]:
-            edits += _unwrapped(site, context.receiver.code, found[1].endswith("processor"))
-    action = "Call its tokenizer" if found[1].endswith("processor") else "Pass the targets as `text_target`"
-    yield Remedy(
-        "fix:target-block", f"`{found[1]}` has been removed", "Each call now says what it encodes.", action, edits
-    )
-
-
-def _unwrapped(block: Site, owner: str, is_processor: bool) -> list[Edit]:
-    module, edits = block.module, []
-    for call in block.within(ast.Call):
-        text = call.argument("text", 0)
-        if is_processor and call.function.code in (owner, f"{owner}.pad"):
-            edits += call.function.replaced(call.function.code.replace(owner, f"{owner}.tokenizer", 1))
-        elif text and call.function.code in (
-            owner,
-            f"{owner}.encode",
-            f"{owner}.encode_plus",
-            f"{owner}.batch_encode_plus",
-        ):
-            start, (first, _), end = module.span(call.node)[0], module.span(text.node), module.span(call.node)[1]
-            gap = re.sub(r"text\s*=\s*$", "", module.code[module.span(call.function.node)[1] : first])
-            edits.append(module.document.edit(start, first, f"{owner}{gap}text_target="))
-            edits += [module.document.edit(end, end, ".input_ids")] * (call.callee == "encode")
-    (start, end), body = module.span(block.node), module.span(block.node.body[0])[0]  # type: ignore[attr-defined]
-    code = module.code[start:end]
-    for edit in sorted(edits, key=lambda edit: -edit.start):
-        code = code[: edit.start - start] + edit.text + code[edit.end - start :]
-    outer, inner = module.document.indent_at(start), module.document.indent_at(body)
-    code = code[code.index("\n") :] if module.document.starts_line(body) else code[body - start :]
-    return block.replaced(code.replace(f"\n{inner}", f"\n{outer}").strip())
 
 
 def vocabulary_files(scene: Scene) -> Iterator[Remedy]:
@@ -198,5 +160,5 @@ def options(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("fix:removed-attribute", title, cause, "Read `extra_special_tokens`", edits)
 
 
-FOR_FAILURE = (from_ids, target_blocks, options, encoded_tokens, old_padding, vocabulary_files, saved_vocabulary)
+FOR_FAILURE = (from_ids, options, encoded_tokens, old_padding, vocabulary_files, saved_vocabulary)
 FORESEEN = (encoded_tokens, old_padding, vocabulary_files)

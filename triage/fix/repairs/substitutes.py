@@ -178,6 +178,15 @@ def glue_convert_examples_to_features(
         "Without `label_list`, the labels are numbered in sorted order, and not in that of the GLUE task.",
         ("from types import SimpleNamespace",),
     ),
+    "cached_path": Substitute(
+        "downloads a URL and leaves a path as it is",
+        """
+def cached_path(url_or_filename, cache_dir=None):
+    return urlretrieve(url_or_filename)[0] if "://" in str(url_or_filename) else str(url_or_filename)
+""",
+        "A download is not kept between runs.",
+        ("from urllib.request import urlretrieve",),
+    ),
     "ShardedDDPOption": Substitute(
         "has the old members",
         'ShardedDDPOption = Enum("ShardedDDPOption", "SIMPLE ZERO_DP_2 ZERO_DP_3 OFFLOAD AUTO_WRAP")',

@@ -61,6 +61,8 @@ def end_token_masked(scene: Scene) -> Iterator[Remedy]:
         owner, _, name = target.rpartition(".")
         if name in ("pad_token", "pad_token_id") and ".eos_token" in value and not owner.endswith("config"):
             edits += site.replaced(f"{owner}.add_special_tokens({site.literal({'pad_token': '[PAD]'})})")
+    for site in () if edits else scene.tokenizers:  # The checkpoint itself pads with that token.
+        edits += site.after(f"{site.target}.add_special_tokens({site.literal({'pad_token': '[PAD]'})})")
     yield Remedy(
         "eos-token-masked",
         "The end-of-text (EOS) token is masked in every label",

@@ -12,12 +12,16 @@ _SAFETENSORS = {"pytorch_model.bin": "model.safetensors", "adapter_model.bin": "
 
 def bin_file(scene: Scene) -> Iterator[Remedy]:
     found = scene.says(r"(?:No such file or directory|AssertionError).*?([^'\s]*)((?:pytorch|adapter)_model\.bin)")
-    if not found:
+    is_sought = scene.says("IndexError|AssertionError") and any(
+        map(scene.mentions, ("WEIGHTS_NAME", "pytorch_model.bin"))
+    )
+    if not (found or is_sought):
         return
-    name, title = found[2], f"There is no `{found[2]}`"
+    name = found[2] if found else "pytorch_model.bin"
+    title = f"There is no `{name}`"
     cause = "Weights are now saved as safetensors."
     saves = [call for call in scene.calls("*.save_pretrained|*.save_model") if _saves_weights(scene, call)]
-    if "checkpoint-" not in found[1]:
+    if not (found and "checkpoint-" in found[1]):
         edits = [edit for call in saves for edit in _also_pickled(call, name)]
         effect = "The weights are written twice." if name == "pytorch_model.bin" else ""
         yield Remedy(

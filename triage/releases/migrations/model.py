@@ -41,6 +41,12 @@ class Migration:
         return self
 
     @property
+    def is_plain_rename(self) -> bool:
+        """Of a keyword, whose value stays as it is and where it is."""
+        first = self.rewrites[0] if self.rewrites else None
+        return isinstance(first, Keyword) and bool(first.rename) and not (first.value or first.move_to)
+
+    @property
     def successor(self) -> str:
         """The keyword or full name that takes its place, if one does."""
         first = self.rewrites[0] if self.rewrites else None

@@ -125,6 +125,8 @@ ROWS = [
     ),
     rewritten("transformers.is_torch_sdpa_available", "Take it as true", ("is_torch_sdpa_available()", "True")),
     rewritten("transformers.is_fairscale_available", "Take it as false", ("is_fairscale_available()", "False")),
+    rewritten("transformers.get_parameter_device", "Read `device`", ("get_parameter_device($x)", "$x.device")),
+    rewritten("transformers.get_parameter_dtype", "Read `dtype`", ("get_parameter_dtype($x)", "$x.dtype")),
     rewritten("transformers.is_ipex_available", "Take it as false", ("is_ipex_available()", "False")),
     replaced("transformers.LogitsWarper", "transformers.LogitsProcessor"),
     replaced("transformers.MistralCommonTokenizer", "transformers.MistralCommonBackend"),
