@@ -39,6 +39,21 @@ assert tok.decode(trainer.train_dataset[0]["input_ids"]).startswith("the cat sat
         "Dataset.from_list(rows)",
         'packing_strategy="wrapped"',
     ),
+    "parsed options, and a formatting function that returns a row": (
+        LANGUAGE_MODEL
+        + """
+from trl import SFTConfig, SFTTrainer, TrlParser
+parser = TrlParser([SFTConfig])
+[args] = parser.parse_args_and_config(["--output_dir", "out"])
+options = {name: value for name, value in zip(["max_length"], [2])}
+data = Dataset.from_dict({"line": texts})
+formatted = lambda row: {"text": row["line"]}
+trainer = SFTTrainer(lm, args, train_dataset=data, processing_class=tok, formatting_func=formatted, **options)
+assert tok.decode(trainer.train_dataset[0]["input_ids"]) == "the cat"
+""",
+        "parser.set_defaults(bf16=False)",
+        "replace(args, **options)",
+    ),
     "blocks of constant length": (
         LANGUAGE_MODEL
         + """

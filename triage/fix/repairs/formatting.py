@@ -1,6 +1,7 @@
 """Which text `SFTTrainer` trains on: that of a `formatting_func`, or of the column that the script names."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from triage.fix.repairs.common import set_argument
@@ -19,7 +20,8 @@ def definition_of(scene: Scene, given: Site) -> Site | None:
     """The function or lambda that is passed, in whichever file it is."""
     if isinstance(given.origin().node, ast.Lambda):
         return given.origin()
-    name = given.origin().code.rpartition(".")[2]
+    made = given.origin()
+    name = (made.positionals[0] if made.callee == "partial" and made.positionals else made).code.rpartition(".")[2]
     return next((site for site in scene.nodes(ast.FunctionDef) if getattr(site.node, "name", "") == name), None)
 
 
@@ -27,7 +29,10 @@ def _returns_list(function: Site) -> bool:
     node = function.node
     returned = [getattr(site.node, "value", None) for site in function.within(ast.Return)]
     values = [node.body] if isinstance(node, ast.Lambda) else filter(None, returned)
-    made = (function.at(value).origin() for value in values)
+    made = [function.at(value) for value in values]
+    names = {site.code for site in made}
+    assigned = (site for site in function.within(ast.Assign, ast.AnnAssign) if getattr(site.node, "value", None))
+    made += [site.part("value") for site in assigned if re.split(r"\W", site.code)[0] in names]
     return any(isinstance(site.node, ast.List | ast.ListComp) or site.callee == "list" for site in made)
 
 
@@ -42,6 +47,10 @@ def _reads_batch(function: Site) -> bool:
 def _text_of_row(scene: Scene, given: Site) -> str:
     """Code for the text of `row`."""
     function = definition_of(scene, given)
+    returned = [site.node for site in function.within(ast.Dict)] if function else []
+    if scene.says("'dict' object has no attribute 'endswith'") and function and len(returned) == 1:
+        keys = getattr(returned[0], "keys", [])
+        return f"{given.operand}(row)" + (f"[{function.at(keys[0]).code}]" if len(keys) == 1 else "")
     is_list = _returns_list(function) if function else False
     if not (is_list or scene.says("'list' object has no attribute 'endswith'")):
         return f"{given.operand}(row)"
@@ -52,7 +61,7 @@ def _text_of_row(scene: Scene, given: Site) -> str:
 def formatting_function(scene: Scene) -> Iterator[Remedy]:
     trainer = scene.trainer
     given = trainer.argument("formatting_func") if trainer and trainer.statement in scene.stack else None
-    if not (trainer and given) or (given.code.startswith("lambda row:") and given.code.endswith("[0]")):
+    if not (trainer and given) or (given.code.startswith("lambda row:") and given.code.endswith("]")):
         return
     text, columns = _text_of_row(scene, given), {*scene.last("table").get("columns", {})}
     is_overruled = scene.says(_OVERRULED) or (text.endswith("[0]") and columns & {"prompt", "messages"})
@@ -61,10 +70,10 @@ def formatting_function(scene: Scene) -> Iterator[Remedy]:
         edits = on_given(scene, lambda data: f"{data}.map(lambda row: {{{key}: {text}}}).select_columns([{key}])")
         title, action = "`formatting_func` is passed over", "Format the rows first, and give it only their text"
         yield Remedy("fix:formatting-func", title, _PREFERRED, action, edits and [*edits, slot.removed()])
-    elif text.endswith("[0]") and scene.passes_through("_prepare_dataset"):
+    elif text.endswith("]") and scene.passes_through("_prepare_dataset"):
         yield Remedy(
             "fix:formatting-func",
-            "`formatting_func` is written for a batch",
+            "`formatting_func` does not return one string",
             "trl now calls it with one row, and expects one string.",
             "Take the one text that it gives for that row",
             given.replaced(f"lambda row: {text}"),

@@ -149,6 +149,14 @@ def renamed_keyword(scene: Scene) -> Iterator[Remedy]:
             yield Remedy("fix:keyword-name", f"`{callee}` no longer takes `{old}`", cause, action, edits)
 
 
+def path_object(scene: Scene) -> Iterator[Remedy]:
+    given = (site.argument("data_files") for site in scene.calls("datasets.load_dataset"))
+    if scene.says("Path' object is not iterable") and scene.running("load_dataset"):
+        paths = (site for site in given if site and not isinstance(site.origin().node, ast.Dict | ast.List))
+        edits = [edit for site in paths for edit in site.replaced(f"str({site.code})")]
+        yield Remedy("fix:data-files", "`data_files` is a `Path`", "It takes strings.", "Convert it", edits)
+
+
 def unshuffled_folds(scene: Scene) -> Iterator[Remedy]:
     call = scene.running("KFold", "StratifiedKFold")
     if call and scene.says("Setting a random_state has no effect since shuffle is False"):
@@ -166,6 +174,7 @@ FOR_FAILURE = (
     keyword_only,
     renamed_keyword,
     unshuffled_folds,
+    path_object,
     renamed_method,
     in_place,
     root_of_error,

@@ -62,6 +62,26 @@ def packing(scene: Scene) -> Iterator[Remedy]:
         )
 
 
+def unwritten_bf16(scene: Scene) -> Iterator[Remedy]:
+    """Where a parser or the trainer makes the config, there is no call to give `bf16` to."""
+    if not (scene.says("Your setup doesn't support bf16") and scene.trainer) or scene.arguments:
+        return
+    parsers = [site for site in scene.calls("trl.TrlParser|transformers.HfArgumentParser") if site.target]
+    edits = set_argument(scene, "bf16", False)
+    edits = edits or [edit for site in parsers for edit in site.after(f"{site.target}.set_defaults(bf16=False)")]
+    if not scene.trainer.argument("args", 1):
+        name, imports = scene.trainer.name_for(f"trl.{scene.trainer.callee.replace('Trainer', 'Config')}")
+        edits = [*scene.trainer.with_keyword("args", f"{name}(bf16=False)"), *imports]
+    yield Remedy(
+        "bf16-unsupported",
+        "trl switches bf16 on, and this machine does not have it",
+        "trl's configs default to `bf16=True` unless `fp16` is set.",
+        "Switch it off, as it was in older releases",
+        edits,
+        "It trains in float32, also on a GPU, until you set `bf16`.",
+    )
+
+
 def single_rows(scene: Scene) -> Iterator[Remedy]:
     if scene.says(r"Actual \(not effective\) batch size must be > 1"):
         slot = scene.arguments.slot("gradient_accumulation_steps") if scene.arguments else None
@@ -139,4 +159,13 @@ def unpacked_options(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("sft-args-moved", title, cause, "Pass them there", [*edits, *given.replaced(code), *imports])
 
 
-FOR_FAILURE = (unpacked_options, models, no_end_token, packing, single_rows, named_adapter, moved_option)
+FOR_FAILURE = (
+    unpacked_options,
+    models,
+    no_end_token,
+    packing,
+    unwritten_bf16,
+    single_rows,
+    named_adapter,
+    moved_option,
+)

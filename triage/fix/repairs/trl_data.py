@@ -21,7 +21,9 @@ def given_datasets(scene: Scene) -> list[Site]:
     given = [trainer.argument("train_dataset", first), trainer.argument("eval_dataset", first + 1)] if trainer else []
     found = []
     for site in filter(None, given):
+        parts: tuple[ast.AST, ...]
         parts = (site.node.body, site.node.orelse) if isinstance(site.node, ast.IfExp) else (site.node,)
+        parts = tuple(site.node.values) if isinstance(site.node, ast.Dict) else parts
         found += [site.at(part) for part in parts if site.at(part).origin().code != "None"]
     return found
 
@@ -81,7 +83,7 @@ def text_field(scene: Scene) -> Iterator[Remedy]:
         edits = on_given(scene, lambda data: f"{data}.map(lambda row: {row})")
         effect = "The instruction and the input each end with a line break, and only the output is learned."
         yield Remedy("sft-text-column-missing", title, cause, "Train on prompts and completions", edits, effect)
-    elif trainer.callee.startswith(("GRPO", "RLOO")) and prompt:
+    elif trainer.callee.startswith(("GRPO", "RLOO")) and (prompt := prompt or texts[: len(texts) == 1]):
         row = f"{{{trainer.literal('prompt')}: row[{trainer.literal(prompt[0])}]}}"
         edits = on_given(scene, lambda data: f"{data}.map(lambda row: {row})")
         yield Remedy("fix:column", title, cause, f"Take {quoted(prompt[0])} as the prompt", edits)
@@ -106,8 +108,8 @@ def text_field(scene: Scene) -> Iterator[Remedy]:
 def _preference_columns(names: list[str]) -> dict[str, str]:
     patterns = {
         "prompt": "|".join(_PROMPTS),
-        "chosen": "chosen|preferred|good|_j$",
-        "rejected": "reject|dispreferred|bad|_k$",
+        "chosen": "chosen|(?<!dis)preferred|good|better|accepted|winn|positive|_[jw]$",
+        "rejected": "reject|dispreferred|bad|worse|los[ei]|negative|_[kl]$",
     }
     found = {new: [name for name in names if re.search(pattern, name)] for new, pattern in patterns.items()}
     return {old[0]: new for new, old in found.items() if len(old) == 1 and new not in names}

@@ -15,6 +15,7 @@ from triage.rewrite import Keyword
 _SFT, _DPO = "trl.SFTTrainer|trl.SFTConfig", "trl.DPO*|trl.KTO*"
 _PREFERENCE = f"{_DPO}|trl.ORPO*|trl.CPO*"
 _PAIRED = "trl.ORPOConfig|trl.CPOConfig"
+_CARD = "trl.*Trainer.create_model_card"
 _ONLINE = "trl.GRPOConfig|trl.RLOOConfig"
 _MOVED = {
     ("SFT", 1): "dataset_text_field packing dataset_num_proc neftune_noise_alpha model_init_kwargs dataset_kwargs "
@@ -43,6 +44,9 @@ ROWS = [
     renamed(_ONLINE, "vllm_guided_decoding_regex", "vllm_structured_outputs_regex"),
     renamed(_ONLINE, "wandb_log_unique_prompts", "log_unique_prompts"),
     renamed("trl.GRPOConfig", "vllm_max_model_len", "vllm_max_model_length"),
+    renamed(_ONLINE, "max_new_tokens", "max_completion_length", review=True),
+    renamed(_ONLINE, "num_return_sequences", "num_generations", review=True),
+    renamed("trl.GRPOConfig", "kl_coef", "beta", review=True),
     renamed("trl.RLOOTrainer", "config", "args"),
     renamed("trl.RLOOTrainer", "policy", "model"),
     renamed("trl.RLOOTrainer", "reward_model", "reward_funcs"),
@@ -94,6 +98,8 @@ ROWS = [
     *dropped("trl.GRPOConfig", "vllm_device vllm_dtype vllm_enable_prefix_caching", "See `vllm_mode`.", review=True),
     Migration(_DPO, "optimizer_cls_and_kwargs", "Build the optimizer yourself, and pass it in `optimizers`"),
     *dropped(_DPO, "preprocess_logits_for_metrics", "`compute_metrics` gets what the trainer returns.", review=True),
+    renamed(_CARD, "dataset", "dataset_name", review=True),
+    *dropped(_CARD, "finetuned_from dataset_tags tasks language license", "The card leaves it out.", review=True),
     Migration("trl.*Trainer", "model_init", "Pass the model itself as `model`"),
     Migration("trl.ModelConfig", "trust_remote_code", "Pass it to the trainer's config, such as `SFTConfig`"),
     renamed("trl.get_peft_config|trl.get_quantization_config", "model_config", "model_args"),
