@@ -184,6 +184,7 @@ CASES = {
         "api:trl.SFTConfig",
         "Upgrade trl",
     ),
+    "flash-attn 1's extension": ("ModuleNotFoundError: No module named 'flash_attn_cuda'", "compiled:", "flash-attn<2"),
     "no wheel": ("ERROR: Failed building wheel for tokenizers", "install:no-wheel", "newer transformers"),
 }
 

@@ -84,7 +84,7 @@ CHANGES = (
         "4.39",
         "forward() got an unexpected keyword argument 'seq_len'",
         r"rotary_emb",
-        "Llama's rotary embedding stopped taking `seq_len` in transformers 4.39, and other models followed by 4.45.",
+        "Llama's rotary embedding stopped taking `seq_len` in transformers 4.39, and other models followed later.",
         "Call it as `self.rotary_emb(value_states, position_ids)`",
         inside=False,
     ),

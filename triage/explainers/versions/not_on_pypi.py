@@ -29,7 +29,7 @@ _FLASH = "Install flash-attn again with `--no-build-isolation`, on a machine tha
 _FLASH_PART = "Run `pip install --no-build-isolation .` in `csrc/{}` of the flash-attention release that you use"
 EXTENSIONS = {
     "flash_attn_2_cuda": ("flash-attn", _FLASH),
-    "flash_attn_cuda": ("flash-attn", _FLASH),
+    "flash_attn_cuda": ("flash-attn", "Only flash-attn 1 has it: install `flash-attn<2` with `--no-build-isolation`"),
     "dropout_layer_norm": ("flash-attn", _FLASH_PART.format("layer_norm")),
     "fused_dense_lib": ("flash-attn", _FLASH_PART.format("fused_dense_lib")),
     "rotary_emb": ("flash-attn", _FLASH_PART.format("rotary")),

@@ -1,0 +1,10 @@
+from transformers import AutoTokenizer, LlamaTokenizer
+
+import tiny
+
+model_name = tiny.checkpoint()
+tokenizer = LlamaTokenizer.from_pretrained(model_name)
+
+
+def check():
+    assert tokenizer("the cat")["input_ids"] == [tiny.VOCABULARY["the"], tiny.VOCABULARY["cat"]], "other ids"
