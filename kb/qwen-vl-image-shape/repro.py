@@ -1,4 +1,4 @@
-from PIL import Image, ImageOps
+from PIL import Image
 from transformers import Qwen2VLImageProcessor
 
 processor = Qwen2VLImageProcessor()

@@ -1,4 +1,4 @@
-from transformers import AutoTokenizer, LlamaTokenizer
+from transformers import LlamaTokenizer
 
 import tiny
 

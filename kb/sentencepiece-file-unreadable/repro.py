@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from transformers import AutoTokenizer, LlamaTokenizer
+from transformers import LlamaTokenizer
 
 import tiny
 
