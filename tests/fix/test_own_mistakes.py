@@ -111,6 +111,19 @@ CASES = {
             total += {0: 1, 1: 2}[number]
         assert total == 3
         """,
+    "one thing for another": """
+        import glob
+        tok, bert = AutoTokenizer.from_pretrained("models/gpt2"), AutoModel.from_pretrained("models/bert")
+        tok.pad_token = tok.eos_token_id
+        assert tok.pad_token_id == tok.eos_token_id and glob("*.yaml") == ["config.yaml"]
+        class Net(nn.Module):
+            def __init__(self):
+                super(Model, self).__init__()
+        Net()
+        states = [bert(torch.ones(2, 3, dtype=int)).pooler_output]
+        assert states.detach().shape == (2, bert.hidden_size)
+        torch.save("states.pt", states)
+        """,
 }
 
 

@@ -112,8 +112,8 @@ def _lacking(node: Any, source: str, names: dict[str, Any], crash: Any) -> dict[
         if not is_kept:
             raise
         owner = crash.obj
-    held = {name: getattr(owner, name, None) for name in ("config", "dataset", "metrics")}
-    parts = [name for name, part in held.items() if wanted in (part if type(part) is dict else dir(part))]
+    held = {name: getattr(owner, name, None) for name in ("config", "dataset", "metrics") if hasattr(owner, name)}
+    parts = [name for name, part in held.items() if (wanted in part if type(part) is dict else hasattr(part, wanted))]
     public = [name for name in dir(owner) if name[:1] != "_"][:_MOST_NAMES]
     codes = (ast.get_source_segment(source, item) or "" for item in (node, node.value))
     return dict(zip(codes, ({"lacking": True, "instead": public, "parts": parts}, described(owner))))

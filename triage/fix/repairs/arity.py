@@ -32,6 +32,33 @@ def unpacked(scene: Scene) -> Iterator[Remedy]:
     yield Remedy("fix:unpacking", title, cause, "Name each", target.replaced(", ".join(new)) if new else [])
 
 
+def swapped(scene: Scene) -> Iterator[Remedy]:
+    for site in filter(scene.may_have_run, scene.nodes(ast.Assign)):
+        target = site.at(site.node.targets[0])  # type: ignore[attr-defined]
+        names = [target.at(node).code for node in getattr(target.node, "elts", ())]
+        returned = _returned(scene, site.part("value")) if len(names) == 2 else []
+        if len(returned) == 2 and (names[0] == returned[1] or names[1] == returned[0]):
+            title, cause = "Two results are unpacked in the other order", f"It returns {quoted(', '.join(returned))}."
+            yield Remedy("fix:unpacking", title, cause, "Swap them", target.replaced(", ".join(names[::-1])))
+
+
+def of_loader(scene: Scene) -> Iterator[Remedy]:
+    """Another loop over the same loader shows what its batches hold."""
+    loop = scene.stack[0] if scene.stack and scene.says("values to unpack") else None
+    if loop and isinstance(loop.node, ast.For):
+        names = {site.code for site in loop.part("target").within(ast.Name)}
+        sources = {site.code for site in loop.part("iter").within(ast.Name)}
+        for other in (site for site in scene.nodes(ast.For) if site.part("iter").code in sources):
+            if (
+                names < {site.code for site in other.part("target").within(ast.Name)}
+                and loop.part("iter").callee != "enumerate"
+            ):
+                title, cause = "Another number of values is unpacked", "Another loop over it names more."
+                yield Remedy(
+                    "fix:unpacking", title, cause, "Name each", loop.part("target").replaced(other.part("target").code)
+                )
+
+
 def _returned(scene: Scene, call: Site) -> list[str]:
     """The names of what one of the user's functions returns."""
     if call.callee == "prepare":
@@ -152,4 +179,7 @@ def uninitialised(scene: Scene) -> Iterator[Remedy]:
     yield Remedy("fix:uninitialised", title, cause, "Start it before the loop", edits)
 
 
-FOR_FAILURE = (unpacked, one_of_one, values_and_indices, not_a_list, many_for_one, loss_alone, misplaced, uninitialised)
+FOR_FAILURE = (
+    *(unpacked, of_loader, one_of_one, values_and_indices, not_a_list),
+    *(many_for_one, loss_alone, misplaced, swapped, uninitialised),
+)

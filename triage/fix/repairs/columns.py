@@ -24,6 +24,7 @@ _HELD_OUT = ("validation", "valid", "val", "dev", "eval", "test")
 _SYNONYMS = (
     ("text", "sentence", "content", "review", "document", "body", "tweet", "comment", "message", "article", "dialogue"),
     (*LABELS, "target", "class", "category", "sentiment", "intent", "topic", "rating", "stars", "score"),
+    ("score", "similarity", "relatedness"),
     ("output", "response", "answer", "completion", "target"),
     ("instruction", "prompt", "question", "query", "input"),
     ("summary", "highlights", "abstract", "target", "headline"),

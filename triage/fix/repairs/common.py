@@ -25,8 +25,8 @@ def beside_model(scene: Scene, template: str) -> list[Edit]:
         block = model.module.block(model.statement.node)
         later = [node for site in ready for node in (site.node, *site.module.ancestors(site.node)) if node in block]
         anchor = model.at(max([model.statement.node, *later], key=model.module.span))
-        if model.target:
-            edits += anchor.after(template.format(model=model.target, tokenizer=tokenizer))
+        if target := model.target or (model.parent.target if model.parent.callee == "get_peft_model" else ""):
+            edits += anchor.after(template.format(model=target, tokenizer=tokenizer))
         elif isinstance(model.statement.node, ast.Return) and not model.module.reaching("model", model.node):
             line = template.format(model="model", tokenizer=tokenizer)
             edits += [*model.before(f"model = {model.code}\n{line}"), *model.replaced("model")]

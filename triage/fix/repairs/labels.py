@@ -121,6 +121,7 @@ def no_labels(scene: Scene) -> Iterator[Remedy]:
         likely = [
             name for name in others if any(word in name.lower().split("_") for word in (*LABELS, *_LABEL_NAMES, "tags"))
         ]
+        likely = [name for name in likely if scene.names(name)] or likely
         likely = [name for name in likely if scene.columns[name]["kind"] != "str"] or likely
         longest = scene.columns["input_ids"].get("longest")
         likely = [name for name in likely if scene.columns[name].get("longest") == longest] or likely

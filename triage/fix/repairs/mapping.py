@@ -6,6 +6,7 @@ from triage.fix.repairs.scene import Remedy, Scene
 
 _LIST_FOR_VALUE = (
     r"concatenate str|'list' object has no attribute|list indices must be|\] is not in list|unhashable type: 'list'|"
+    r"cannot mix list and non-list|"
     r"instances of 'list' and|not 'list'|for [-+*/]: 'list' and|concatenate list \(not .(str|int).\)"
 )
 

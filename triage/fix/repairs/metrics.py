@@ -24,6 +24,27 @@ def logits_for_classes(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("fix:logits-scored", "Logits are compared with labels", cause, "Turn them into classes", edits)
 
 
+def never_reduced(scene: Scene) -> Iterator[Remedy]:
+    """A classifier's `compute_metrics` fails, and nothing in it turns scores into classes."""
+    function = scene.stack[0].definition if scene.stack and scene.passes_through("evaluation_loop") else None
+    if (
+        not function
+        or not scene.model_is("Classification")
+        or re.search(r"argmax|sigmoid|>", function.code.partition("\n")[2])
+    ):
+        return
+    is_single = scene.model.get("classes", 1) > 1 and scene.label[1].get("kind") == "int"
+    for site in (
+        function.within(ast.Assign) if is_single and scene.says("ndarray|broadcast|scalar|shape|format") else ()
+    ):
+        names = getattr(site.node.targets[0], "elts", ())  # type: ignore[attr-defined]
+        if len(names) == 2 and site.precedes(scene.stack[0]) and (name := site.at(names[0]).name):
+            cause = "The predictions that `Trainer` passes are the model's scores for each class."
+            edits = site.after(f"{name} = {name}.argmax(-1)")
+            yield Remedy("fix:logits-scored", "Logits are taken for classes", cause, "Turn them into classes", edits)
+            return
+
+
 def not_a_dict(scene: Scene) -> Iterator[Remedy]:
     given = scene.trainer.argument("compute_metrics") if scene.trainer else None
     if not (given and scene.passes_through("evaluation_loop") and scene.says(r"'(numpy\.)?float\d*' object")):
@@ -84,4 +105,4 @@ def several_classes(scene: Scene) -> Iterator[Remedy]:
         )
 
 
-FOR_FAILURE = (logits_for_classes, not_a_dict, prefix, rouge_scores, several_classes)
+FOR_FAILURE = (logits_for_classes, never_reduced, not_a_dict, prefix, rouge_scores, several_classes)

@@ -103,7 +103,8 @@ def attribute(scene: Scene) -> Iterator[Remedy]:
         written = (name for name in names if is_own and scene.mentions(name.replace("_", "-")) | scene.mentions(name))
         new = _OF_TRAINER.get(old, "") if held.is_a("Trainer") else ""
         new = new or "".join(f"{part}.{old}" for part in seen.parts[:1] if part != "metrics")
-        new = new or meant(old, names, {*written} - {item.name for item in reads})
+        fields = names if held.is_a("tuple") else ()
+        new = new or meant(old, names, {*written, *fields} - {item.name for item in reads})
         yield misnamed(
             "attribute", old, new, [e for item in same for e in item.replaced(f"{item.code[: -len(old)]}{new}")]
         )
@@ -141,7 +142,9 @@ def imported(scene: Scene) -> Iterator[Remedy]:
         paths = (path.removesuffix(".py").removesuffix("/__init__") for path in scene.project.paths("python"))
         names = [path.replace("/", ".") for path in paths if f"{path}.py" != site.module.path]
         moved = [name for name in names if written and name.rpartition(".")[2] == old.rpartition(".")[2]]
-        new = meant(old, names) or (moved[0] if len(moved) == 1 and scene.project.imported(moved[0], "") else "")
+        new = meant(old, names) or (
+            moved[0] if len(moved) == 1 and scene.project.imported(moved[0], site.module.path) else ""
+        )
     edits = site.replaced(re.sub(rf"(?<![\w.]){re.escape(old)}(?!\w)", new, site.code, count=1))
     is_bound = any(alias.name == old and not alias.asname for alias in site.node.names)
     edits += [e for node in site.module.uses.get(old, ()) if is_bound for e in site.at(node).replaced(new)]

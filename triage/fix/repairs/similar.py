@@ -1,5 +1,6 @@
 """Which of the names that exist was meant by one that does not."""
 
+import difflib
 import re
 from collections.abc import Collection, Iterable
 
@@ -69,6 +70,7 @@ def _rank(wrong: str, name: str, is_spare: bool) -> int:
     if not is_spare or (first - second) & {"eval", "test"} or ((second - first) & {"eval", "test"} and not is_part):
         return 0
     is_short = len(first) == len(second) and all(any(_abbreviates(a, b) for b in second) for a in first)
+    is_short |= len(one) > 9 and difflib.SequenceMatcher(None, one, other).ratio() > 0.85
     return 6 if is_short else 7 if is_part else 8 if first - _FILLERS == second - _FILLERS and first & second else 0
 
 

@@ -97,12 +97,16 @@ def bare_ids(scene: Scene) -> Iterator[Remedy]:
     for value in values:
         if value.callee == "encode":
             edits += value.function.replaced(value.receiver.code)
-        elif value.name == "input_ids" or scene.says("<class 'str'>"):
+        elif value.name == "input_ids" or scene.says("<class 'str'>") or _is_texts(value):
             edits += value.replaced(
                 f"{{{value.literal(value.name if value.name == 'input_ids' else 'text')}: {value.code}}}"
             )
     title, cause = "`map`'s function returns no dict", "It must name the columns that it makes."
     yield Remedy("fix:map-result", title, cause, "Return them by name", edits)
+
+
+def _is_texts(value: Site) -> bool:
+    return isinstance(getattr(value.origin().node, "elt", None), ast.JoinedStr)
 
 
 def settings_as_dict(scene: Scene) -> Iterator[Remedy]:

@@ -39,6 +39,24 @@ def no_word(scene: Scene) -> Iterator[Remedy]:
             yield Remedy("fix:label-alignment", title, cause, "Give it no label", edits, _MARKED)
 
 
+def none_for_ignored(scene: Scene) -> Iterator[Remedy]:
+    column = scene.label[1]
+    nones = (site for site in scene.nodes(ast.Constant) if site.code == "None" and site.definition)
+    labels = (site for site in nones if site.parent.callee == "append" or isinstance(site.parent.node, ast.IfExp))
+    edits = [e for site in labels if "word_ids" in site.module.code for e in site.replaced("-100")]
+    is_seen = scene.says("NoneType") and column.get("depth") and column.get("missing")
+    title, cause = "A token's label is `None`", "A tensor can't hold that."
+    yield Remedy("fix:label-alignment", title, cause, "Use -100", edits if is_seen else [], _MARKED)
+
+
+def words_as_rows(scene: Scene) -> Iterator[Remedy]:
+    if scene.failure and scene.columns.get("input_ids", {}).get("depth") == 2 and scene.mentions("word_ids"):
+        calls = (call for call in scene.tokenizer_calls if call.definition and "word_ids" in call.definition.code)
+        edits = [edit for call in calls for edit in call.with_keyword("is_split_into_words", "True")]
+        cause = "Unless it is told so, the tokenizer reads a list of words as a batch."
+        yield Remedy("words-not-declared", "The rows are lists of words", cause, "Pass `is_split_into_words`", edits)
+
+
 def ignored_looked_up(scene: Scene) -> Iterator[Remedy]:
     """Predictions are left out at the same positions, so that the two lists stay in step."""
     site = scene.failing_expression if scene.says(r"list index out of range|KeyError: \S*-100") else None
@@ -90,4 +108,4 @@ def wrong_head(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("wrong-auto-class", title, cause, f"Use `{name}`", edits)
 
 
-FOR_FAILURE = (no_head, wrong_head, unaligned, no_word, ignored_looked_up)
+FOR_FAILURE = (no_head, wrong_head, unaligned, no_word, none_for_ignored, words_as_rows, ignored_looked_up)

@@ -1,0 +1,121 @@
+"""One thing taken for another that is much like it: a token for its id, a module for its function."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from triage.fix.repairs.scene import Remedy, Scene
+from triage.fix.repairs.sites import Site
+from triage.quoting import quoted
+
+_SPECIAL = r"(pad|eos|bos|sep|unk|cls|mask)_token(_id)?"
+_NAMED_LIKE_THEIR_FUNCTION = ("tqdm", "glob", "pprint", "copy", "time", "random", "datetime")
+
+
+def token_or_id(scene: Scene) -> Iterator[Remedy]:
+    edits = []
+    for site in scene.nodes(ast.Attribute) if scene.says(r"\bstr\b|string|\bint\b") else ():
+        if not (site.is_read and re.fullmatch(_SPECIAL, site.name) and scene.may_have_run(site)):
+            continue
+        parent = site.parent
+        taker = parent.at(parent.node.targets[0]).name if isinstance(parent.node, ast.Assign) else parent.name
+        taker = "pad_token_id" if parent.callee in ("where", "masked_fill") or taker == "padding_value" else taker
+        if re.fullmatch(_SPECIAL, taker) and taker.endswith("_id") != site.name.endswith("_id"):
+            edits += site.replaced(f"{site.code}_id" if taker.endswith("_id") else site.code.removesuffix("_id"))
+    title, cause = "A token is taken for its id, or the reverse", "`eos_token` is text, and `eos_token_id` a number."
+    yield Remedy("fix:token-or-id", title, cause, "Use the other one", edits)
+
+
+def no_padding_id(scene: Scene) -> Iterator[Remedy]:
+    """The user's own code pads with it."""
+    is_read = any(site.name == "pad_token_id" and seen.type == "NoneType" for site, seen in scene.parts(ast.Attribute))
+    made = scene.tokenizers if is_read and scene.says("None") else []
+    edits = [edit for site in made for edit in site.after(f"{site.target}.pad_token = {site.target}.eos_token")]
+    title, cause = "The tokenizer has no padding token", "So its `pad_token_id` is `None`."
+    effect = "Code that masks labels by the padding id now masks the end-of-text token too."
+    yield Remedy("pad-token-missing", title, cause, "Pad with the end-of-text token", edits, effect)
+
+
+def resized_too_little(scene: Scene) -> Iterator[Remedy]:
+    calls = scene.calls("*.resize_token_embeddings") if scene.says("index out of range in self") else []
+    title = "The tokenizer has more tokens than the model"
+    for call in (call for call in calls if call.positionals):
+        size = call.positionals[0]
+        if size.name == "vocab_size" and "config" not in size.code:
+            edits = size.replaced(f"len({size.part('value').code})")
+            yield Remedy("embeddings-not-resized", title, "`vocab_size` leaves out added tokens.", "Use `len`", edits)
+        later = [site for site in scene.calls("*.add_tokens|*.add_special_tokens") if call.precedes(site)]
+        if later and later[-1].definition == call.definition:
+            edits = [*call.deleted(), *later[-1].after(call.code)]
+            yield Remedy("embeddings-not-resized", title, "Tokens are added after the resize.", "Resize last", edits)
+
+
+def module_called(scene: Scene) -> Iterator[Remedy]:
+    for call, _ in scene.parts(ast.Call) if scene.says("'module' object is not callable") else ():
+        name = call.function.code
+        if name in _NAMED_LIKE_THEIR_FUNCTION and scene.seen(call.function).type == "module":
+            same = (call.at(node) for node in call.module.uses[name])
+            edits = [edit for site in same if site.parent.callee == name for edit in site.followed_by(f".{name}")]
+            title, cause = f"{quoted(name)} is the module", "Its function has the same name."
+            yield Remedy("fix:module-called", title, cause, f"Call `{name}.{name}`", edits)
+
+
+def factory(scene: Scene) -> Iterator[Remedy]:
+    found = scene.says(r"(\w+)\(\) takes 0 positional arguments")
+    makers = (site for site in scene.nodes(ast.FunctionDef) if found and site.name == found[1])
+    for maker in (site for site in makers if len([*site.within(ast.FunctionDef, ast.Lambda)]) > 1):
+        passed = (site.part("value") for site in scene.nodes(ast.keyword))
+        edits = [edit for site in passed if site.code == maker.name for edit in site.followed_by("()")]
+        title, cause = f"`{maker.name}` is never called", "It makes the function that is needed."
+        yield Remedy("fix:not-called", title, cause, "Call it", edits)
+
+
+def other_class_in_super(scene: Scene) -> Iterator[Remedy]:
+    for call, _ in scene.parts(ast.Call) if scene.says(r"NameError|super\(type, obj\)") else ():
+        owner = call.module.enclosing(call.node, ast.ClassDef)
+        if call.callee == "super" and owner and call.positionals and call.positionals[0].code != owner.name:
+            title, cause = "`super` names another class", f"This one is `{owner.name}`."
+            yield Remedy("fix:super", title, cause, "Name none", call.replaced("super()"))
+
+
+def no_pooler(scene: Scene) -> Iterator[Remedy]:
+    for site, _ in scene.parts(ast.Attribute) if scene.says("has no attribute 'pooler_output'") else ():
+        edits = (
+            site.replaced(f"{site.part('value').code}.last_hidden_state[:, 0]") if site.name == "pooler_output" else []
+        )
+        title, cause = "This model has no pooler", "Only some, such as BERT, have a layer on top of the first token."
+        yield Remedy("fix:no-pooler", title, cause, "Take the first token's state", edits)
+
+
+def list_of_batches(scene: Scene) -> Iterator[Remedy]:
+    for site, seen in scene.parts(ast.Attribute) if scene.says("'list' object has no attribute") else ():
+        holder = site.part("value")
+        leaf = scene.seen(holder).leaf
+        if seen.lacking and leaf and leaf.is_a("Tensor") and site.name in ("numpy", "cpu", "argmax", "mean", "detach"):
+            edits = holder.replaced(f"torch.{'cat' if leaf.shape else 'stack'}({holder.code})")
+            title, cause = f"{quoted(holder.code)} is a list of tensors", "It has one for each batch."
+            yield Remedy("fix:not-a-tensor", title, cause, "Join them", [*edits, *site.importing("import torch")])
+
+
+def saved(scene: Scene) -> Iterator[Remedy]:
+    for call, _ in scene.parts(ast.Call):
+        given: list[Site] = call.positionals
+        is_path = [isinstance(site.constant, str) or scene.seen(site).is_a("str", "PurePath") for site in given]
+        if call.function.code == "torch.save" and is_path == [True, False]:
+            edits = [*given[0].replaced(given[1].code), *given[1].replaced(given[0].code)]
+            title, cause = "`torch.save` is given its arguments in another order", "The object comes first."
+            yield Remedy("fix:argument-order", title, cause, "Swap them", edits)
+        if call.function.code == "yaml.load" and scene.says("argument: 'Loader'"):
+            title, cause = "`yaml.load` needs a loader", "It has had no default since PyYAML 6."
+            yield Remedy("fix:yaml-loader", title, cause, "Use `safe_load`", call.function.replaced("yaml.safe_load"))
+        if call.callee in ("dump", "dumps") and scene.says("type Namespace is not JSON"):
+            held = (site for site in call.within(ast.Name) if scene.seen(site).type == "Namespace")
+            whole = (site for site in held if not isinstance(site.parent.node, ast.Attribute))
+            edits = [edit for site in whole for edit in site.replaced(f"vars({site.code})")]
+            yield Remedy("fix:wrong-form", "JSON has no `Namespace`", "It takes a dict.", "Use `vars`", edits)
+
+
+FOR_FAILURE = (
+    *(token_or_id, no_padding_id, resized_too_little, module_called, factory),
+    *(other_class_in_super, no_pooler, list_of_batches, saved),
+)
