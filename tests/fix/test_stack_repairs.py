@@ -135,7 +135,7 @@ import pandas as pd
 from sklearn.model_selection import train_test_split
 frame = pd.DataFrame({"text": texts, "kind": ["b", "a"] * 6, "mood": ["up", "down"] * 6})
 frame["kind"].replace({"b": 0, "a": 1}, inplace=True)
-frame.loc[frame["mood"] == "up", "mood"] = 1
+frame.mood[frame["mood"] == "up"] = 1
 frame.loc[frame["mood"] == "down", "mood"] = 0
 assert torch.tensor(frame[["kind", "mood"]].to_numpy())[0].tolist() == [0, 1]
 train_test_split(frame.text.values)

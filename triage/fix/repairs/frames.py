@@ -20,6 +20,14 @@ def _column(site: Site) -> str:
     return site.code if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant | ast.Name) else ""
 
 
+def _unchained(site: Site) -> str:
+    """`frame.loc[mask, "name"]` for the target `frame["name"][mask]`. Any other subscript stays as it is."""
+    found = re.fullmatch(r"(.+)\[(['\"].+['\"])\]", _column(site.part("value")))
+    is_mask = isinstance(site.part("slice").node, ast.Compare | ast.BinOp | ast.Call)
+    is_chained = found and is_mask and not site.is_read and found[2][1:-1] not in ("loc", "iloc", "at", "iat")
+    return f"{found[1]}.loc[{site.part('slice').code}, {found[2]}]" if found and is_chained else site.code
+
+
 def chained_assignment(scene: Scene) -> Iterator[Remedy]:
     """It only warns, and the crash comes later, from the values that were never changed."""
     if "ChainedAssignmentError" not in scene.rehearsal.report.text:
@@ -32,40 +40,33 @@ def chained_assignment(scene: Scene) -> Iterator[Remedy]:
             kept = ", ".join(call.at(node).code for node in given if getattr(node, "arg", "") != "inplace")
             code = f"{_column(call.receiver)} = {call.function.code}({kept}).infer_objects()"
             edits += call.replaced(code) if _column(call.receiver) else []
-    for site in scene.nodes(ast.Subscript):
-        node: Any = site.node
-        found = re.fullmatch(r"(.+)\[(['\"].+['\"])\]", _column(site.at(node.value)))
-        if found and isinstance(node.ctx, ast.Store) and isinstance(node.slice, ast.Compare | ast.BinOp | ast.Call):
-            edits += site.replaced(f"{found[1]}.loc[{site.at(node.slice).code}, {found[2]}]")
+    edits += [edit for site in scene.nodes(ast.Subscript) for edit in site.replaced(_unchained(site))]
     cause = "In pandas 3 a column that is taken from a frame is a copy."
     yield Remedy("fix:chained-assignment", "A change never reaches the frame", cause, "Assign it to the frame", edits)
+
+
+def _written_column(site: Site) -> str:
+    """For `frame.loc[rows, "name"]` as a target."""
+    found = re.fullmatch(r"(?s)([\w.]+)\.(?:loc|at)\[.*, *(['\"][^'\"]+['\"]|\w+)\]", _unchained(site))
+    return f"{found[1]}[{found[2]}]" if found and not site.is_read else ""
 
 
 def column_type(scene: Scene) -> Iterator[Remedy]:
     if not (scene.stack and scene.says(r"Invalid value '.*' for dtype")):
         return
-    shape = r"([\w.]+)\.(?:loc|at)\[.*, *(['\"][^'\"]+['\"]|\w+)\] *=[^=].*"
     here = scene.stack[0]
-    if found := re.fullmatch(shape, here.code, re.DOTALL):
-        scope, column = here.module.scope(here.node), f"{found[1]}[{found[2]}]"
-        outer = [
-            node for node in (here.node, *here.module.ancestors(here.node)) if here.module.parents.get(node) is scope
-        ]
-        block = [here.at(node) for node in here.module.block(outer[0])]
-        same = [
-            s
-            for s in block
-            for a in s.within(ast.Assign)
-            if (m := re.fullmatch(shape, a.code, re.DOTALL)) and m.groups() == found.groups()
-        ]
+    if column := next(filter(None, map(_written_column, here.within(ast.Subscript))), ""):
+        block = [here.at(node) for node in getattr(here.module.scope(here.node), "body", ())]
+        same = [(top, site) for top in block for site in top.within(ast.Subscript) if _written_column(site) == column]
         yield Remedy(
             "fix:column-type",
             "A value of another type is written into a column",
             "pandas 3 no longer changes the column's type to fit.",
             "Let the column hold anything while it is written to",
             [
-                *same[0].before(f"{column} = {column}.astype(object)"),
-                *same[-1].after(f"{column} = {column}.infer_objects()"),
+                *same[0][0].before(f"{column} = {column}.astype(object)"),
+                *(edit for _, site in same for edit in site.replaced(_unchained(site))),
+                *same[-1][0].after(f"{column} = {column}.infer_objects()"),
             ],
         )
 
