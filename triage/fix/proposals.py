@@ -31,7 +31,7 @@ def proposals(rehearsal: Rehearsal, sources: Mapping[str, str], used: set[str]) 
     project = Project(sources)
     scene = Scene(rehearsal, project, used)
     found = repairs.for_failure(scene)
-    foreseen = [remedy for remedy in repairs.foreseen(scene) if all(remedy.id != other.id for other in found)]
+    foreseen = [remedy for remedy in repairs.foreseen(scene) if not found or remedy.id != found[0].id]
     offered = [_from_remedies(project, [remedy]) for remedy in found]
     if found and foreseen:
         yield _from_remedies(project, [found[0], *foreseen])
