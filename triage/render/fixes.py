@@ -8,6 +8,7 @@ from triage.quoting import quoted
 from triage.render.blocks import Block, CodeBlock, Links, Paragraph, paragraph
 
 _MOST_CHANGES = 6
+_UNTESTED = "This fix has not been tested."
 
 
 def offered_fixes(finding: Finding, verified_only: bool) -> list[Fix]:
@@ -67,7 +68,9 @@ def checked(finding: Finding, first: Fix | None) -> Iterator[Paragraph]:
     if verification.no_repro:
         yield paragraph("Not run:", verification.no_repro, "warning")
     elif result is None or result.status == "not-run":
-        yield paragraph("Not run:", f"{result.detail if result else ''} {_last_pass(verification, subject)}", "warning")
+        # A recorded pass covers the entry's edits, and says nothing about steps.
+        record = _UNTESTED if first and first.arm is None else _last_pass(verification, subject)
+        yield paragraph("Not run:", f"{result.detail if result else ''} {record}", "warning")
     else:
         ran = setting(result.versions, result.device) + (f"; cached from {result.date}" if result.cached else "")
         if result.status != "reproduced":
@@ -109,7 +112,7 @@ def sentence(text: str) -> str:
 def _last_pass(verification: Verification, subject: str) -> str:
     last = verification.last_pass
     if last is None:
-        return "This fix has not been tested."
+        return _UNTESTED
     return f"It last passed in {subject} on {last.date} ({setting(last.versions, last.device)})."
 
 
