@@ -23,6 +23,9 @@ args = TrainingArguments(**dataclasses.asdict(Settings()))
 assert args.warmup_steps == 0.25 and os.environ["TENSORBOARD_LOGGING_DIR"] == "logs"
 options = {key: value for key, value in yaml.safe_load(open("config.yaml"))["training"].items()}
 assert TrainingArguments(**options).train_sampling_strategy == "group_by_length"
+words = ["--warmup_ratio=0.5", "--overwrite_output_dir", "--logging_dir", "other", "--adafactor", "--seed", "3"]
+[args] = transformers.HfArgumentParser(TrainingArguments).parse_args_into_dataclasses(words)
+assert (args.warmup_steps, args.optim, args.seed) == (0.5, "adafactor", 3)
 assert functools.partial(Trainer, model, tokenizer=tok)().processing_class is tok
 """,
         "**current_options(dataclasses.asdict(Settings()))",
@@ -93,6 +96,9 @@ open("text.txt", "w").write(" ".join(texts))
 ids = TextDataset(tok, "text.txt", 4)[0][None]
 model = AutoModelForCausalLM.from_pretrained("models/gpt2", max_length=7, gradient_checkpointing=True)
 assert model.is_gradient_checkpointing and model.config.max_length == 7
+setattr(model.config, "num_beams", 2)
+model.save_pretrained("saved")
+assert model.generation_config.num_beams == 2
 past = model(ids).past_key_values
 outputs = model(ids, past=past, output_attentions=True)
 assert past[0][0].shape[2] == 8

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from triage.fix.repairs.scene import Remedy, Scene
+from triage.fix.repairs.sites import Site
 from triage.releases.migrations.expressions import GENERATION_DEFAULTS
 
 _TOKENS = ("decoder_start_token_id", "bos_token_id", "eos_token_id", "pad_token_id")
@@ -31,11 +32,18 @@ def updated_config(scene: Scene) -> Iterator[Remedy]:
         if given and keys and all(getattr(key, "value", "") in GENERATION_DEFAULTS for key in keys):
             edits += call.replaced(f"{model}.generation_config.update(**{given.code})")
         else:
-            moved = f"setattr({model}.generation_config, name, vars({model}.config).pop(name))"
-            edits += call.after(f"for name in {call.literal(names)} & vars({model}.config).keys():\n    {moved}")
+            edits += call.after(_moved(call, model, names))
+    if not edits and not all(scene.mentions(f".config.{name} =") for name in names):  # Such as by `setattr`.
+        places = ((site, model) for site in scene.stack for model in scene.models if model.is_visible_at(site))
+        edits = next((site.before(_moved(site, model.target, names)) for site, model in places), [])
     title = "Generation settings are in the model's config"
     cause = "transformers 5 takes them only from `generation_config`."
     yield Remedy("fix:generation-config", title, cause, "Set them on `generation_config`", edits)
+
+
+def _moved(site: Site, model: str, names: list[str]) -> str:
+    move = f"setattr({model}.generation_config, setting, vars({model}.config).pop(setting))"
+    return f"for setting in {site.literal(names)} & vars({model}.config).keys():\n    {move}"
 
 
 def generation_mixin(scene: Scene) -> Iterator[Remedy]:

@@ -84,6 +84,21 @@ def positional_size(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("fix:config-keywords", title, cause, "Name it", size.replaced(f"vocab_size={size.code}"))
 
 
+def label_numbers(scene: Scene) -> Iterator[Remedy]:
+    """Saving and loading turns the keys of `id2label` into numbers. A model that stays in memory keeps its strings."""
+    if scene.says(r"KeyError: (np\.int\d+\()?\d+") and (scene.passes_through("postprocess") or _reads_names(scene)):
+        given = (site for model in scene.models if (site := model.argument("id2label")))
+        quoted_keys = (site for site in given if re.match(r"\{\s*(str\(|f?[\"'])", site.origin().code))
+        code = "{{int(number): name for number, name in {}.items()}}"
+        edits = [edit for site in quoted_keys for edit in site.replaced(code.format(site.code))]
+        title, cause = "The keys of `id2label` are strings", "A label is looked up by its number."
+        yield Remedy("fix:label-numbers", title, cause, "Make them numbers", edits)
+
+
+def _reads_names(scene: Scene) -> bool:
+    return any("config.id2label" in site.code for site in scene.stack[:1])
+
+
 def attention_weights(scene: Scene) -> Iterator[Remedy]:
     """Only the eager implementation has them. The others give an empty tuple, or refuse the option."""
     is_refused = scene.says("`output_attentions` attribute is not supported|not support an attention impl")
@@ -135,6 +150,14 @@ def whole_numbers(scene: Scene) -> Iterator[Remedy]:
 
 
 FOR_FAILURE = (
-    *(config_options, loaded_within_loading, positional_size, attention_weights, pooled_features, image_processor),
+    *(
+        config_options,
+        loaded_within_loading,
+        positional_size,
+        label_numbers,
+        attention_weights,
+        pooled_features,
+        image_processor,
+    ),
     whole_numbers,
 )

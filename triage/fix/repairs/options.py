@@ -8,6 +8,7 @@ from triage.check.libraries import Libraries
 from triage.check.rules.options import fault_of
 from triage.check.scan import Scan
 from triage.check.signatures import Signature, of_library
+from triage.fix.repairs.flags import listed_flags
 from triage.fix.repairs.origins import setting_changed
 from triage.fix.repairs.removed import defined, library_bases
 from triage.fix.repairs.scene import Remedy, Scene
@@ -155,4 +156,4 @@ def removed_value(scene: Scene) -> Iterator[Remedy]:
             yield Remedy("fix:removed-option", title, cause, row.advice, setting_changed(scene, old, new), row.lost)
 
 
-FOR_FAILURE = (removed_option, removed_value)
+FOR_FAILURE = (removed_option, removed_value, listed_flags)
