@@ -1,5 +1,7 @@
 """Scripts for old releases of trl, peft, datasets and pandas. Each asserts that its meaning has survived."""
 
+import argparse
+
 import pytest
 
 from tests.fix.projects import added, repaired
@@ -67,14 +69,14 @@ assert {len(row["input_ids"]) for row in trainer.train_dataset} == {5}
     ),
     "pairs that are tokenized and padded": (
         """
-from trl import RewardConfig, RewardTrainer
+from trl import RewardConfig, RewardTrainer as Ranker
 from trl.trainer.utils import RewardDataCollatorWithPadding
 tok = AutoTokenizer.from_pretrained("models/bert")
 model = AutoModelForSequenceClassification.from_pretrained("models/bert", num_labels=1)
 pair = {"input_ids_chosen": [5, 6, 3], "attention_mask_chosen": [1, 1, 0]}
 pair |= {"input_ids_rejected": [7, 3, 3], "attention_mask_rejected": [1, 0, 0]}
 args, collator = RewardConfig(**QUICK, bf16=False), RewardDataCollatorWithPadding(tok)
-trainer = RewardTrainer(model, args, collator, train_dataset=Dataset.from_list([pair] * 4), tokenizer=tok)
+trainer = Ranker(model, args, collator, train_dataset=Dataset.from_list([pair] * 4), tokenizer=tok)
 assert next(iter(trainer.get_train_dataloader()))["attention_mask"].sum() == 12
 """,
         ".map(without_padding)",
@@ -111,9 +113,8 @@ again(torch.tensor([[4, 5]]), labels=torch.tensor([[4, 5]])).loss.backward()
         "base.resize_token_embeddings(",
         "is_trainable=True",
     ),
-    "columns, a metric and a checkpoint": (
+    "columns and a metric": (
         """
-import argparse
 from datasets import load_metric
 data = Dataset.from_dict({"text": texts, "label": [0, 1, 1] * 4})
 assert len(data["text"] + data["text"]) == 24
@@ -121,13 +122,10 @@ data.rename_column_("label", "labels")
 metric = load_metric("glue", "mrpc")
 metric.add_batch(predictions=torch.ones(12).long(), references=data["labels"])
 assert metric.compute() == {"accuracy": 8 / 12, "f1": 0.8}
-torch.save({"options": argparse.Namespace(rate=1), "best": np.float64(2)}, "out" + ".pt")
-assert torch.load("out.pt")["best"] == 2
 """,
         'data["text"][:]',
         'data = data.rename_column("label", "labels")',
         'LocalMetric("glue", "mrpc")',
-        "argparse.Namespace,",
     ),
     "pandas 3": (
         """
@@ -157,6 +155,16 @@ def test_a_repair_keeps_the_meaning(project, case):
     result = repaired(project, START + script)
     assert result.outcome == "fixed", (result.left, result.diff)
     assert [text for text in wanted if text not in "\n".join(added(result))] == [], result.diff
+
+
+def test_plain_values_in_a_file_from_elsewhere_are_allowed_by_name(project):
+    import numpy as np
+    import torch
+
+    torch.save({"options": argparse.Namespace(rate=1), "best": np.float64(2)}, project / "given.pt")
+    result = repaired(project, 'import argparse, numpy, torch\nassert torch.load("given.pt")["best"] == 2\n')
+    assert result.outcome == "fixed", result.left
+    assert "argparse.Namespace," in added(result) and "weights_only" not in result.diff
 
 
 def test_a_metric_that_has_no_local_definition_is_left(project):

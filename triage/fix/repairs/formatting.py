@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from triage.fix.repairs.common import set_argument
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
-from triage.fix.repairs.trl_data import on_given
+from triage.fix.repairs.trl_data import class_of, on_given
 from triage.quoting import quoted
 
 _PREFERRED = (
@@ -82,7 +82,7 @@ def formatting_function(scene: Scene) -> Iterator[Remedy]:
 
 def named_column(scene: Scene) -> Iterator[Remedy]:
     trainer, columns = scene.trainer, scene.last("table").get("columns", {})
-    if not (trainer and trainer.callee == "SFTTrainer" and scene.passes_through("_prepare_dataset")):
+    if not (trainer and class_of(trainer) == "SFTTrainer" and scene.passes_through("_prepare_dataset")):
         return
     slot = scene.arguments.slot("dataset_text_field") if scene.arguments else None
     given = scene.arguments.argument("dataset_text_field") if scene.arguments else None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from packaging.version import Version
 
 from triage.fix.repairs.scene import Remedy, Scene
-from triage.fix.repairs.trl_data import on_given
+from triage.fix.repairs.trl_data import class_of, on_given
 
 _WITHOUT_PADDING = """def without_padding(row):
     return {
@@ -19,7 +19,7 @@ def tokenized_pairs(scene: Scene) -> Iterator[Remedy]:
     """Where the text is still there, the trainer tokenizes that instead, without a word."""
     trainer = scene.trainer
     has_pairs = "input_ids_chosen" in scene.last("table").get("columns", {}) or scene.mentions("attention_mask_chosen")
-    if not (trainer and trainer.callee == "RewardTrainer" and has_pairs) or scene.mentions("without_padding"):
+    if not (trainer and class_of(trainer) == "RewardTrainer" and has_pairs) or scene.mentions("without_padding"):
         return
     if Version(scene.rehearsal.workspace.packages.get("trl", "0")) >= Version("0.24"):
         edits = on_given(scene, lambda data: f"{data}.map(without_padding)")

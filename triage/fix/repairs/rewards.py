@@ -93,6 +93,10 @@ def parameter_name(scene: Scene) -> Iterator[Remedy]:
     yield Remedy("fix:reward-function", f"Nothing is passed as {quoted(old)}", cause, f"Take {quoted(new)}", edits)
 
 
+def _reads_turns(function: Site) -> bool:
+    return any(site.constant == "content" for site in function.within(ast.Constant))
+
+
 def shape_of_completions(scene: Scene) -> Iterator[Remedy]:
     """Completions are conversations if the prompts are, and text otherwise."""
     if not scene.passes_through("_calculate_rewards"):
@@ -103,7 +107,7 @@ def shape_of_completions(scene: Scene) -> Iterator[Remedy]:
     edits = []
     for function in (site for site in _functions(scene) if "completions" in _parameters(site)):
         node: Any = function.node
-        content, is_for_turns = function.literal("content"), "content" in function.code.replace("contents", "")
+        content, is_for_turns = function.literal("content"), _reads_turns(function)
         turn = f"[{{{function.literal('role')}: {function.literal('assistant')}, {content}: text}}] for text"
         code = f"[{turn if wants_turns else f'turns[-1][{content}] for turns'} in completions]"
         if is_for_turns != bool(wants_turns):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from triage.fix.repairs.common import set_argument
 from triage.fix.repairs.scene import Remedy, Scene
+from triage.fix.repairs.trl_data import class_of
 from triage.rewrite.slots import literal, without_item
 
 
@@ -70,7 +71,7 @@ def unwritten_bf16(scene: Scene) -> Iterator[Remedy]:
     edits = set_argument(scene, "bf16", False)
     edits = edits or [edit for site in parsers for edit in site.after(f"{site.target}.set_defaults(bf16=False)")]
     if not scene.trainer.argument("args", 1):
-        name, imports = scene.trainer.name_for(f"trl.{scene.trainer.callee.replace('Trainer', 'Config')}")
+        name, imports = scene.trainer.name_for(f"trl.{class_of(scene.trainer).replace('Trainer', 'Config')}")
         edits = [*scene.trainer.with_keyword("args", f"{name}(bf16=False)"), *imports]
     yield Remedy(
         "bf16-unsupported",
@@ -136,7 +137,7 @@ def moved_option(scene: Scene) -> Iterator[Remedy]:
 def unpacked_options(scene: Scene) -> Iterator[Remedy]:
     """Options that come from a config file or another module, where `check` can't move them one by one."""
     found, trainer = scene.says(r"Trainer.__init__\(\) got an unexpected keyword argument '(\w+)'"), scene.trainer
-    given = trainer.argument("args", 2 if trainer.callee.startswith(("DPO", "KTO")) else 1) if trainer else None
+    given = trainer.argument("args", 2 if class_of(trainer).startswith(("DPO", "KTO")) else 1) if trainer else None
     if not (found and trainer and given and scene.calls("trl.*Trainer")):
         return
     for keyword in (site for site in trainer.keywords if not site.name):
@@ -147,7 +148,7 @@ def unpacked_options(scene: Scene) -> Iterator[Remedy]:
         old = trainer.slot("max_seq_length")
         edits = [without_item(trainer.module.document, *trainer.module.span(keyword.node))]
         edits += [old.renamed("max_length")] if old else []
-        kind = trainer.callee.replace("Trainer", "Config")
+        kind = class_of(trainer).replace("Trainer", "Config")
         if kind in (given.origin().callee, scene.seen(given).type):
             name, imports = trainer.name_for("dataclasses.replace")
             code = f"{name}({given.code}, **{options.code})"
@@ -155,7 +156,7 @@ def unpacked_options(scene: Scene) -> Iterator[Remedy]:
             name, imports = trainer.name_for(f"trl.{kind}")
             token = f"{{{trainer.literal('hub_token')}: {given.operand}.hub_token}}"
             code = f"{name}(**{given.operand}.to_dict() | {token} | dict({options.code}))"
-        title, cause = f"`{trainer.callee}` no longer takes these options", f"`{kind}` takes them now."
+        title, cause = f"`{class_of(trainer)}` no longer takes these options", f"`{kind}` takes them now."
         yield Remedy("sft-args-moved", title, cause, "Pass them there", [*edits, *given.replaced(code), *imports])
 
 

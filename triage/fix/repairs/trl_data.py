@@ -9,15 +9,22 @@ from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
 from triage.quoting import quoted
 from triage.rewrite.documents import Edit
+from triage.rewrite.names import spellings
 
 _PROMPTS = ("prompt", "instruction", "question", "query", "input", "problem")
 _COMPLETIONS = ("completion", "output", "response", "answer")
 
 
+def class_of(trainer: Site) -> str:
+    """The name of trl's class, behind an alias or a subclass."""
+    names = spellings(trainer.project, trainer.module, trainer.function.node)  # type: ignore[arg-type]
+    return next((name.rpartition(".")[2] for name in names if name.startswith("trl.")), trainer.callee)
+
+
 def given_datasets(scene: Scene) -> list[Site]:
     """What the trainer is given to train and evaluate on."""
     trainer = scene.trainer
-    first = 4 if trainer and trainer.callee == "DPOTrainer" else 3
+    first = 4 if trainer and class_of(trainer) == "DPOTrainer" else 3
     given = [trainer.argument("train_dataset", first), trainer.argument("eval_dataset", first + 1)] if trainer else []
     found = []
     for site in filter(None, given):
@@ -70,28 +77,28 @@ def text_field(scene: Scene) -> Iterator[Remedy]:
     title, cause = f"The dataset has no column {quoted(found[1])}", f"It has {', '.join(map(quoted, columns))}."
     prompt, completion = ([name for name in names if name in texts][:1] for names in (_PROMPTS, _COMPLETIONS))
     turns = [name for name, column in columns.items() if column["kind"] == "dict" and column["depth"] == 1]
-    if trainer.callee.startswith("SFT") and len(turns) == 1:
+    if class_of(trainer).startswith("SFT") and len(turns) == 1:
         edits = on_given(scene, lambda data: f"{data}.rename_columns({trainer.literal({turns[0]: 'messages'})})")
         yield Remedy("sft-text-column-missing", title, cause, f"Rename {quoted(turns[0])} to `messages`", edits)
-    elif trainer.callee.startswith("SFT") and prompt and completion and len(texts) == 2:
+    elif class_of(trainer).startswith("SFT") and prompt and completion and len(texts) == 2:
         names = {old: new for old, new in ((prompt[0], "prompt"), (completion[0], "completion")) if old != new}
         edits = on_given(scene, lambda data: f"{data}.rename_columns({trainer.literal(names)})")
         effect = "The two are joined with nothing between them, and only the completion is learned."
         yield Remedy("sft-text-column-missing", title, cause, "Train on prompts and completions", edits, effect)
-    elif trainer.callee.startswith("SFT") and {*texts} == {"instruction", "input", "output"}:
+    elif class_of(trainer).startswith("SFT") and {*texts} == {"instruction", "input", "output"}:
         row = '{"prompt": f"{row[\'instruction\']}\\n{row[\'input\']}\\n", "completion": row["output"]}'
         edits = on_given(scene, lambda data: f"{data}.map(lambda row: {row})")
         effect = "The instruction and the input each end with a line break, and only the output is learned."
         yield Remedy("sft-text-column-missing", title, cause, "Train on prompts and completions", edits, effect)
-    elif trainer.callee.startswith(("GRPO", "RLOO")) and (prompt := prompt or texts[: len(texts) == 1]):
+    elif class_of(trainer).startswith(("GRPO", "RLOO")) and (prompt := prompt or texts[: len(texts) == 1]):
         row = f"{{{trainer.literal('prompt')}: row[{trainer.literal(prompt[0])}]}}"
         edits = on_given(scene, lambda data: f"{data}.map(lambda row: {row})")
         yield Remedy("fix:column", title, cause, f"Take {quoted(prompt[0])} as the prompt", edits)
-    elif trainer.callee.startswith("KTO") and prompt and completion:
+    elif class_of(trainer).startswith("KTO") and prompt and completion:
         names = {old: new for old, new in ((prompt[0], "prompt"), (completion[0], "completion")) if old != new}
         edits = on_given(scene, lambda data: f"{data}.rename_columns({trainer.literal(names)})")
         yield Remedy("fix:column", title, cause, "Rename them to `prompt` and `completion`", edits)
-    elif trainer.callee.startswith("SFT") and texts:
+    elif class_of(trainer).startswith("SFT") and texts:
         name = max(texts, key=lambda name: columns[name]["characters"])
         effect = "The other columns are not trained on." if len(texts) > 1 else ""
         edits = set_argument(scene, "dataset_text_field", name)
