@@ -123,6 +123,8 @@ CASES = {
         states = [bert(torch.ones(2, 3, dtype=int)).pooler_output]
         assert states.detach().shape == (2, bert.hidden_size)
         torch.save("states.pt", states)
+        assert Counter.__module__ == "collections"
+        load_dataset("json", data_files={"train": Path("rows") / "train.jsonl"})
         """,
 }
 

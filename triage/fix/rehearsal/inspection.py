@@ -133,4 +133,6 @@ def _scope(error: BaseException, names: dict[str, Any]) -> dict[str, Any]:
     if not isinstance(error, NameError) or len(words) < 3:
         return {}
     homes = [home for home in _HOMES.split() if home in sys.modules and words[1] in dir(sys.modules[home])]
+    owners = {home: str(getattr(getattr(sys.modules[home], words[1]), "__module__", "")) for home in homes}
+    homes = [home for home in homes if owners[home].startswith(home.partition(".")[0])]
     return {"names": [name for name in names if name[:1] != "_"][:_MOST_NAMES], "homes": homes}

@@ -23,6 +23,7 @@ _MISSING = (
 _HELD_OUT = ("validation", "valid", "val", "dev", "eval", "test")
 _SYNONYMS = (
     ("text", "sentence", "content", "review", "document", "body", "tweet", "comment", "message", "article", "dialogue"),
+    ("rating", "stars"),
     (*LABELS, "target", "class", "category", "sentiment", "intent", "topic", "rating", "stars", "score"),
     ("score", "similarity", "relatedness"),
     ("output", "response", "answer", "completion", "target"),

@@ -97,6 +97,25 @@ def list_of_batches(scene: Scene) -> Iterator[Remedy]:
             yield Remedy("fix:not-a-tensor", title, cause, "Join them", [*edits, *site.importing("import torch")])
 
 
+def path_for_text(scene: Scene) -> Iterator[Remedy]:
+    """A library takes only a string, alone or in a dict or a list."""
+    is_refused = (
+        scene.says(r"(Posix|Windows)Path") and scene.says("TypeError|AttributeError") and not scene.says("JSON")
+    )
+    call = next((site for site, _ in scene.parts(ast.Call)), None) if is_refused else None
+    if not call or not scene.inspected or scene.inspected[0]["own"]:
+        return
+    edits = []
+    for given in (*call.positionals, *(site.part("value") for site in call.keywords)):
+        made = given.origin()
+        items = [made.at(node) for node in getattr(made.node, "values", getattr(made.node, "elts", ()))]
+        joined = [item for item in items if isinstance(getattr(item.origin().node, "op", None), ast.Div)]
+        paths = [given] if scene.seen(given).is_a("PurePath") else joined
+        edits += [edit for site in paths for edit in site.replaced(f"str({site.code})")]
+    title, cause = "A `Path` is given where a string is needed", f"`{call.callee}` does not convert it."
+    yield Remedy("fix:not-text", title, cause, "Convert it with `str`", edits)
+
+
 def saved(scene: Scene) -> Iterator[Remedy]:
     for call, _ in scene.parts(ast.Call):
         given: list[Site] = call.positionals
@@ -117,5 +136,5 @@ def saved(scene: Scene) -> Iterator[Remedy]:
 
 FOR_FAILURE = (
     *(token_or_id, no_padding_id, resized_too_little, module_called, factory),
-    *(other_class_in_super, no_pooler, list_of_batches, saved),
+    *(other_class_in_super, no_pooler, list_of_batches, path_for_text, saved),
 )
