@@ -29,7 +29,7 @@ LOADED = 'model = AutoModelForCausalLM.from_pretrained("m")\ntok = AutoTokenizer
         ),
         (
             "@dataclass\nclass A(TrainingArguments):\n no_cuda: bool = False\nA(no_cuda=True, adafactor=True)",
-            ["adafactor"],
+            ["no_cuda?", "adafactor"],
         ),
         ("def f(options): TrainingArguments(**options)\nf({'no_cuda': True})", ["no_cuda"]),
         ("T = Trainer if x else Seq2SeqTrainer\nT(tokenizer=1)", ["tokenizer"]),
