@@ -149,6 +149,7 @@ def test_slips_are_repaired_where_they_were_written(project, case):
         'open("rows/test.jsonl")',
         "train_loader = [1]\nprint(val_loader)",
         'settings = {"seed": 1}\nrange(settings["epochs"])',
+        'steps = {"train_steps": 1}\nassert not steps and "train", ValueError(f"no support to train {len(steps)}")',
         'name = "seven"\nrange(name)',
         "args = argparse.Namespace(max_len=1)\nprint(args.min_len)",
     ],

@@ -79,7 +79,7 @@ def never_passed(scene: Scene) -> Iterator[Remedy]:
     if not scene.says(rf"{_UNEVEN}|default_collate|did not return a loss|'list' object has no attr"):
         return
     made = [call.target for call in scene.nodes(ast.Call) if "Collator" in call.callee]
-    made += [site.name for site in scene.nodes(ast.FunctionDef) if "collat" in site.name.lower()]
+    made += [site.name for site in scene.nodes(ast.FunctionDef) if re.search("(?i)collat|pad_seq", site.code)]
     spare = [name for name in made if name and not any(name in module.uses for module in scene.modules.values())]
     takers = [(scene.trainer, "data_collator")] if scene.trainer else []
     takers = takers or [(site, "collate_fn") for site in scene.calls("torch.*DataLoader")]

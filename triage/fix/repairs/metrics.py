@@ -37,7 +37,7 @@ def never_reduced(scene: Scene) -> Iterator[Remedy]:
     for site in (
         function.within(ast.Assign) if is_single and scene.says("ndarray|broadcast|scalar|shape|format") else ()
     ):
-        names = getattr(site.node.targets[0], "elts", ())  # type: ignore[attr-defined]
+        names = getattr(site.node.targets[0], "elts", [])  # type: ignore[attr-defined]
         if len(names) == 2 and site.precedes(scene.stack[0]) and (name := site.at(names[0]).name):
             cause = "The predictions that `Trainer` passes are the model's scores for each class."
             edits = site.after(f"{name} = {name}.argmax(-1)")

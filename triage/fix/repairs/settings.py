@@ -13,6 +13,11 @@ _REFUSED = (
 )
 _USUAL: dict[str, tuple[str, ...]] = dict.fromkeys(("torch", "pytorch", "tensor", "tensors", "pt"), ("pt", "torch"))
 _USUAL |= {"adamw": ("adamw_torch",), "adam": ("adamw_torch",), "numpy": ("np",), "none": ("no",)}
+_NAMED = (
+    r"(?im)['\"`]([\w.-]+)['\"`]|^([\w.-]+) is not|"
+    r"(?:\bgot|\b(?:unknown|invalid|unsupported|unrecognized)[\w ]{0,30}?)[:= ]+([\w.-]*\w)(?=[.,]|$)"
+)
+"""A value that the message refuses, as against a word of its sentence."""
 _LISTS = r"\[[^\]]*\]|\{[^}]*\}|\(choose from[^)]*\)"
 
 
@@ -27,10 +32,12 @@ def invalid_choice(scene: Scene) -> Iterator[Remedy]:
         *re.findall(r"['\"`]([\w.-]{1,40})['\"`]", text),
         *re.findall(r"[\w-]+", " ".join(re.findall(_LISTS, text))),
     }
-    listed |= {key for item in scene.inspected for value in item["values"].values() for key in value.get("keys", ())}
+    listed |= {
+        key for item in scene.inspected[:1] for value in item["values"].values() for key in value.get("keys", ())
+    }
     function = scene.stack[0].definition if scene.stack else None
     listed |= set(re.findall(r"== ['\"](\w+)['\"]", function.code if function else ""))
-    refused = set(re.findall(r"[\w.-]*\w", re.sub(_LISTS, "", text))) & strings(scene)
+    refused = {"".join(found) for found in re.findall(_NAMED, re.sub(_LISTS, "", text))} & strings(scene)
     nearest = ((old, _USUAL.get(old, ()), meant(old, listed, listed) or _start_of(old, listed)) for old in refused)
     pairs = {
         old: new
