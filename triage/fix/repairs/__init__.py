@@ -14,8 +14,8 @@ Rule = Callable[[Scene], Iterable[Remedy]]
 _ORDER = """
     removed options members pipelines slow_tokenizers loading decoding weights
     helpers scores idioms frames arrays adapters rewards formatting pairs trl_data
-    renamed results keywords numerals settings paths files tagging batches class_numbers stand_ins tokens labels losses
-    encoding collators trl tables metrics columns mapping models calls tensors names forms
+    renamed lookalikes results keywords numerals settings paths files tagging batches class_numbers stand_ins tokens
+    labels losses encoding collators trl tables metrics columns mapping models calls tensors names forms
     operands shapes arity arguments evaluation
 """
 _MODULES = [import_module(f"{__name__}.{name}") for name in _ORDER.split()]
