@@ -71,7 +71,8 @@ def _unavailable(package: str, version: str, listed: str) -> Iterator[Finding]:
     build = re.fullmatch(r"cu\d{2,3}|cpu|rocm[\d.]{1,8}", wanted.local or "") if wanted else None
     if wanted is None:
         return
-    if package in _TORCH and offered and wanted.release < offered[0].release:
+    # An index for one CUDA lists only its own builds, whatever the Python.
+    if package in _TORCH and offered and not offered[0].local and wanted.release < offered[0].release:
         cause = f"pip lists only releases that have a wheel for your Python, and those start at {offered[0]}."
         fixes = (_OLDER_PYTHON, Fix(f"Or change the pin to {offered[0]} or later"))
         yield Finding("install:python-too-new", f"Your Python is too new for {shown}", cause, fixes=fixes)

@@ -37,7 +37,7 @@ CHANGES = (
     Names("gradio", "4.0", "Image(tool=) Image(source=) Image(shape=) *(tool=) *(source=) *(shape=)"),
     Names("gradio", "5.0", "queue(concurrency_count=)", "Use `default_concurrency_limit` for `concurrency_count`"),
     Names("gradio", "5.0", "ChatInterface(retry_btn=) ChatInterface(undo_btn=) ChatInterface(clear_btn=)"),
-    Names("gradio", "6.0", "Chatbot(show_copy_button=) Chatbot(bubble_full_width=) Chatbot(type=)"),
+    Names("gradio", "6.0", "Chatbot(show_copy_button=) Chatbot(bubble_full_width=)"),
     Names(
         "flash-attn",
         "2.0",
