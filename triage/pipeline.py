@@ -19,8 +19,8 @@ from triage.kb.load import KnowledgeBase, content_hash, entry_folders
 from triage.releases import Versions, versions_of
 from triage.releases.newer import fetch_newer
 from triage.releases.store import Damaged
-from triage.report import Report
-from triage.report.root_cause.bare_lines import bare_lines, other_readings, with_message
+from triage.report import Error, Report
+from triage.report.root_cause.bare_lines import bare_lines, other_readings, retold_readings, with_error
 from triage.settings import Settings
 from triage.verify.observer import SILENT, Observer
 from triage.verify.plan import Plan
@@ -160,8 +160,9 @@ class Pipeline:
 
     def _second_readings(self, report: Report) -> Iterator[Report]:
         yield from other_readings(report)
-        if lines := list(bare_lines(report)):
-            yield from (with_message(report, line) for line in known_wordings(lines, self.matcher))
+        yield from retold_readings(report)
+        if lines := list(dict.fromkeys(bare_lines(report))):
+            yield from (with_error(report, Error("", line)) for line in known_wordings(lines, self.matcher))
 
     def _diagnose(self, report: Report, source: str, issue: str | None, workspace: Workspace | None) -> Answer:
         case = self.case(report, workspace)

@@ -33,7 +33,7 @@ SYMPTOMS = {
     "storage:host-memory": crash("OSError: Memory mapping file failed: Cannot allocate memory"),
     "service:refused": crash("openai.InternalServerError: Error code: 500"),
     "service:nothing-listening": crash("ConnectionRefusedError: [Errno 111] Connection refused"),
-    "module:not-on-path": crash("ModuleNotFoundError: No module named 'zorbkit'"),
+    "module:not-on-path": crash("ModuleNotFoundError: No module named 'zorbkit.tools'"),
     "conversion:none-as-path": crash("TypeError: expected str, bytes or os.PathLike object, not NoneType"),
     "device:no-gpu": crash("RuntimeError: No CUDA GPUs are available"),
     "service:unreachable": crash("ReadTimeoutError: Read timed out."),

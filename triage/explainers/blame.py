@@ -48,6 +48,7 @@ _SERVERS = ("vllm", "sglang")
 _CALLERS_STATUS = re.compile(r"\((?:401|429)\)|quota|^The Hub failed")
 _COMPILED = re.compile(r"torchinductor|torch_compile_cache|<eval_with_key>|/c[a-z0-9]{51}\.py$")
 _LIBRARYS_PATH = re.compile(r"://|[\\/]\.(?:cache|triton)[\\/]|[\\/]downloads[\\/]+(?:extracted|[0-9a-f]{32})")
+_NOT_A_PACKAGE = re.compile(r"(?i)\.|^_|_(?:c|cuda|ext|cpp|ops?|kernels?|lib|modules)$|^(?:modeling|configuration)_")
 _AFTER_AN_UPGRADE = re.compile(
     r"(?i)\b(?:after|since) (?:\w+'?s? ){0,3}(?:updat|upgrad)|\bregression\b(?! (?:task|model|head|loss|problem))"
     r"|\bwork(?:s|ed) (?:fine |well )?(?:with|in|on) \S{0,30} ?[v=]*\d+\.\d|(?:升级|更新)[^\n\uff0c\u3002]{0,20}后"
@@ -108,7 +109,15 @@ def _only_restates(finding: Finding, case: Case, site: Frame | None) -> bool:
         return case.failure.type == "OSError"
     if finding.id == "prompt:trainer-column":  # A framework may have built the dataset.
         return "Trainer(" not in case.report.text
+    if finding.id == "module:not-on-path" and finding.general:
+        return not _is_a_package(case)
     return finding.id.startswith(_ONLY_THE_SYMPTOM) or (finding.general and finding.id.startswith("module:"))
+
+
+def _is_a_package(case: Case) -> bool:
+    """A whole package is missing, and not a part of one or something that a build should have made."""
+    missing = python_errors.no_module(case.failure.message)
+    return bool(missing and not _NOT_A_PACKAGE.search(missing.module))
 
 
 def _is_theirs(site: Frame | None) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from triage.packages import providing
+from triage.releases.callees import callees
 from triage.releases.history import MODEL_TYPE_PREFIX
 from triage.releases.owners import Owners
 from triage.releases.versions import INSTALLED
@@ -18,15 +18,8 @@ _NO_CLASS = re.compile(r"Tokenizer class (\w+) does not exist|Could not find mod
 _NOT_PATCHED = re.compile(r"<(?:class|module) '([\w.]++)'[^>]{0,400}> does not have the attribute '(\w+)'")
 _BARE_IMPORT = re.compile(rf"cannot import name {_QUOTE}(\w++){_QUOTE}$")
 _NO_PICKLED = re.compile(r"Can't get attribute '(\w+)'(?: on <module '([\w.]+)')?")
-# As people retell it in a title: "SFTTrainer: unexpected keyword packing".
-_RETOLD_KEYWORD = re.compile(rf"unexpected keyword(?: argument)?+ {_QUOTE}(\w+)")
-_CONFIGURED = re.compile(r"\b[A-Z]\w{0,40}(?:Trainer|Config|Arguments)\b")
 _KEY = re.compile(rf"{_QUOTE}([\w.-]+){_QUOTE}")
-_CALLED = re.compile(r"(?<![\w.])([\w.]++)\(")
 _SEARCHED_CHARACTERS = 2000
-_NAMED_WITHIN = 20_000
-_MOST_CLASSES = 6
-_ALIASES = {"np": "numpy", "F": "torch.nn.functional", "nn": "torch.nn", "dist": "torch.distributed"}
 
 
 @dataclass(frozen=True)
@@ -61,10 +54,6 @@ def missing_from(error: Error, owners: Owners) -> Iterator[Missing]:
     if call := python_errors.unexpected_keyword(message):
         names = (f"{callee}({call.keyword}=)" for callee in callees(call.callee, error, owners, call.keyword))
         yield Missing(call.keyword, tuple(names), exact=False)
-    elif retold := _RETOLD_KEYWORD.search(message):
-        line = next((line for line in owners.text.split("\n") if retold[0] in line), "")[:_SEARCHED_CHARACTERS]
-        classes = (name for symbol in _CONFIGURED.findall(line)[:1] for name in owners.of(symbol))
-        yield Missing(retold[1], tuple(f"{name}({retold[1]}=)" for name in classes), exact=False)
     model_type = _NO_MODEL_TYPE.search(message) or (
         _KEY.fullmatch(message.strip()) if _is_model_lookup(error) else None
     )
@@ -76,35 +65,6 @@ def pickled(error: Error) -> tuple[str, str] | None:
     """The class that a pickle names and the loader lacks, and its module if the message has it."""
     found = _NO_PICKLED.search(error.message[:_SEARCHED_CHARACTERS])
     return (found[1], found[2] or "") if found else None
-
-
-def callees(callee: str, error: Error, owners: Owners, keyword: str = "") -> list[str]:
-    """In full. Before Python 3.10 the message names a method without its class, so the calling line has to tell."""
-    owner, _, function = callee.rpartition(".")
-    function = "__init__" if function.strip("_") == "init" else function
-    if owner:
-        member = f".{function}({keyword}=)" if keyword else f".{function}"
-        return [f"{name}.{function}" for name in owners.of(owner, member)] if owner.isidentifier() else []
-    called = [name for frame in error.frames[-3:] for name in _CALLED.findall(frame.code)]
-    if function == "__init__" and not error.frames and "_" in keyword:
-        return _configured(owners)
-    if function == "__init__":
-        last = _CALLED.findall(error.frames[-1].code) if error.frames else []
-        names = (call.rpartition(".")[2] for call in last[:1])
-        return [found for name in names if name[:1].isupper() for found in owners.of(name)]
-    for root, _, rest in (name.partition(".") for name in called if name.endswith(f".{function}")):
-        if root in _ALIASES or providing(root):
-            return [f"{_ALIASES.get(root, root)}.{rest}"]
-    # A long name with underscores is unlikely to be somebody's method as well.
-    member = f"({keyword}=)" if keyword else ""
-    return owners.of(function, member) if function in called or function.strip("_").count("_") > 1 else []
-
-
-def _configured(owners: Owners) -> list[str]:
-    """With no class and no frames: the trainers and settings that the report names, and vLLM's if it states one."""
-    symbols = list(dict.fromkeys(_CONFIGURED.findall(owners.text[:_NAMED_WITHIN])))[:_MOST_CLASSES]
-    engine = ["vllm.EngineArgs"] if owners.installed.candidates("vllm") else []
-    return [*(name for symbol in symbols for name in owners.of(symbol)), *engine]
 
 
 def _attribute(found: python_errors.NoAttribute, owners: Owners) -> Iterator[Missing]:

@@ -24,6 +24,8 @@ _DISTINCTIVE = re.compile(
     r"|^CrossEncoder|^(?:Iterable)?DatasetDict$|^[a-z_]+_[a-z]|_fast_forward"
 )
 _LONG_MEMBER = re.compile(r"[a-z]_[a-z]+_[a-z]|\._[a-z]+_[a-z]")
+_WORD = re.compile(r"[A-Z]{2,}+(?![a-z])|[A-Z]?[a-z]++|[A-Z]+(?=[A-Z])")
+_TELLING_WORDS = 4
 _BASES = (
     (re.compile(r"Trainer$"), ("Trainer",)),
     (re.compile(r"TrainingArguments$"), ("TrainingArguments",)),
@@ -43,7 +45,7 @@ class Owners:
     def of(self, symbol: str, member: str = "") -> list[str]:
         """Its full name in the packages with the strongest link to it: an import, a frame, or a telling name.
 
-        With no link, a long `member` that the class has in some release is enough.
+        With no link, it is enough that some release has `member`, if the two names together are long.
         """
         if self._is_own(symbol):
             return []
@@ -72,14 +74,23 @@ class Owners:
             yield from (f"transformers.{base}" for base in bases)
 
     def _having(self, symbol: str, member: str) -> list[str]:
-        if not _LONG_MEMBER.search(member):
+        is_long = bool(_LONG_MEMBER.search(member))
+        own_words = len(_WORD.findall(symbol))
+        words = own_words + len(_WORD.findall(member))
+        if not (is_long or (member and own_words > 1)):
             return []
         # Most crashes in the user's own lines are about their own classes, and are not worth opening every index for.
         is_own = bool(self.error.frames) and all(frame.is_own for frame in self.error.frames)
         others = () if is_own else (name for name in INDEXED if name not in FRAMEWORKS)
-        names = _names(symbol, self._indexes([*self._in_use(), *others]))
+        packages = [*self._in_use(), *others] if is_long or words >= _TELLING_WORDS else self._named()
+        names = _names(symbol, self._indexes(packages))
         histories = ((name, history_of(name + member, self.installed.cache_dir)) for name in names)
-        return [name for name, history in histories if history and history.present]
+        return [name for name, history in histories if history and history.present and (is_long or history.lacking)]
+
+    def imported(self) -> list[str]:
+        """The classes that the report imports."""
+        statements = _IMPORT.findall(self.text[:_SEARCHED_CHARACTERS])
+        return [word for _, names in statements for word in re.findall(r"\b[A-Z]\w++", names)]
 
     def _named_after(self, symbol: str) -> list[str]:
         """`AcmeLlamaModel` extends `LlamaModel`."""
@@ -110,9 +121,12 @@ class Owners:
         return _names(symbol, self._providing(sources)) or _names(symbol, [index])
 
     def _in_use(self) -> list[str]:
+        return [*CORE, "huggingface-hub", *self._named()]
+
+    def _named(self) -> list[str]:
         text = self.text[:_SEARCHED_CHARACTERS].lower()
         mentioned = [name for name in INDEXED if name.split("-")[0] in text or BY_NAME[name].imports[0] in text]
-        return [*CORE, "huggingface-hub", *self.installed.versions, *mentioned]
+        return [*self.installed.versions, *mentioned]
 
     def _asker_needs(self, package: str) -> bool:
         index = self.installed.index(self.error.frames[-1].package) if self.error.frames else None

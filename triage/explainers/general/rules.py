@@ -13,6 +13,8 @@ Function = Callable[..., Finding | None]
 _F = TypeVar("_F", bound=Function)
 _HOLE = re.compile(r"\{(\w*#?)\}")
 _SEARCHED_CHARACTERS = 4000
+_TELLING_CHARACTERS = 24
+"""With no type to go by, a shorter wording could be another error's, or a person's."""
 
 
 class _Rule(NamedTuple):
@@ -40,6 +42,11 @@ class Rules:
 
         return register
 
+    def knows(self, line: str) -> bool:
+        """Whether a line has a wording that is long enough to be taken for an error by itself."""
+        wordings = (wording for rule in self._rules for wording in rule.wordings)
+        return any(_match(wording, line) is not None and _is_telling(wording) for wording in wordings)
+
     def explain(self, case: Case) -> Iterator[Finding]:
         crash = Crash.of(case)
         chained = [Crash(case, error) for error in case.failure.errors if error is not crash.error]
@@ -52,10 +59,17 @@ class Rules:
 
 
 def _values(rule: _Rule, crash: Crash) -> dict[str, str | int] | None:
+    wordings = rule.wordings
     if rule.types and crash.type not in rule.types:
-        return None
-    found = (_match(wording, crash.message[:_SEARCHED_CHARACTERS]) for wording in rule.wordings)
-    return next((values for values in found if values is not None), None) if rule.wordings else {}
+        wordings = () if crash.type else tuple(filter(_is_telling, wordings))
+        if not wordings:
+            return None
+    found = (_match(wording, crash.message[:_SEARCHED_CHARACTERS]) for wording in wordings)
+    return next((values for values in found if values is not None), None) if wordings else {}
+
+
+def _is_telling(wording: str) -> bool:
+    return len(_HOLE.sub("", wording)) >= _TELLING_CHARACTERS
 
 
 def _match(wording: str, message: str) -> dict[str, str | int] | None:

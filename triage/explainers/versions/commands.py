@@ -1,4 +1,4 @@
-"""A command that the shell cannot find: a framework's, whose environment is not active, or the rest of a long one."""
+"""A command that does not start: its environment is not active, its package has gone, or it is part of a longer one."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from triage.answer import Finding, Fix, Role
 from triage.explainers.case import Case
 from triage.packages import COMMANDS
 from triage.quoting import quoted
+from triage.report.parse import python_errors
 
 _MODULES = {
     "llamafactory-cli": "llamafactory.cli",
@@ -27,12 +28,15 @@ _STRAY = re.compile(
 )
 # In a command that the report shows: a continued line, then one that is not, then another flag.
 _BROKEN = re.compile(r"\\\n(?:[ \t]{0,20}(?:--[^\n]{0,300}[^\\\n]|#[^\n]{0,300}))?\n[ \t]{0,20}(--[a-z][\w-]{0,60})")
+_SCRIPT = re.compile(r"[/\\](?:bin|Scripts)[/\\]([\w-]{1,60})(?:-script\.py|\.exe(?:[/\\]__main__\.py)?)?$")
+_SCRIPT_LINES = 8
 _LEFT_OUT = re.compile(r"Please (?:set|specify|provide|input)|are required|Missing mandatory|command not found")
 
 
 def explain(case: Case) -> Iterator[Finding]:
     yield from _cut_short(case)
     yield from _not_on_path(case)
+    yield from _left_behind(case)
 
 
 def _cut_short(case: Case) -> Iterator[Finding]:
@@ -72,3 +76,24 @@ def _not_on_path(case: Case) -> Iterator[Finding]:
         Fix("If it is installed, run it through Python", steps=f"python -m {_MODULES[command]} ..."),
     )
     yield Finding(f"command:{command}", f"`{command}` is not on your PATH", cause, fixes=fixes)
+
+
+def _left_behind(case: Case) -> Iterator[Finding]:
+    """The script that pip wrote for a command has one import, and that is what failed."""
+    failure = case.report.failure
+    script = _SCRIPT.search(failure.frames[-1].path) if failure and failure.frames else None
+    missing = python_errors.no_module(failure.message) if failure else None
+    if not (failure and script and missing) or (failure.frames[-1].line or 0) > _SCRIPT_LINES:
+        return
+    command, package = quoted(script[1]), COMMANDS.get(script[1])
+    cause = (
+        f"{command} is a small script that pip wrote at install time, and it imports {quoted(missing.module)}. Since "
+        "then that code was renamed, moved or removed, as happens after `git pull` in a checkout. Or it was never "
+        "included in the install."
+    )
+    fix = Fix(
+        "Uninstall the package, under its old name too if it had one, and reinstall it",
+        steps=f"python -m pip install --force-reinstall --no-deps {package}" if package else None,
+        cost="In a git checkout, use `python -m pip install -e .` instead.",
+    )
+    yield Finding("command:left-behind", f"{command} does not match the installed code", cause, fixes=(fix,))

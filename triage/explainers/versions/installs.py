@@ -16,6 +16,9 @@ _UNAVAILABLE = re.compile(
     r"(?:satisfies the requirement|No matching distribution found for) ([\w.-]{1,60})==([\w.+]{1,40})"
     r"(?: \(from (?!versions)[^\n]{0,200}?\)(?= \(from))?(?: \(from versions: ([^)\n]{0,4000}))?"
 )
+_TOO_NEW = re.compile(
+    r"satisfies the requirement ([\w.-]{1,60})>=(\d[\w.]{0,40})(?:[^\n]{0,300}?\(from versions: ([^)\n]{0,4000}))?"
+)
 _UNBUILT = re.compile(r"(?:Failed building wheel for|Could not build wheels for) ([\w.-]{1,60})")
 _BUILD_PATH = re.compile(r"No such file or directory: '(/(?:croot|tmp/build|opt/conda/conda-bld|home/conda/feed)\S*)'")
 _TORCH = ("torch", "torchvision", "torchaudio")
@@ -41,6 +44,8 @@ def explain(case: Case) -> Iterator[Finding]:
         yield Finding("install:conda-file", "The requirements file is conda's, not pip's", cause, fixes=(fix,))
     elif wanted := _UNAVAILABLE.search(text):
         yield from _unavailable(normalise(wanted[1]), wanted[2].rstrip("."), wanted[3] or "")
+    elif least := _TOO_NEW.search(text):
+        yield from _not_offered(normalise(least[1]), least[2].rstrip("."), least[3] or "", text)
     elif (unbuilt := _UNBUILT.search(text)) and (package := normalise(unbuilt[1]).rstrip("-")) in _HAVE_WHEELS:
         cause = (
             f"pip compiles {package} only when the release that it chose has no wheel for this Python and platform. "
@@ -84,3 +89,21 @@ def _unavailable(package: str, version: str, listed: str) -> Iterator[Finding]:
         cause = "The authors installed it from a git checkout, and `pip freeze` wrote that checkout's version."
         fix = Fix(f"Install {package} {wanted.base_version}, the release that followed, or the commit that they name")
         yield Finding("install:unreleased", f"{shown} was never published", cause, fixes=(fix,))
+
+
+def _not_offered(package: str, least: str, listed: str, text: str) -> Iterator[Finding]:
+    wanted, offered = parse_version(least), sorted(filter(None, map(parse_version, listed.split(", "))))
+    if not wanted or listed == "none" or (offered and offered[-1] >= wanted):
+        return
+    title = f"pip is offered no {quoted(f'{package}>={least}')}"
+    cause = f"The newest that it sees is {offered[-1]}. " if offered else ""
+    if "require a different python" in text:
+        cause += "It says that it ignored the releases that need another Python."
+        fixes = [Fix("Create the environment again with a newer Python")]
+    else:
+        cause += "Either that release was not published yet, or your mirror lags, or it needs a newer Python."
+        fixes = [
+            Fix("Try again with the default package index, and later if the requirement is only hours old"),
+            Fix("Or install an earlier release of the package that asks for it", workaround=True),
+        ]
+    yield Finding("install:not-offered", title, cause, fixes=tuple(fixes))

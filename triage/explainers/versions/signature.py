@@ -7,8 +7,8 @@ from triage.explainers.case import Case
 from triage.explainers.versions import wording
 from triage.quoting import in_words, quoted
 from triage.releases.askers import REMOTE_CODE, callers_of
+from triage.releases.callees import callees
 from triage.releases.history import History, history_of
-from triage.releases.missing import callees
 from triage.releases.names import public_name
 from triage.releases.owners import Owners
 from triage.releases.pin import pin_for

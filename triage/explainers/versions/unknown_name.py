@@ -11,8 +11,12 @@ from triage.packages import CORE, named
 from triage.releases import resolve
 from triage.releases.api import Api
 from triage.releases.askers import REMOTE_CODE, likely_asker
+from triage.releases.history import history_of
 from triage.releases.installed import Installed
 from triage.releases.names import public_name
+from triage.report.parse import python_errors
+
+_MODEL_ENDINGS = ("ForConditionalGeneration", "ForCausalLM", "Model")
 
 
 def explain(case: Case) -> Iterator[Finding]:
@@ -35,6 +39,8 @@ def explain(case: Case) -> Iterator[Finding]:
         yield _before_the_models_folder(api, moved)
     elif not asker and (meant := _meant(api, case.installed)):
         yield _other_name(api, meant, text)
+    elif not api.asker and (renamed := _renamed_before_release(api, case)):
+        yield _between_releases(api, renamed, text)
     elif api.history.unseen:
         return
     elif asker and asker not in (api.package, REMOTE_CODE):
@@ -59,10 +65,15 @@ def _has_earlier_releases(package: str) -> bool:
 def _predates_the_index(api: Api, case: Case) -> bool:
     """An installed copy lacks a name that all indexed releases have, and nothing places it among them."""
     index, failure = api.history.index, case.failure
-    if api.kind != "name" or api.history.present != index.everything or not _has_earlier_releases(api.package):
+    if api.history.present != index.everything or not _has_earlier_releases(api.package):
+        return False
+    imported = python_errors.no_import(failure.message)
+    if api.kind != "name" and not (api.kind == "module" and python_errors.no_module(failure.message)):
         return False
     paths = (failure.message, *(frame.path for frame in failure.frames if frame.package == api.package))
     is_installed = any("-packages" in path for path in paths) and "partially initialized" not in failure.message
+    is_installed = is_installed or bool(imported and not imported.location and not failure.frames)
+    is_installed = is_installed or (api.kind == "module" and api.asked_by not in (None, api.package))
     by_itself = api.asked_by == api.package and api.asker is not None and api.word in api.asker.code
     return is_installed and not by_itself and not case.installed.candidates(api.package)
 
@@ -72,6 +83,26 @@ def _before_the_index(api: Api, text: str) -> Finding:
     fix = Fix(f"Install the {api.package} that the project's requirements name, or one from when its code was written")
     title = f"The code was written for another {api.package}"
     return Finding(api.id, title, cause, fixes=(fix,), verification=wording.SOURCE_CHECKED, general=True)
+
+
+def _renamed_before_release(api: Api, case: Case) -> str | None:
+    """A model's code is often used from a pull request, and its classes get other names before it is merged."""
+    stem = re.fullmatch(r"transformers\.(\w{4,60}?)(?:Model|For[A-Z]\w+)", api.name) if case.report.title else None
+    for name in (f"transformers.{stem[1]}{ending}" for ending in _MODEL_ENDINGS) if stem else ():
+        history = history_of(name, case.settings.cache_dir)
+        if history and history.present and history.present != history.index.everything:
+            return f"`{name}`, which is in {wording.spans(history.index, history.present)}"
+    return None
+
+
+def _between_releases(api: Api, renamed: str, text: str) -> Finding:
+    cause = f"{text} The code was probably written for a preview commit or a fork. The released model is {renamed}."
+    fixes = (
+        Fix("Update the code that imports it, or use the released class"),
+        Fix("Or install the exact commit of transformers that the project's instructions name", workaround=True),
+    )
+    title = f"No release of transformers has {wording.subject(api)}"
+    return Finding(api.id, title, cause, fixes=fixes, verification=wording.SOURCE_CHECKED, general=True)
 
 
 def _in_models(api: Api) -> str | None:

@@ -51,6 +51,8 @@ _TYPES = (
 def explain(case: Case) -> Iterator[Finding]:
     for error in causes(case.failure.errors):
         message = error.message[:1000]
+        if "that satisfies the requirement" in message or "No matching distribution" in message:
+            return
         if (absent := _ABSENT.search(message)) and (package := named(absent[1])):
             yield _not_installed(package.name, _demand(message))
             return

@@ -23,7 +23,11 @@ _IMAGE = re.compile(
 
 def is_feature_request(lines: list[Line], finder: Finder) -> bool:
     headings = (lines[number].text for number in finder.numbers(["feature"]))
-    return bool(lines and _REQUEST_TITLE.match(lines[0].text)) or any(map(_REQUEST_HEADING.match, headings))
+    return bool(lines and is_request_title(lines[0].text)) or any(map(_REQUEST_HEADING.match, headings))
+
+
+def is_request_title(title: str) -> bool:
+    return bool(_REQUEST_TITLE.match(title))
 
 
 def asks_for_other_wording(finder: Finder) -> bool:

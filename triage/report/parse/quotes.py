@@ -38,10 +38,16 @@ _UNOPENED = re.compile(r"(?<![^\s`])[^\s`]{1,300}: can't open file .{1,1000}?: \
 _IMPLIED_TYPES = {"got unexpected keyword": "TypeError", "Can't get attribute '": "AttributeError"}
 _BY_ERRNO = {"2": "FileNotFoundError", "13": "PermissionError", "20": "NotADirectoryError"}
 _WARNING = re.compile(r"(?i)warn|警告|deprecat")
-_SPAN = re.compile(r"`([^`]{15,1000}+)`|\"([^\"]{15,1000}+)\"|“([^“”]{15,1000}+)”|\*\*([^*]{15,1000}+)\*\*")
+_SPAN = re.compile(r"`([^`]{1,1000}+)`|\"([^\"]{1,1000}+)\"|“([^“”]{1,1000}+)”|\*\*([^*]{1,1000}+)\*\*")
+_SHORTEST_SPAN = 15
 _CLOSERS = {"`": "`", '"': '"', "“": "”", "*": "**"}
 _TAGS = re.compile(r"^\s*+(?:#{2,3} ++)?(?:\[[^\]]{1,30}\]:?\s*+)*+")
 _SENTENCE_END = re.compile(r" ?[\u3000-\u30ff\u4e00-\u9fff\uff0c]|(?<=[.'\")]) (?=I |I'|Any |How |What |Why |Thanks)")
+_ENDS_WITH_A_NAME = re.compile(
+    r"^'[\w.]++' (?:when|while|during|after|- )"
+    r"|(?:named|no attribute|keyword argument|import name '\w++' from) '[\w.]++' "
+)
+_AFTER_A_NAME = re.compile(r"(?<=\w') (?=(?:when|while|during|after|and|but|using|with|for|on|in|-) )")
 _MOST_LINES = 2000
 """How many lines are examined at each end of a log that talks of errors throughout."""
 
@@ -132,10 +138,17 @@ def _message(lines: list[Line], line: Line, before: str, rest: str) -> str:
     if closer and closer in rest:
         holds_pairs = closer != "**" and rest.count(closer) % 2
         return tidy(rest[: rest.rindex(closer) if holds_pairs else rest.index(closer)])
-    if end := _SENTENCE_END.search(rest, 1):
+    if end := _SENTENCE_END.search(rest, 1) or (_remark(before, rest) if not line.fenced else None):
         return tidy(rest[: end.start()])
     cautious = not (line.fenced or rest.endswith(":"))
     return read_message(rest, lines, line.number, cautious=cautious)[0] if line.number else tidy(rest)
+
+
+def _remark(before: str, rest: str) -> re.Match[str] | None:
+    """Where the reporter goes on: after the bracket that they opened, or after one of Python's one-line messages."""
+    if re.search(r"\((?:[\w.]++: ?)?$|\([\w.]++$", before) and rest.count(")") > rest.count("("):
+        return re.search(r"\)[^)]*+$", rest)
+    return _AFTER_A_NAME.search(rest) if _ENDS_WITH_A_NAME.search(rest) else None
 
 
 def _unmistakable(lines: list[Line], line: Line) -> str:
@@ -174,7 +187,8 @@ def _in_title(title: str) -> str:
 
 
 def _spans(text: str) -> list[str]:
-    return [span[span.lastindex or 0] for span in _SPAN.finditer(text)]
+    spans = (span[span.lastindex or 0] for span in _SPAN.finditer(text))
+    return [span for span in spans if len(span) >= _SHORTEST_SPAN]
 
 
 def _next_line(lines: list[Line], line: Line) -> Line | None:

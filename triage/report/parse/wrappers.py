@@ -42,6 +42,7 @@ _RELAY = re.compile(r"raise .{0,300}(?:std(?:err|out)|format_exc|\.output\b)")
 _LAZY_IMPORT = re.compile(
     r"Failed to import \S+ because of the following error \(look up to see its traceback\):\s*+(?=\S)"
 )
+_WORKERS_ERROR = re.compile(r"Worker failed with error '(.+?)(?:', please check the stack trace|$)", re.DOTALL)
 _RAY = re.compile(r"RayTaskError\((?:\w+\.)*(\w+)\)")
 _IMPLIED_TYPES = (("No module named", "ModuleNotFoundError"), ("cannot import name", "ImportError"))
 
@@ -89,6 +90,8 @@ def quoted_inside(wrapper: Error) -> Error | None:
     message = wrapper.message
     while lazy := _LAZY_IMPORT.match(message):
         message = message[lazy.end() :]
+    if worker := _WORKERS_ERROR.match(message):
+        message = worker[1]
     if message != wrapper.message and not GLUED_EXCEPTION.match(message):
         implied = next((name for start, name in _IMPLIED_TYPES if message.startswith(start)), "")
         return Error(implied, message, wrapper.frames)

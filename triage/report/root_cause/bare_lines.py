@@ -1,4 +1,4 @@
-"""Lines that would be the failure if their wording were known. The reader can't tell; the knowledge base can."""
+"""Words that would be the failure if their wording were known. The reader can't tell; the explainers can."""
 
 import re
 from collections.abc import Iterator
@@ -6,54 +6,126 @@ from dataclasses import replace
 
 from triage.report.fingerprint import fingerprint
 from triage.report.model import Error, Failure, Report
+from triage.report.parse.forms import is_request_title
+from triage.report.parse.retold import retold
+from triage.report.parse.syntax import ERROR_NAME
 from triage.report.parse.wordings import ERROR_WORDS, FEATURE_REQUEST_WORDS
 
 _LONGEST_REPORT = 20_000
+_LONGEST_LINE = 2000
 _SHORTEST_MESSAGE = 20
 _LINES_OF_A_BARE_PASTE = 3
+_WARNING = re.compile(r"(?i)warn|警告|deprecat")
 _NOT_RAISED = re.compile(
-    r"(?i)warn|警告|deprecat|\binfo\b|\bdebug\b|^\s*(?:raise |assert |print\(|#\s|f?[\"'](?!\w+\": ).*[\"'],?$)"
+    r"(?i)\binfo\b|\bdebug\b|^\s*(?:raise |assert |print\(|#\s|f?[\"'](?!\w+\": ).*[\"'],?$)"
     r"|^(?:-*+> | ++)\d++ "  # IPython's numbered source
 )
-# Too common to mark a line as an error, but enough beside a wording that the knowledge base knows.
+# Too common to mark a line as an error, but enough beside a wording that is known.
 _TROUBLE_WORDS = (
     *ERROR_WORDS,
     *("cannot", "can't", "couldn't", "unable", "not work", "n't work", "bug", "encountered", "无法", "不能"),
 )
+_CALLS_FOR_HELP = ("solve", "fix", "help", "problem", "issue", "i get ", "i got ", " got this", "问题", "出现", "解决")
+# What reporters put around a message: its type, a tag, a label, brackets, quotation marks, or their own script.
+_AROUND = (
+    rf"{ERROR_NAME}[ :-]++(.+)",
+    r"^(?:\[[^\]]{1,30}\]:? ?)++(.+)",
+    r" \((.+)\)\W{0,3}$",
+    r"[\"“`](.+)[\"”`]",
+    r"[\u3000-\u9fff\uff00-\uffef] ?([ -~]{15,}+)",
+    r"(?:ailed|rror|WARNING)\]?: (.+)",
+)
+_UNPUNCTUATED = re.compile(
+    rf"(?<!\w)({ERROR_NAME})(?: ?- ?| )(?!(?:wh\w++|in|on|at|for|from|with|during|after|using|occur\w++) )(\S++ .+)"
+)
+_VAGUE_TYPES = ("Exception", "RuntimeError", "Error")
 
 
 def bare_lines(report: Report) -> Iterator[str]:
-    """Only from a short report that mentions an error, or is nothing but a message, and shows no real exception."""
+    """Only from a short report of trouble that shows no real exception. A line's likely message comes before it."""
     failure = report.failure
-    is_whole = failure and failure.type and (failure.message or (failure.frames and "traceback" not in report.missing))
-    complete = is_whole and "worker-traceback" not in report.missing
-    if complete or report.notes or len(report.text) > _LONGEST_REPORT:
+    if failure and _is_whole(failure, report):
+        if failure.type in _VAGUE_TYPES and not failure.frames:  # An application raised it again as its own.
+            yield failure.message
         return
+    for line in _candidates(report):
+        inner = (found[1] for pattern in _AROUND if (found := re.search(pattern, line[:_LONGEST_LINE])))
+        yield from (part.strip("`*> \t") for part in (*inner, line) if len(part) >= _SHORTEST_MESSAGE)
+
+
+def _is_whole(failure: Failure, report: Report) -> bool:
+    if not failure.type or "worker-traceback" in report.missing:
+        return False
+    if failure.frames:
+        return bool(failure.message) or "traceback" not in report.missing
+    return bool(failure.message) and not _without_a_colon(report.title)
+
+
+def _without_a_colon(title: str) -> Error | None:
+    found = _UNPUNCTUATED.search(title[:_LONGEST_LINE])
+    return Error(found[1], found[2]) if found and f"{found[1]}:" not in title else None
+
+
+def _candidates(report: Report) -> list[str]:
+    if report.notes or len(report.text) > _LONGEST_REPORT or _is_a_request(report):
+        return []
     lowered = report.text.lower()
     lines = [line for line in report.text.split("\n") if line.strip()]
     is_bare = len(lines) <= _LINES_OF_A_BARE_PASTE and "warn" not in lowered and "?" not in lowered
-    if any(word in lowered for word in FEATURE_REQUEST_WORDS) or not (
-        is_bare or any(word in lowered for word in _TROUBLE_WORDS)
-    ):
-        return
-    # A heading is no message, but a title may quote one: "X fails with ...".
-    title = [report.title] if any(word in report.title.lower() for word in _TROUBLE_WORDS) else []
-    for line in (*lines, *title):
-        if len(line) >= _SHORTEST_MESSAGE and not _NOT_RAISED.search(line):
-            yield line.strip("`*> \t")
+    words = (*_TROUBLE_WORDS, *_CALLS_FOR_HELP) if report.title else _TROUBLE_WORDS
+    if not (is_bare or any(word in lowered for word in words)):
+        return []
+    titles = [report.title] if any(word in lowered for word in words) else []  # A heading alone is no message.
+    counts_warnings = _calls_it_an_error(report)
+    return [
+        line
+        for line in (*titles, *lines)
+        if not _NOT_RAISED.search(line) and (counts_warnings or not _WARNING.search(line))
+    ]
 
 
-def with_message(report: Report, line: str) -> Report:
-    """The report as if that line were its error's message. What was read as the failure moves into the chain."""
+def _is_a_request(report: Report) -> bool:
+    lowered = report.text[:_LONGEST_REPORT].lower()
+    return is_request_title(report.title) or any(word in lowered for word in FEATURE_REQUEST_WORDS)
+
+
+def _calls_it_an_error(report: Report) -> bool:
+    """Whether an issue that shows no error says that it does. Then a warning in it is what the reporter means."""
+    prose = " ".join(report.text.split("```")[::2]).lower()
+    shows_none = not report.failure or (not report.failure.type and report.failure.message in report.title)
+    return bool(report.title) and shows_none and "error" in prose and not _WARNING.search(prose)
+
+
+def with_error(report: Report, error: Error) -> Report:
+    """The report as if that were its error. What was read as the failure moves into the chain."""
     read = report.failure.errors if report.failure else ()
-    chain = tuple(Error(error.type, error.message, error.frames) for error in read)
-    return replace(report, failure=Failure("", line, chain=chain, fingerprint=fingerprint(Error("", line))))
+    chain = tuple(Error(other.type, other.message, other.frames) for other in read)
+    return replace(report, failure=Failure(error.type, error.message, chain=chain, fingerprint=fingerprint(error)))
 
 
 def other_readings(report: Report) -> Iterator[Report]:
-    """Where no error has frames, which one is blamed is little more than a guess. The report with each of the rest."""
+    """The report with another of its errors: the title's, or any if none has frames to show which one matters."""
     failure = report.failure
-    if failure and not any(error.frames for error in failure.errors):
-        for other in report.others:
+    if failure is None:
+        return
+    is_a_guess = not any(error.frames for error in failure.errors)
+    for other in report.others:
+        is_title = other.message and other.message[:40] in report.title and failure.message[:40] not in report.title
+        if is_a_guess or is_title:
             rest = tuple(crash for crash in (failure, *report.others) if crash is not other)
             yield replace(report, failure=other, others=rest)
+
+
+def retold_readings(report: Report) -> Iterator[Report]:
+    """The report with an error that was retyped, as Python would have printed it."""
+    failure = report.failure
+    if (failure and failure.frames and failure.message) or _is_a_request(report):
+        return
+    lines = [failure.message] if failure else []
+    lines += [report.title] if report.title and not _WARNING.search(report.title) else []
+    unpunctuated = _without_a_colon(report.title) if failure and failure.type in report.title else None
+    for error in dict.fromkeys(filter(None, [*map(retold, lines), unpunctuated])):
+        if not failure:
+            yield with_error(report, error)
+        elif (error.type, error.message) != (failure.type, failure.message):
+            yield replace(report, failure=replace(failure, type=error.type, message=error.message))

@@ -8,6 +8,7 @@ from triage.report.parse.wrappers import relays_output
 from triage.report.root_cause.candidates import SOME_STEPS, Occurrence, Priority
 
 _SAME_CRASH_LINES = 300
+_LAST_LINES = (Priority.PRINTED, Priority.QUOTED)
 
 
 def reprioritise(occurrences: list[Occurrence], progress: Progress) -> list[Occurrence]:
@@ -97,7 +98,13 @@ def _reports(other: Occurrence, root: Occurrence) -> bool:
 def _is_separate(other: Occurrence, root: Occurrence, progress: Progress) -> bool:
     if other.priority == Priority.TERMINATED:
         return _are_apart(root, other, progress)
-    return other.priority == Priority.TRACED or other.priority == root.priority == Priority.PRINTED
+    if other.priority in _LAST_LINES and other.error.message:
+        return other.is_title or (root.priority in _LAST_LINES and not root.is_title) or _both_printed(other, root)
+    return other.priority == Priority.TRACED or _both_printed(other, root)
+
+
+def _both_printed(one: Occurrence, other: Occurrence) -> bool:
+    return one.priority == other.priority == Priority.PRINTED
 
 
 def _named(error: Error, rest: list[Occurrence]) -> Error:
