@@ -63,7 +63,8 @@ def prefixed(crash: Crash, model: str) -> Finding | None:
         return None
     wrapper = _ADDED_BY.get(prefix, "a module that holds the model as an attribute")
     return crash.says(
-        f"The {side}'s keys have the prefix {quoted(prefix)}, and otherwise they match",
+        f"The {side}'s keys have the prefix {quoted(prefix)}"
+        + ", and otherwise they match" * bool(missing and unexpected),
         f"That is added by {wrapper}. `strict=False` would hide the error and load nothing into {quoted(model)}.",
         _loaded(crash, title, template),
     )
@@ -71,6 +72,8 @@ def prefixed(crash: Crash, model: str) -> Finding | None:
 
 def _prefix(longer: list[str], shorter: list[str]) -> str:
     """What most of the longer keys have in front of a shorter one."""
+    if longer and not shorter:  # Only one list was quoted.
+        return next((prefix for prefix in _ADDED_BY if all(key.startswith(prefix) for key in longer)), "")
     known, parts = set(shorter), longer[0].split(".") if longer else []
     for prefix in (".".join(parts[:size]) + "." for size in range(1, min(len(parts), 5))):
         matching = sum(key.startswith(prefix) and key.removeprefix(prefix) in known for key in longer)
