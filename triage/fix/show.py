@@ -76,5 +76,7 @@ def _account(repair: Repair) -> Iterator[Block]:
         verdict = f"The command {'passed' if account.passed else 'got further'} with other packages. Install them:"
     elif repair.left and repair.left[-1].id == "fix:cannot-judge":
         verdict = "The rehearsal could not judge the command."
+    elif repair.is_good and account.left_out:
+        verdict += " The real run needs a GPU, for the settings that were not tested."
     yield paragraph(f"{repair.outcome.capitalize()}:", verdict, "good" if repair.is_good else "warning")
     yield from [CodeBlock(repair.install, "sh")] if repair.install else []
