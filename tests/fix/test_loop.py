@@ -208,3 +208,19 @@ def test_two_undefined_names_on_one_line_are_both_repaired(project):
     result = repaired(project, "learning_rate, batch_size = 0.1, 4\nprint(learning_rat * batch_siz)")
     assert result.outcome == "fixed", result.left
     assert "+print(learning_rate * batch_size)" in result.diff
+
+
+def test_an_edit_that_fails_on_its_own_word_is_undone(project, team):
+    (team / "split").mkdir()
+    (team / "split" / "entry.toml").write_text(
+        'format = 1\ntitle = "Too few rows"\ncause = "It needs more."\nno_repro = "It is a test."\n'
+        '[[signs]]\nweight = "certain"\nmessage = "far too few rows to train"\n'
+        '[[examples]]\ntext = "ValueError: far too few rows to train"\n'
+        '[[fixes]]\ntitle = "Use all"\nsteps = "edit"\n'
+        """[[fixes.rewrites]]\nop = "replace"\nold = 'splits["train"]'\nnew = 'splits["everything"]'\n"""
+    )
+    script = (
+        'splits = {"train": [1], "test": [2]}\nrows = splits["train"]\nraise ValueError("far too few rows to train")'
+    )
+    result = repaired(project, script, settings={"kb": [team]})
+    assert (result.outcome, result.rehearsals, result.diff) == ("stuck", 2, "")

@@ -15,10 +15,12 @@ from triage.fix.proposals import Proposal, proposals
 from triage.fix.rehearse import Rehearsal, Setup, Stage
 from triage.fix.result import Change, Outcome, Repair
 from triage.fix.sources import Sources
+from triage.report import Failure
 from triage.report.parse import python_errors
 from triage.rewrite.project import Project
 
-_BAD_EDITS = ("NameError", "UnboundLocalError", "SyntaxError", "IndentationError")
+_BAD_EDITS = ("SyntaxError", "IndentationError")
+_WRONG_NAMES = ("NameError", "UnboundLocalError", "KeyError")
 
 
 @dataclass(frozen=True)
@@ -213,10 +215,17 @@ def _has_moved(before: _State, after: _State, earlier: Sequence[Rehearsal]) -> b
     if rehearsal.signature in {item.signature for item in earlier}:  # Unless it is the same mistake on another line.
         places = {item.failure.own_frame.code for item in earlier if item.failure and item.failure.own_frame}
         return bool(frame and frame.code not in places and not is_new)
-    is_insertion = not any(line[:1] == "-" for line in lines)
-    undefined = python_errors.undefined(failure.message) if failure else None
-    was_there = undefined and any(line[:1] == "-" and undefined.name in re.findall(r"\w+", line) for line in lines)
-    return not (is_new and failure and (is_insertion or (failure.type in _BAD_EDITS and not was_there)))
+    return not (is_new and failure and _is_the_edits(failure, lines))
+
+
+def _is_the_edits(failure: Failure, diff: Sequence[str]) -> bool:
+    """Of a failure on a line that an edit wrote. A line that was only changed may have had a second fault."""
+    removed = " ".join(line for line in diff if line[:1] == "-")
+    if not removed or failure.type in _BAD_EDITS:
+        return True
+    name = python_errors.subject(failure.message) if failure.type in _WRONG_NAMES else ""
+    added = " ".join(line for line in diff if line[:1] == "+")
+    return name in re.findall(r"\w+", added) and name not in re.findall(r"\w+", removed)
 
 
 def _path_of(change: Change) -> str:
