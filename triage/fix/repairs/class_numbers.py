@@ -36,11 +36,10 @@ def by_own_table(scene: Scene) -> Iterator[Remedy]:
     if scene.trainer and scene.says(STRINGS) and column.get("kind") == "str" and not column["depth"]:
         key, lookup = scene.trainer.literal(name), own_numbers(scene.trainer)
         number = lookup.format(f"row[{key}]")
-        edits = (
-            on_datasets(scene, lambda data: f"{data}.map(lambda row: {{{key}: {number}}}, remove_columns=[{key}])")
-            if lookup
-            else []
-        )
+        # A number that is written over a column of large strings, as pandas makes, becomes a string again.
+        other = scene.trainer.literal("class_id")
+        code = f".map(lambda row: {{{other}: {number}}}, remove_columns=[{key}]).rename_column({other}, {key})"
+        edits = on_datasets(scene, lambda data: data + code) if lookup else []
         cause = f"The column {quoted(name)} holds strings, and the loss needs class numbers."
         yield Remedy("fix:string-labels", _TITLE, cause, "Number them as the script's own table does", edits)
 
