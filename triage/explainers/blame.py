@@ -109,6 +109,8 @@ def _only_restates(finding: Finding, case: Case, site: Frame | None) -> bool:
         return case.failure.type == "OSError"
     if finding.id == "prompt:trainer-column":  # A framework may have built the dataset.
         return "Trainer(" not in case.report.text
+    if finding.id == "module:not-in-installed-version":  # A compiled part or a dunder is missing for other reasons.
+        return python_errors.subject(case.failure.message).rpartition(".")[2].startswith("_")
     if finding.id == "module:not-on-path" and finding.general:
         return not _is_a_package(case)
     return finding.id.startswith(_ONLY_THE_SYMPTOM) or (finding.general and finding.id.startswith("module:"))

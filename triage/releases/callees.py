@@ -17,7 +17,8 @@ _USUAL = """
     transformers.TrainingArguments transformers.Trainer transformers.BitsAndBytesConfig peft.LoraConfig peft.PeftModel
     trl.SFTTrainer trl.SFTConfig trl.DPOTrainer trl.DPOConfig trl.GRPOConfig trl.PPOConfig trl.PPOTrainer
     accelerate.Accelerator datasets.Dataset torch.utils.data.DataLoader huggingface_hub.HfApi
-    sentence_transformers.SentenceTransformer vllm.EngineArgs vllm.SamplingParams
+    sentence_transformers.SentenceTransformer vllm.EngineArgs vllm.SamplingParams transformers.PreTrainedModel
+    transformers.PreTrainedTokenizerBase
 """
 
 
@@ -54,14 +55,22 @@ def _by_keyword(function: str, keyword: str, error: Error, owners: Owners) -> li
     is_long = "_" in keyword.strip("_")
     symbols = [*owners.imported(), *(_CONFIGURED.findall(owners.text[:_NAMED_WITHIN]) if is_long else ())]
     named = (name for symbol in list(dict.fromkeys(symbols))[:_MOST_CLASSES] for name in owners.of(symbol))
-    for classes in (named, _USUAL.split() if is_long and not error.frames else ()):
-        names = (name if function == "__init__" else f"{name}.{function}" for name in dict.fromkeys(classes))
+    is_called = not error.frames or re.search(rf"(?<!self)\.{re.escape(function)}\(", error.frames[-1].code)
+    is_telling = is_long or "_" in function.strip("_")
+    for classes in (named, _USUAL.split() if is_telling and is_called else ()):
+        own = (name for name in dict.fromkeys(classes) if not _is_overridden(name, function))
+        names = (name if function == "__init__" else f"{name}.{function}" for name in own)
         histories = {name: history_of(f"{name}({keyword}=)", owners.installed.cache_dir) for name in names}
         taking = [name for name, history in histories.items() if history and history.present]
         heirs = [name for name, history in histories.items() if history and _inherits(history)]
         if found := taking or (heirs if classes is named else []):
             return found
     return []
+
+
+def _is_overridden(name: str, function: str) -> bool:
+    """Projects write their own, so the method that refused the keyword is seldom the library's."""
+    return function.startswith("forward") or (name.endswith("Trainer") and function not in ("__init__", "train"))
 
 
 def _inherits(history: History) -> bool:

@@ -44,7 +44,7 @@ def missing_from(error: Error, owners: Owners) -> Iterator[Missing]:
     if (found := python_errors.no_import(message)) and not (found.circular or _shadowed(found.module, found.location)):
         yield Missing(found.name, (f"{found.module}.{found.name}",))
     elif not found and (bare := _BARE_IMPORT.search(message)):
-        yield Missing(bare[1], tuple(owners.of(bare[1])), exact=False)
+        yield Missing(bare[1], tuple(owners.exporting(bare[1])), exact=False)
     if (attribute := python_errors.no_attribute(message)) and not attribute.circular:
         yield from _attribute(attribute, owners)
     if patched := _NOT_PATCHED.search(message):

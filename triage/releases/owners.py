@@ -77,15 +77,28 @@ class Owners:
         is_long = bool(_LONG_MEMBER.search(member))
         own_words = len(_WORD.findall(symbol))
         words = own_words + len(_WORD.findall(member))
-        if not (is_long or (member and own_words > 1)):
+        if not (is_long or (member and own_words > 1 and not member.startswith(".forward"))):
             return []
         # Most crashes in the user's own lines are about their own classes, and are not worth opening every index for.
         is_own = bool(self.error.frames) and all(frame.is_own for frame in self.error.frames)
-        others = () if is_own else (name for name in INDEXED if name not in FRAMEWORKS)
+        others = () if is_own else (name for name in INDEXED if name not in FRAMEWORKS or name == "vllm")
         packages = [*self._in_use(), *others] if is_long or words >= _TELLING_WORDS else self._named()
         names = _names(symbol, self._indexes(packages))
         histories = ((name, history_of(name + member, self.installed.cache_dir)) for name in names)
         return [name for name, history in histories if history and history.present and (is_long or history.lacking)]
+
+    def exporting(self, symbol: str) -> list[str]:
+        """For an import whose module was left out: where it is public, in a package that the report names if any."""
+        words = len(_WORD.findall(symbol))
+        if self.error.frames or self._imported_from(symbol) or words < 2:
+            return self.of(symbol)
+        for packages in (self._named(), self._in_use()):
+            names = _names(symbol, self._indexes(packages))
+            depths = (1, 2, 9) if words > 2 else (1,)
+            for public in ([name for name in names if name.count(".") <= depth] for depth in depths):
+                if public:
+                    return public
+        return []
 
     def imported(self) -> list[str]:
         """The classes that the report imports."""

@@ -48,6 +48,14 @@ def half_imported(crash: Crash, module: str) -> Finding | None:
             f"It was still being imported when {place(crash.frames[-1])} imported it back.",
             "Move one of the two imports into the function that uses it, or the shared code into a third module",
         )
+    imported = no_import(crash.message)
+    if imported and not (crash.frames or imported.location or "." in module) and distribution_of(crash, module):
+        return crash.says(
+            f"A file of yours named {quoted(module + '.py')} probably hides the library",
+            "Python looks in the script's folder first. Such a file then imports itself, and finds nothing there yet.",
+            "Rename your file. If there is none, paste the whole traceback",
+            general=True,
+        )
     if not crash.in_notebook:
         return None
     return crash.says(

@@ -30,6 +30,7 @@ def explain(case: Case) -> Iterator[Finding]:
         index and (index.homes(word) or index.file(f"{name}/{word}.py") or index.holds(f"{name}/{word}"))
     )
     is_folder = location == "unknown location" or (location.endswith("__init__.py") and not INSTALLED.search(location))
+    is_folder = is_folder or bool(imported and not location and _has_always_had_it(case))
     if is_librarys and is_folder and not re.search(rf"src[/\\]{name}[/\\]", location):
         cause = (
             f"{quoted(word)} belongs to the library, and the `{name}` that Python imported is some other folder. "
@@ -53,6 +54,11 @@ def explain(case: Case) -> Iterator[Finding]:
         )
         title = f"The installed library probably hides the project's `{name}` folder"
         yield Finding(f"same-name:{name}", title, cause, fixes=fixes, general=True)
+
+
+def _has_always_had_it(case: Case) -> bool:
+    api = case.api
+    return bool(api and api.package == "datasets" and api.history.present == api.history.index.everything)
 
 
 def _means_the_projects(case: Case, is_module: bool, location: str) -> bool:

@@ -4,6 +4,8 @@ import difflib
 import re
 from collections.abc import Iterator
 
+from packaging.version import Version
+
 from triage.answer import Finding, Fix, Location
 from triage.explainers.case import Case
 from triage.explainers.versions import wording
@@ -14,6 +16,7 @@ from triage.releases.askers import REMOTE_CODE, likely_asker
 from triage.releases.history import history_of
 from triage.releases.installed import Installed
 from triage.releases.names import public_name
+from triage.releases.versions import parse_version
 from triage.report.parse import python_errors
 
 _MODEL_ENDINGS = ("ForConditionalGeneration", "ForCausalLM", "Model")
@@ -26,6 +29,8 @@ def explain(case: Case) -> Iterator[Finding]:
         cause = f"Every release since then has {wording.subject(api)}."
         fixes = (wording.upgrade_fix(api.package),)
         yield Finding(api.id, title, cause, fixes=fixes, verification=wording.SOURCE_CHECKED, general=True)
+    elif api and (stated := _stated_before_the_index(api, case)):
+        yield _older_than_the_index(api, stated)
     if api is None or api.spans:
         return
     text = f"The index shows {wording.subject(api)} in no release of {api.package} from {' to '.join(api.indexed)}."
@@ -76,6 +81,30 @@ def _predates_the_index(api: Api, case: Case) -> bool:
     is_installed = is_installed or (api.kind == "module" and api.asked_by not in (None, api.package))
     by_itself = api.asked_by == api.package and api.asker is not None and api.word in api.asker.code
     return is_installed and not by_itself and not case.installed.candidates(api.package)
+
+
+def _stated_before_the_index(api: Api, case: Case) -> str | None:
+    """The reporter's version, if it is older than the first indexed release and that release has the name."""
+    stated = parse_version(next(iter(case.installed.candidates(api.package)), None))
+    is_asked = api.asked_by != api.package and (api.kind != "attribute" or not _is_a_value(api))
+    is_older = stated and api.spans and not api.first and Version(stated.base_version) < Version(api.indexed[0])
+    return stated.public if stated and is_older and is_asked else None
+
+
+def _is_a_value(api: Api) -> bool:
+    return any(item.kind != "def" for item in api.history.definitions)
+
+
+def _older_than_the_index(api: Api, stated: str) -> Finding:
+    first, last = api.spans[0]
+    wanted = f"{api.package}>={first}" + (f",<={last}" if last != api.indexed[1] else "")
+    cause = (
+        f"{wording.opening(wording.subject(api))} is in {api.package} {first}, the first release in the index. "
+        f"You state {stated}, whose source was not checked. If that has it, the job ran on another release."
+    )
+    fix = Fix(f"Upgrade {api.package} to {first} or later", requirements=(wanted,))
+    title = f"Your {api.package} is older than {first}"
+    return Finding(api.id, title, cause, fixes=(fix,), verification=wording.SOURCE_CHECKED, general=True)
 
 
 def _before_the_index(api: Api, text: str) -> Finding:

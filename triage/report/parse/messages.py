@@ -54,6 +54,12 @@ _ONE_LINE = AnyOf(
 )
 _PRINTED_VALUE = re.compile(r"(?:\[\]|\{\}|None|True|False|-?[\d.]++)$|tensor\(|torch\.Size\(")
 _REMARK = re.compile(r" (?:I(?:'m|'ve)? [a-z]|Any(?:one| idea| help)|How (?:can|do|to) |Thanks|Expected beha|#{2,4} )")
+_ENDS_WITH_A_NAME = AnyOf(
+    r"^'[\w.]++'(?= (?:when|while|during|after|-) )",
+    r"(?:module named|no attribute|keyword argument|import name '\w++' from) '[\w.]++'"
+    r"(?= (?:when|while|during|after|and|but|using|with|for|on|in|-) )",
+)
+_SPACE = re.compile(" ")
 _NOTE = re.compile(r"(?:while|when|during|in|at|expected|got|caused by|note:|hint:) ")
 _AFTER_A_PASTE = re.compile(rf"{FENCE}$|#{{1,6}} ")
 _RULE = "=" * 20
@@ -68,7 +74,8 @@ def read_message(first: str, lines: list[Line], index: int, *, cautious: bool) -
     `cautious` is for logs in which other processes write between the message's lines with no prefix.
     """
     head = lines[index]
-    if head.flattened and (remark := _REMARK.search(first)):
+    remark = _REMARK.search(first) if head.flattened else None
+    if remark := remark or (remark_after_a_name(first) if head.number == 0 else None):
         return tidy(first[: remark.start()]), index + 1
     first = before_bar(first)
     parts = [first]
@@ -88,6 +95,12 @@ def read_message(first: str, lines: list[Line], index: int, *, cautious: bool) -
         parts += [""] * (position > end) + [line.text]
         end = position + 1
     return tidy("\n".join(parts)), end
+
+
+def remark_after_a_name(text: str) -> re.Match[str] | None:
+    """Where a title or a sentence goes on after one of Python's messages that end with a name."""
+    found = _ENDS_WITH_A_NAME.search(text[: limits.MESSAGE_CHARS])
+    return _SPACE.match(text, found.end()) if found else None
 
 
 def tidy(message: str) -> str:

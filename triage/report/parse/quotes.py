@@ -8,7 +8,7 @@ from triage.report import limits
 from triage.report.clean.finder import Finder
 from triage.report.clean.lines import FENCE, Line
 from triage.report.model import Error
-from triage.report.parse.messages import read_message, tidy
+from triage.report.parse.messages import read_message, remark_after_a_name, tidy
 from triage.report.parse.syntax import ERROR_NAME, is_metric
 from triage.report.parse.wordings import (
     ERROR_WORDS,
@@ -43,11 +43,6 @@ _SHORTEST_SPAN = 15
 _CLOSERS = {"`": "`", '"': '"', "“": "”", "*": "**"}
 _TAGS = re.compile(r"^\s*+(?:#{2,3} ++)?(?:\[[^\]]{1,30}\]:?\s*+)*+")
 _SENTENCE_END = re.compile(r" ?[\u3000-\u30ff\u4e00-\u9fff\uff0c]|(?<=[.'\")]) (?=I |I'|Any |How |What |Why |Thanks)")
-_ENDS_WITH_A_NAME = re.compile(
-    r"^'[\w.]++' (?:when|while|during|after|- )"
-    r"|(?:named|no attribute|keyword argument|import name '\w++' from) '[\w.]++' "
-)
-_AFTER_A_NAME = re.compile(r"(?<=\w') (?=(?:when|while|during|after|and|but|using|with|for|on|in|-) )")
 _MOST_LINES = 2000
 """How many lines are examined at each end of a log that talks of errors throughout."""
 
@@ -148,7 +143,7 @@ def _remark(before: str, rest: str) -> re.Match[str] | None:
     """Where the reporter goes on: after the bracket that they opened, or after one of Python's one-line messages."""
     if re.search(r"\((?:[\w.]++: ?)?$|\([\w.]++$", before) and rest.count(")") > rest.count("("):
         return re.search(r"\)[^)]*+$", rest)
-    return _AFTER_A_NAME.search(rest) if _ENDS_WITH_A_NAME.search(rest) else None
+    return remark_after_a_name(rest)
 
 
 def _unmistakable(lines: list[Line], line: Line) -> str:

@@ -8,6 +8,7 @@ _UNMISTAKABLE = (
     "no module named ",
     " has no attribute ",
     "' is not defined",
+    "\u2019 is not defined",
     "got an unexpected keyword argument",
     "got unexpected keyword",
     "can't get attribute '",
@@ -58,7 +59,7 @@ QUOTE_WORDS = (*_UNMISTAKABLE, *_ANNOUNCEMENTS, *ERROR_WORDS, "invalid:", "notfo
 
 # What stands before an unmistakable wording and belongs to the message: an object, a function, a kernel.
 _SUBJECT = re.compile(
-    r"(?:(?:module |type object |name )?['\"]?[\w.]{1,80}+(?:['\"]? object|['\"]|\(\))? ?(?:takes "
+    r"(?:(?:module |type object |name )?['\"\u2018]?[\w.]{1,80}+(?:['\"\u2019]? object|['\"\u2019]|\(\))? ?(?:takes "
     r"(?:from \d+ to )?\d+|missing \d+)?"
     r"|element \d+ |\S{1,120}\.cuh?:\d{1,6}: .{0,300})$"
 )
@@ -83,6 +84,7 @@ _MACHINE_WORDING = re.compile(
     r"(?i)\b(?:can ?not|can't (?:find|get|load|open|pickle|convert)"
     r"|could not|couldn't|unable to|failed to|must|expected|invalid|unrecognized|unsupported|unknown"
     r"|not (?:found|supported|implemented|available|defined|set|allowed|enough)|no longer|no such|requires"
+    r"|is required|isn't supported"
     r"|attempting to|(?:does|did|do) not|out of (?:memory|range|bounds)|is larger than|mismatch|too (?:many|large)"
     r"|already in use|no kernel image|contains either|should be|is set to|only be|only once|size changed|load failed)\b"
 )
