@@ -51,6 +51,13 @@ def test_a_damaged_index_or_model_is_made_again(team, tmp_path):
         assert path.read_bytes() == whole
 
 
+def test_the_model_is_not_loaded_for_a_name_that_no_example_has(tmp_path):
+    (tmp_path / "log").write_text("AttributeError: 'Reader' object has no attribute 'last_shard'")
+    done = triage("explain", tmp_path / "log", "--no-verify", PYTHONPROFILEIMPORTTIME="1")
+    assert "last_shard" in done.stdout
+    assert "onnxruntime" not in done.stderr
+
+
 def test_the_model_is_not_loaded_when_one_entrys_signs_settle_it():
     done = triage("explain", ROOT / "examples" / "pad-token.log", "--no-verify", PYTHONPROFILEIMPORTTIME="1")
     assert "pad-token-missing" in done.stdout

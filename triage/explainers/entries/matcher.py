@@ -7,7 +7,7 @@ from triage.embedding import Embed, ModelUnavailable, embedder
 from triage.explainers.entries.index import current_index
 from triage.explainers.entries.ranking import rank
 from triage.explainers.entries.retrieve import Dense, Exact, Lexical, nearest_entries
-from triage.explainers.entries.similarity import Thresholds, differs_only_in_numbers, most_similar
+from triage.explainers.entries.similarity import Thresholds, differs_only_in_numbers, has_other_subject, most_similar
 from triage.kb.conditions import Facts, gist, wording
 from triage.kb.evidence import Candidate, has_wording, weigh
 from triage.kb.load import KnowledgeBase
@@ -54,9 +54,11 @@ class Matcher:
         by_words = self.lexical.nearest(wording(failure), _PROPOSALS)
         by_signs = list(self.exact.matching(facts))
         plainly = [weigh(self.kb.entry(name), facts) for name in dict.fromkeys([*by_signs, *by_words])]
-        if sum(item.fits for item in plainly) == 1:  # Similarity only breaks ties, and stands in for a missing sign.
+        fitting, query = sum(item.fits for item in plainly), gist(failure)
+        texts = (text for card, _ in self._indexed.values() for text in card.texts)
+        # Similarity only breaks ties, and stands in for a missing sign.
+        if fitting == 1 or (not fitting and has_other_subject(query, texts)):
             return rank(plainly)
-        query = gist(failure)
         neighbors = self.dense.neighbors(query) if self.dense else []
         similar = nearest_entries(neighbors, _PROPOSALS)
         proposed = dict.fromkeys([*by_signs, *similar, *by_words])

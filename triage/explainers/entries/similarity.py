@@ -1,7 +1,7 @@
 """Recognizing a known error in a wording that no sign lists, by its nearest examples and its frames."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from triage.explainers.entries.retrieve import Neighbor
@@ -34,7 +34,7 @@ def most_similar(
     kind = facts.errors[0][0]
     found: dict[str, tuple[Candidate, bool]] = {}
     for near in neighbors:
-        same_subject = not subject or subject[1] in re.findall(r"\w[\w.]*\w", near.text)
+        same_subject = not subject or _names(near.text, subject[1])
         if not (near.matches and same_subject and _same_type(kind, near.text)) or near.entry in found:
             continue
         entry = kb.entry(near.entry)
@@ -59,6 +59,16 @@ def most_similar(
         if near.similarity > best.similarity + (allowance if own_look_alike else 2 * _MARGIN):
             return None
     return replace(best, points=ENOUGH)
+
+
+def has_other_subject(query: str, texts: Iterable[str]) -> bool:
+    """Whether the error is about a name that no example has, so that none can resemble it."""
+    subject = _SUBJECT.search(query)
+    return subject is not None and not any(subject[1] in text and _names(text, subject[1]) for text in texts)
+
+
+def _names(text: str, name: str) -> bool:
+    return name in re.findall(r"\w[\w.]*\w", text)
 
 
 def differs_only_in_numbers(query: str, neighbors: Sequence[Neighbor]) -> bool:
