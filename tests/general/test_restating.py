@@ -127,3 +127,8 @@ def test_a_part_that_was_never_built_is_no_sign_of_mixed_files(found, place, is_
 def test_an_error_with_no_frame_is_the_authors_only_if_they_show_the_line(found, finding, error, code):
     assert found(f"```\n{error}\n```", "It fails") == []
     assert found(f"```\n{code}\n```\n\n```\n{error}\n```", "It fails") == [finding]
+
+
+def test_a_wrappers_prefix_is_known_from_the_unexpected_keys_alone(found):
+    error = 'Error(s) in loading state_dict for Net:\n\tUnexpected key(s) in state_dict: "_orig_mod.head.weight".'
+    assert found(crash(f"RuntimeError: {error}", "/job/train.py"), "It crashes") == ["checkpoint:prefixed"]

@@ -101,6 +101,8 @@ def test_requests_and_questions_stay_unanswered(found, text):
         ("InferenceClient has no attribute chat_completion", "huggingface_hub.InferenceClient.chat_completion"),
         ("unexpected keyword argument 'sp_size' in ParallelismConfig", "accelerate.ParallelismConfig(sp_size=)"),
         ("notebook_launcher: got unexpected keyword rdzv_id", "accelerate.notebook_launcher(rdzv_id=)"),
+        ("torch 1.11.0: Adam.__init__() got an unexpected keyword argument 'fused'", "torch.optim.Adam(fused=)"),
+        ("ModelConfig: got unexpected keyword bnb_4bit_quant_storage", "trl.ModelConfig(bnb_4bit_quant_storage=)"),
         ("SFTrainer: got unexpected keyword model_init_kwargs", "trl.SFTTrainer(model_init_kwargs=)"),
         (
             "TypeError: __init__() got an unexpected keyword argument 'bnb_4bit_quant_storage'",
@@ -164,6 +166,7 @@ def test_the_reporters_words_are_not_part_of_the_message(title, message):
         ("# cannot import name 'Qwen2_5OmniModel' from 'transformers'", "api:transformers.Qwen2_5OmniModel"),
         ("# cannot import name 'ZorbModel' from 'transformers'", None),
         ("# cannot import name 'DDPMScheduler' from 'diffusers'", "api:diffusers.DDPMScheduler"),
+        ("# cannot import name 'AdamW' from 'transformers' (unknown location)\n\ntransformers==4.5.0", None),
         ("# module 'timm' has no attribute 'list_pretrained'\n\ntimm==0.4.12", "api:timm.list_pretrained"),
         (traceback("ModuleNotFoundError: No module named 'old.cli'", "/env/bin/tune"), "command:left-behind"),
         (traceback("ModuleNotFoundError: No module named 'peft'", "/job/bin/tune", line=30), "module:not-installed"),

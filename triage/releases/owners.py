@@ -77,7 +77,8 @@ class Owners:
         is_long = bool(_LONG_MEMBER.search(member))
         own_words = len(_WORD.findall(symbol))
         words = own_words + len(_WORD.findall(member))
-        if not (is_long or (member and own_words > 1 and not member.startswith(".forward"))):
+        is_specific = own_words > 1 or (symbol[:1].isupper() and member.startswith("("))
+        if not (is_long or (member and is_specific and not member.startswith(".forward"))):
             return []
         # Most crashes in the user's own lines are about their own classes, and are not worth opening every index for.
         is_own = bool(self.error.frames) and all(frame.is_own for frame in self.error.frames)

@@ -87,6 +87,7 @@ def _stated_before_the_index(api: Api, case: Case) -> str | None:
     """The reporter's version, if it is older than the first indexed release and that release has the name."""
     stated = parse_version(next(iter(case.installed.candidates(api.package)), None))
     is_asked = api.asked_by != api.package and (api.kind != "attribute" or not _is_a_value(api))
+    is_asked = is_asked and not re.search("unknown location|partially initialized", case.failure.message)
     is_older = stated and api.spans and not api.first and Version(stated.base_version) < Version(api.indexed[0])
     return stated.public if stated and is_older and is_asked else None
 

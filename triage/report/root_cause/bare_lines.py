@@ -122,7 +122,8 @@ def retold_readings(report: Report) -> Iterator[Report]:
     if (failure and failure.frames and failure.message) or _is_a_request(report):
         return
     lines = [failure.message] if failure else []
-    lines += [report.title] if report.title and not _WARNING.search(report.title) else []
+    if report.title and not _WARNING.search(report.title):  # It may say more than the part that was read from it.
+        lines = [report.title] if failure and failure.message in report.title else [*lines, report.title]
     unpunctuated = _without_a_colon(report.title) if failure and failure.type in report.title else None
     for error in dict.fromkeys(filter(None, [*map(retold, lines), unpunctuated])):
         if not failure:
