@@ -69,6 +69,12 @@ def test_a_known_error_gets_one_answer_in_every_form(found, form, kind, message)
     assert found(FORMS[form].format(type=kind, message=message)) == expected
 
 
+def test_code_spans_inside_a_message_do_not_cut_it(found):
+    message = "Using `load_in_8bit=True` requires Accelerate: `pip install accelerate` and the latest version of "
+    message += "bitsandbytes `pip install bitsandbytes`"
+    assert found(WITHOUT["untyped title"].format(message=message)) == ["bitsandbytes-hidden-without-gpu"]
+
+
 def test_a_warning_counts_only_if_the_reporter_calls_it_the_error(found):
     block = f"```\nWARNING: {OPERATOR}\n```"
     assert found(f"# No training\n\nIt stops with this error:\n{block}") == found(f"RuntimeError: {OPERATOR}")
