@@ -7,11 +7,13 @@ from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
 
 _LOADERS = "peft.PeftModel*.from_pretrained|peft.AutoPeft*.from_pretrained"
+_WRAPPERS = "peft.get_peft_model|peft.PeftModel*.from_pretrained"
+_FROZEN = ("nothing-trainable", "adapter-frozen")
 _NO_GRADIENT = "does not require grad|empty parameter list|No inf checks were recorded"
 
 
 def frozen_adapter(scene: Scene) -> Iterator[Remedy]:
-    if not (scene.says(_NO_GRADIENT) or scene.warns("nothing-trainable") is not None):
+    if not (scene.says(_NO_GRADIENT) or any(scene.warns(name) is not None for name in _FROZEN)):
         return
     title = "The adapter is frozen"
     slots = (site.slot("inference_mode") for site in scene.calls("peft.*Config"))
@@ -21,6 +23,13 @@ def frozen_adapter(scene: Scene) -> Iterator[Remedy]:
         cause = "peft loads an adapter for inference unless it is told otherwise."
         edits = site.with_keyword("is_trainable", "True")
         yield Remedy("fix:frozen-adapter", title, cause, "Load it as trainable", edits)
+    for late in scene.calls("peft.prepare_model_for_kbit_training"):
+        for wrap in (site for site in late.calls("peft.get_peft_model") if site.precedes(late)):
+            base, given = wrap.argument("model", 0), late.argument("model", 0)
+            if base and given and given.code == wrap.target and late.target in ("", wrap.target):
+                cause = "`prepare_model_for_kbit_training` freezes every parameter, the adapter's too."
+                edits = [*base.replaced(late.code.replace(f"({given.code}", f"({base.code}", 1)), *late.deleted()]
+                yield Remedy("adapter-frozen", title, cause, "Prepare the model before the adapter is added", edits)
 
 
 def unwrapped_model(scene: Scene) -> Iterator[Remedy]:
@@ -29,7 +38,7 @@ def unwrapped_model(scene: Scene) -> Iterator[Remedy]:
     if not call:
         return
     name, title = call.receiver.code, "The method is called on the model inside peft's wrapper"
-    for site in scene.calls("peft.get_peft_model|peft.PeftModel*.from_pretrained"):
+    for site in scene.calls(_WRAPPERS):
         given = site.argument("model", 0)
         if given and given.code == name and site.precedes(call):
             is_dropped = isinstance(site.statement.node, ast.Expr)
@@ -112,4 +121,24 @@ def _size(scene: Scene, call: Site, number: str) -> str:
     return next((given for given in resizes if given == f"len({tokenizer})"), number)
 
 
-FOR_FAILURE = (frozen_adapter, unwrapped_model, total_steps, grown_vocabulary, saved_head, no_base)
+def early_optimizer(scene: Scene) -> Iterator[Remedy]:
+    if scene.failure or scene.warns("optimizer-lacks-parameters") is None:
+        return
+    for made in (site for site in scene.calls("torch.optim.*") if site.target and ".parameters()" in site.code):
+        block = made.module.block(made.statement.node)
+        wraps = [site for site in made.calls(_WRAPPERS) if made.precedes(site) and site.statement.node in block]
+        if not wraps or f"{wraps[-1].target}.parameters()" not in made.code:
+            continue
+        between = (made.at(node) for node in block[block.index(made.statement.node) :])
+        moved, names = [], {made.target}
+        for site in (site for site in between if site.precedes(wraps[-1].statement)):
+            if names & {name.code for name in site.within(ast.Name, ast.Attribute)}:  # Its scheduler goes with it.
+                moved.append(site)
+                names |= {call.target for call in site.within(ast.Call)}
+        lines = "\n".join(site.code for site in moved)
+        edits = [*(edit for site in moved for edit in site.deleted()), *wraps[-1].after(lines)]
+        title, cause = "The optimizer is made before the adapter", "It has only the parameters that existed then."
+        yield Remedy("optimizer-lacks-parameters", title, cause, "Make it after the adapter is added", edits)
+
+
+FOR_FAILURE = (frozen_adapter, unwrapped_model, total_steps, grown_vocabulary, saved_head, no_base, early_optimizer)

@@ -4,10 +4,13 @@ import ast
 import re
 from collections.abc import Iterator
 
+from triage.fix.repairs.origins import source
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
 from triage.releases.migrations.expressions import GENERATION_DEFAULTS
 
+_GENERATING = ("generate", "GenerationConfig", "pipeline")
+_GREEDY = ("Temperature 0 does not mean greedy decoding", "Ask for that with `do_sample`")
 _TOKENS = ("decoder_start_token_id", "bos_token_id", "eos_token_id", "pad_token_id")
 
 
@@ -86,5 +89,28 @@ def old_past(scene: Scene) -> Iterator[Remedy]:
     )
 
 
-FOR_FAILURE = (start_token, updated_config, generation_mixin, tuple_cache, old_past)
+def temperature(scene: Scene) -> Iterator[Remedy]:
+    """In any call that passes it on: `generate`, a pipeline or a `GenerationConfig`."""
+    found = scene.says(r"`temperature` \(=([\d.]+)\) has to be a strictly positive float")
+    if not found:
+        return
+    value, edits = float(found[1]), []
+    for call in scene.nodes(ast.Call):
+        slot, given, sampling = call.slot("temperature"), call.argument("temperature"), call.slot("do_sample")
+        if not slot or (source(scene, given).constant if given else slot.value) != value:
+            continue
+        if value:
+            edits += slot.set_to(f"float({given.code})" if given and given.constant is None else str(value)) or []
+        elif given and given.constant is None:  # It stays a setting that can be raised.
+            edits += call.with_keyword("do_sample", f"{given.operand} > 0") if call.callee in _GENERATING else []
+        elif sampling:
+            edits += [*(sampling.set_to("False") or ()), slot.removed()]
+        elif call.callee in _GENERATING or call.slot("max_new_tokens"):
+            edits += [slot.renamed("do_sample"), *(slot.set_to("False") or ())]
+    title, action = ("The temperature is an integer", "Make it a float") if value else _GREEDY
+    cause = "Sampling divides the scores by it, and takes only a float above 0."
+    yield Remedy("temperature-zero-sampling", title, cause, action, list(dict.fromkeys(edits)))
+
+
+FOR_FAILURE = (start_token, updated_config, generation_mixin, tuple_cache, old_past, temperature)
 FORESEEN = (old_past,)

@@ -25,6 +25,7 @@ _OWNERS = {
     "DataCollatorForLanguageModeling": r"^DataCollator",
     "PreTrainedModel": r"Model$|[a-zA-Z0-9]For[A-Z]|Stack$",
 }
+_OF_TRL = r"^(Model|SFT|Reward|[A-Z]{2,3}O|GKD)Config$"
 # Errors that name neither the class nor the member.
 _UNNAMED = {
     r"(?m)^AttributeError: *$": ("BatchEncoding", "words"),
@@ -48,7 +49,7 @@ def removed_member(scene: Scene) -> Iterator[Remedy]:
         edits = list(options[first])
         for later in options[first + 1 :]:  # Each use gets the first pattern that fits it.
             edits += [edit for edit in later if not any(edit == other or edit.clashes(other) for other in edits)]
-        title, cause = f"`{kind}` has no `{name}`", "An earlier release of transformers had it."
+        title, cause = f"`{kind}` has no `{name}`", "An earlier release had it."
         yield Remedy(row.entry or "fix:removed-attribute", title, cause, row.advice, edits, row.lost)
 
 
@@ -72,6 +73,9 @@ def _is_same(site: Site, failing: list[Site], scene: Scene) -> bool:
 def _row(scene: Scene, kind: str, name: str) -> Migration | None:
     is_own = any(getattr(site.node, "name", "") == kind for site in scene.nodes(ast.ClassDef))
     kinds = [base.rpartition(".")[2] for base in library_bases(scene, kind)] if is_own else [kind]
+    of_trl = (for_keyword([f"trl.{item}"], name) for item in kinds if re.search(_OF_TRL, item))
+    if row := next((row for row in of_trl if row and row.is_plain_rename), None):
+        return row
     owner = next((owner for owner, names in _OWNERS.items() if any(re.search(names, item) for item in kinds)), "")
     option = for_keyword([f"transformers.{owner}"], name) if owner == "TrainingArguments" else None
     return for_name(f"transformers.{owner}.{name}") or (option if option and option.is_plain_rename else None)

@@ -1,12 +1,16 @@
 """Preference data in a form that trl's trainers once took."""
 
+import re
 from collections.abc import Iterator
 
 from packaging.version import Version
 
+from triage.fix.repairs.origins import source
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.trl_data import class_of, on_given
 
+_PAIRED = ("DPO", "KTO", "ORPO", "CPO", "Reward")
+_ONLY_PAD = r"(DPO)?DataCollatorWithPadding|DataCollatorFor(LanguageModeling|Seq2Seq)|default_data_collator"
 _WITHOUT_PADDING = """def without_padding(row):
     return {
         f"{side}_ids": [int(id_) for id_, kept in zip(row[f"input_ids_{side}"], row[f"attention_mask_{side}"]) if kept]
@@ -56,5 +60,33 @@ def mixed_forms(scene: Scene) -> Iterator[Remedy]:
         )
 
 
-FOR_FAILURE = (_at_crash, mixed_forms)
+def positional_beta(scene: Scene) -> Iterator[Remedy]:
+    """Up to trl 0.11 the loss's options came before `args`. With their names, `check` moves them into the config."""
+    trainer = scene.trainer
+    if not (trainer and class_of(trainer) == "DPOTrainer" and trainer.statement in scene.stack):
+        return
+    given = trainer.positionals[2:]
+    if not given or not (isinstance(source(scene, given[0]).constant, int | float) or "beta" in given[0].name.lower()):
+        return
+    names, rest = ["beta"], iter(("args", "data_collator"))
+    for site in given[1:]:
+        value = source(scene, site).constant
+        names.append(
+            {str: "loss_type", float: "label_smoothing", int: "label_smoothing"}.get(type(value)) or next(rest)
+        )
+    edits = [edit for name, site in zip(names, given, strict=True) for edit in site.replaced(f"{name}={site.code}")]
+    title, cause = "`beta` is passed by position", "The third argument of `DPOTrainer` is now its config."
+    yield Remedy("sft-args-moved", title, cause, "Pass it by name", edits)
+
+
+def other_collator(scene: Scene) -> Iterator[Remedy]:
+    trainer = scene.trainer if scene.passes_through("train") and scene.says("KeyError|ValueError") else None
+    given = trainer.argument("data_collator") if trainer and class_of(trainer).startswith(_PAIRED) else None
+    if given and re.fullmatch(_ONLY_PAD, given.origin().callee or given.name):
+        title = "The collator does not make the batches that this trainer reads"
+        cause = "The trainer's own collator pads both answers, and marks where each one starts."
+        yield Remedy("fix:preference-collator", title, cause, "Let the trainer pad", given.replaced("None"))
+
+
+FOR_FAILURE = (_at_crash, mixed_forms, positional_beta, other_collator)
 FORESEEN = (tokenized_pairs,)

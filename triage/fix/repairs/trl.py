@@ -122,9 +122,10 @@ def moved_option(scene: Scene) -> Iterator[Remedy]:
     found = scene.says(r"'(?:Model|Script)\w+' object has no attribute '(trust_remote_code|\w+_use_reentrant)'")
     if not (found and given and (failing := scene.failing_expression)):
         return
-    holder = next((site.code for site in given.within(ast.Name) if scene.value(site.code)), "")
+    names = (site.code for site in given.within(ast.Name))
+    holder = next((name for name in names if failing.module.reaching(name, failing.node)), "")
     code = f"getattr({holder}, {given.literal(found[1])}, False)" if found[1] == "trust_remote_code" else "False"
-    same = (site for site in scene.nodes(ast.Attribute) if site.code == failing.code and holder)
+    same = (site for site in scene.nodes(ast.Attribute) if site.code == failing.code and (holder or code == "False"))
     yield Remedy(
         "fix:removed-attribute",
         f"`{failing.code}` has been removed",

@@ -41,6 +41,12 @@ ROWS = [
     renamed("trl.SFTConfig", "use_liger", "use_liger_kernel"),
     renamed("trl.*Config", "use_liger_loss", "use_liger_kernel"),
     renamed("trl.ModelConfig", "torch_dtype", "dtype"),
+    *unless_default(
+        "trl.ScriptArguments",
+        "gradient_checkpointing_use_reentrant",
+        "False",
+        "Give `use_reentrant` in the config's `gradient_checkpointing_kwargs`.",
+    ),
     renamed(_ONLINE, "vllm_guided_decoding_regex", "vllm_structured_outputs_regex"),
     renamed(_ONLINE, "wandb_log_unique_prompts", "log_unique_prompts"),
     renamed("trl.GRPOConfig", "vllm_max_model_len", "vllm_max_model_length"),

@@ -1,0 +1,80 @@
+"""Instruction tuning, adapters and preference training. Each script asserts that its meaning has survived."""
+
+import pytest
+
+from tests.fix.projects import added, repaired
+from tests.fix.test_repairs import START
+from tests.fix.test_stack_repairs import LANGUAGE_MODEL
+
+pytestmark = pytest.mark.usefixtures("preloaded")
+
+CASES = {
+    "fields of parsed options, and beta by position": (
+        """
+from trl import DPOConfig, DPOTrainer, ModelConfig, ScriptArguments, TrlParser
+def main(script, model):
+    assert model.torch_dtype == "float32" and not script.gradient_checkpointing_use_reentrant
+    data = Dataset.from_dict({"prompt": texts, "chosen": [" dog"] * 12, "rejected": [" cat"] * 12})
+    args, collator = DPOConfig(**QUICK, bf16=False), transformers.DataCollatorWithPadding(tok)
+    trainer = DPOTrainer(lm, lm2, 0.3, args=args, train_dataset=data, processing_class=tok, data_collator=collator)
+    trainer.train()
+    assert trainer.args.beta == 0.3
+lm2 = AutoModelForCausalLM.from_pretrained("models/gpt2")
+main(*TrlParser([ScriptArguments, ModelConfig]).parse_args_and_config(["--dtype", "float32"]))
+""",
+        "model.dtype",
+        "data_collator=None",
+    ),
+    "options of adapters and of generation": (
+        """
+from peft import IA3Config, LoraConfig, PrefixTuningConfig, get_peft_model
+load = lambda: AutoModelForCausalLM.from_pretrained("models/gpt2", dtype="fp32")
+assert "c_fc" in IA3Config(target_modules=["c_attn"], feedforward_modules=["c_fc"]).target_modules
+get_peft_model(load(), LoraConfig(bias=None))
+lm.generate(torch.tensor([[4]]), do_sample=True, temperature=0.0, max_new_tokens=1)
+lm.gradient_checkpointing_enable()
+get_peft_model(lm, PrefixTuningConfig(task_type="CAUSAL_LM", num_virtual_tokens=2))
+""",
+        'dtype="float32"',
+        'bias="none"',
+        "do_sample=False, max_new_tokens=1",
+    ),
+    "conversations": (
+        """
+from trl import SFTConfig, SFTTrainer
+tok.chat_template = "{% for turn in messages %}{{ turn.role[:0] + turn.content }} {% endfor %}"
+shared = [{"from": "human", "value": "the cat"}, {"from": "gpt", "value": "sat"}]
+assert tok.apply_chat_template(shared, tokenize=False) == "the cat sat "
+chat = [{"role": "user", "content": "the cat"}, {"role": "assistant", "content": "dog"}] * 2
+args = SFTConfig(**QUICK, bf16=False, assistant_only_loss=True, eos_token="<|eot_id|>")
+trainer = SFTTrainer(lm, args, train_dataset=Dataset.from_dict({"messages": [chat]}), processing_class=tok)
+labels = next(iter(trainer.get_train_dataloader()))["labels"]
+assert tok.decode(labels[labels >= 0]).split() == ["dog", "dog"]
+""",
+        ".map(by_answer, batched=True",
+    ),
+    "an adapter that is frozen, and that the optimizer lacks": (
+        """
+from peft import LoraConfig, get_peft_model, prepare_model_for_kbit_training
+optimizer = torch.optim.AdamW(lm.parameters(), lr=0.01)
+schedule = torch.optim.lr_scheduler.StepLR(optimizer, 5)
+lm = get_peft_model(lm, LoraConfig(task_type="CAUSAL_LM"))
+lm = prepare_model_for_kbit_training(lm)
+lm.train()
+for _ in range(6):
+    lm(torch.tensor([[4, 5]]), labels=torch.tensor([[4, 5]])).loss.backward()
+    optimizer.step()
+    schedule.step()
+assert schedule.optimizer is optimizer
+""",
+        "get_peft_model(prepare_model_for_kbit_training(lm), ",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_repair_keeps_the_meaning(project, case):
+    script, *wanted = CASES[case]
+    result = repaired(project, START + LANGUAGE_MODEL + script)
+    assert result.outcome == "fixed", (result.left, result.diff)
+    assert [text for text in wanted if text not in "\n".join(added(result))] == [], result.diff
