@@ -60,7 +60,7 @@ def test_the_answer_uses_the_real_values_and_they_stay_text(outputs):
 
 
 def test_a_healthy_cell_is_left_alone(outputs):
-    assert [output.text for output in outputs["healthy"]] == ["2\n"]
+    assert "".join(output.text for output in outputs["healthy"]) == "2\n"
 
 
 def test_training_that_fails_silently_is_warned_of(outputs):
