@@ -188,3 +188,27 @@ def test_missing_names_that_no_history_decides(found, text, expected):
 def test_a_release_that_pip_cannot_find_is_not_advised(found, listed, expected):
     error = f"ERROR: Could not find a version that satisfies the requirement peft>=0.9.0 (from versions: {listed})"
     assert found(f"# Error on install\n\n```\n{error}\n```") == expected
+
+
+def test_an_error_that_the_reporter_got_past_is_not_answered(found):
+    told = f'# Slow training\n\nFirst I had the error "{OPERATOR}"'
+    assert found(f"{told}, and nothing helps.")
+    assert not found(f"{told}, and I fixed it by reinstalling. Why is each step slow?")
+    assert not found(f"# 训练很慢\n\n报错{OPERATOR}\uff0c重装后顺利跑起来了\uff0c但是很慢")
+
+
+def test_no_pin_for_a_name_that_a_framework_s_own_command_misses(found):
+    error = "# It fails\n\nImportError: cannot import name 'get_vllm_engine' from 'swift.llm'\n\n"
+    command, missing = "swift infer --model_type zork", ["api:swift.llm.get_vllm_engine"]
+    assert not found(error + command)
+    assert found(error) == missing
+    assert found(f"{error}{command} --custom_register_path mine.py") == missing
+    assert found(f"{error}After `{command}` I run\n\nfrom swift.llm import get_vllm_engine") == missing
+
+
+@pytest.mark.parametrize(("path", "is_its_own"), [("/job/axolotl/scripts/go.py", True), ("/job/scripts/go.py", False)])
+def test_a_checkout_s_script_needs_the_checkout_s_package(pipeline, path, is_its_own):
+    error = "ModuleNotFoundError: No module named 'axolotl.utils.zork'"
+    text = "# It fails\n\n" + traceback(error, path, "from axolotl.utils.zork import run")
+    [match] = pipeline.diagnose(read_text(text), "issue").matches
+    assert ("pip install -e ." in (match.fixes[0].steps or "")) == is_its_own

@@ -46,6 +46,8 @@ def test_an_undefined_name_that_the_reporter_does_not_use(is_blamed):
     error = "NameError: name 'zork_indices' is not defined"
     assert is_blamed(error)
     assert is_blamed(error, TRAINING)
+    assert is_blamed(error, prose="With unsloth and:\n- zork_indices: 1.2.0")
+    assert not is_blamed(error, prose="With unsloth:\n```\nzork_indices = 0.5\n```")
     assert not is_blamed(error, prose="I load unsloth/zork-7b with transformers.")
     assert not is_blamed(error, prose="With unsloth:\n```\nprint(zork_indices)\n```")
     assert not is_blamed(error, ("/home/a/train.py", "<module>", "print("))

@@ -7,6 +7,7 @@ from triage.report import read_text
     ("text", "stated"),
     [
         ("- `transformers` version: 4.45.0.dev0", {"transformers": "4.45.0.dev0"}),
+        ('peft = { version = "==0.13.2", extras = [] }\ntrl = { version = ">=0.9.6" }', {"peft": "0.13.2"}),
         ("- PyTorch version (GPU?): 2.3.1+cu121 (True)\n- Python version: 3.10.4", {"torch": "2.3.1+cu121"}),
         (
             "- Huggingface_hub version: 0.23.0\n- Tensorflow version (GPU?): not installed",

@@ -20,6 +20,12 @@ _FRAMEWORKS = {
     "axolotl": "axolotl",
     "verl": r"\bverl\b",
 }
+_COMMANDS = {
+    "llamafactory": r"llamafactory-cli (?:train|chat|api|export|eval|webui)\b",
+    "ms-swift": r"\bswift (?:sft|pt|rlhf|infer|deploy|export|eval) [\s\\]{0,40}--",
+    "axolotl": r"\baxolotl (?:train|preprocess|inference|merge-lora) \S{1,200}\.ya?ml",
+}
+_PLUGIN = re.compile(r"plugins|custom_register_path|\bpython3? \S{1,200}\.py\b")
 _RELAY = re.compile(r"wrap|decorat|getattr|^(?:_?inner(?:_f|_fn)?|_call_impl|new_forward)$")
 _FROM_IMPORT = re.compile(r"from (?P<module>\w[\w.]*) import \(?(?P<names>[\w ,]*)")
 _MOST_COMPANIONS = 12
@@ -116,11 +122,21 @@ def likely_asker(text: str, history: History) -> str | None:
     """For an inner name and no frames: the one framework that the report names, unless the reporter imports it."""
     if history.kind not in ("name", "module") or history.name.count(".") < 2:
         return None
-    word = re.escape(history.name.rpartition(".")[2])
-    if re.search(rf"(?:^|[\s;>])(?:from|import) [\w., (]{{0,200}}?\b{word}\b", text):
+    if _is_imported(text, history):
         return None
     frameworks = [package for package, pattern in _FRAMEWORKS.items() if re.search(pattern, text, re.IGNORECASE)]
     return frameworks[0] if len(frameworks) == 1 and frameworks[0] != history.index.package else None
+
+
+def only_its_command_ran(text: str, history: History) -> bool:
+    """The report runs the command of the package that lacks the name, and shows no other code that could ask."""
+    command = _COMMANDS.get(history.index.package)
+    return bool(command and re.search(command, text) and not _PLUGIN.search(text) and not _is_imported(text, history))
+
+
+def _is_imported(text: str, history: History) -> bool:
+    word = re.escape(history.name.rpartition(".")[2])
+    return bool(re.search(rf"(?:^|[\s;>])(?:from|import) [\w., (]{{0,200}}?\b{word}\b", text))
 
 
 def _imports(file: SourceFile) -> Iterator[tuple[str, list[str], int]]:

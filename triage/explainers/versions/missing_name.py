@@ -9,7 +9,7 @@ from triage.explainers.case import Case
 from triage.explainers.versions import wording
 from triage.quoting import one_of
 from triage.releases.api import Api
-from triage.releases.askers import REMOTE_CODE, earlier_asker, importing, likely_asker
+from triage.releases.askers import REMOTE_CODE, earlier_asker, importing, likely_asker, only_its_command_ran
 from triage.releases.installed import Installed
 from triage.releases.resolve import module_of, resolve
 from triage.verify.api_repro import arms_of, verification_of
@@ -30,6 +30,8 @@ def explain(case: Case) -> Iterator[Finding]:
 
 def _asks_itself(api: Api, case: Case) -> bool:
     """A release has the names that it uses as it is imported. If not, its files are mixed, and no pin is to blame."""
+    if not case.failure.frames and api.kind == "name":
+        return only_its_command_ran(case.report.text, api.history)
     frames = [frame for frame in case.failure.frames if frame.function != "__getattr__"]
     is_importing = bool(frames) and frames[-1].package == api.package and f".{api.word}" in frames[-1].code
     return is_importing and case.failure.message.startswith(f"module '{api.package}' has no attribute")

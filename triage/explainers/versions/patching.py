@@ -34,7 +34,9 @@ _OWN_CHECK = re.compile(
     r"|^Model merge failed with error: (?!.*(?:space|memory|denied))"
 )
 _IMPORTING = re.compile(r"^-+> *\d+ +(?:from|import) unsloth", re.MULTILINE)
-_UNSUPPORTED = re.compile(r"Unsloth: \S++ (?:is )?not supported yet|not supported in your current Unsloth")
+_UNSUPPORTED = re.compile(
+    r"Unsloth: \S++ (?:is )?not (?:supported yet|yet implemented)|not supported in your current Unsloth"
+)
 _WHY = (
     "unsloth and unsloth-zoo edit the source of transformers and trl as they load, so a release works only with the "
     "releases of the others from its own time."

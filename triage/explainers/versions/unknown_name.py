@@ -109,6 +109,11 @@ def _older_than_the_index(api: Api, stated: str) -> Finding:
 
 
 def _before_the_index(api: Api, text: str) -> Finding:
+    if api.asker and re.search(rf"(?i)/{re.escape(api.package)}(?:-main)?/(?:scripts|examples)/", api.asker.path):
+        cause = f"{text} The script is part of a checkout of {api.package}, and needs the package of the same commit."
+        fix = Fix("Update the checkout, and install the package from it", steps="git pull\npip install -e .")
+        title = f"This script and the {api.package} that it imports do not belong together"
+        return Finding(api.id, title, cause, fixes=(fix,), verification=wording.SOURCE_CHECKED, general=True)
     cause = f"{text} So the code was written for a release before {api.indexed[0]}, or for a fork."
     fix = Fix(f"Install the {api.package} that the project's requirements name, or one from when its code was written")
     title = f"The code was written for another {api.package}"

@@ -32,6 +32,8 @@ _NOTEBOOK_NAME = re.compile(
     r"|is_bf\w+_supported|SamplingParams|\w*Collator\w*|standardize_\w+|train_on_\w+|formatting_\w+|PatchFastRL",
     re.IGNORECASE,
 )
+# What follows a name in the error itself, or in a list of versions.
+_NOT_A_USE = r"[\"'`\u2019]? (?:is not|referenced|where it)|(?:==|:? {1,80})\d++\.\d"
 _LOADING = re.compile(r"\bFast\w{0,12}Model\.(?:from_pretrained|get_peft_model|for_inference|for_training)\(")
 _ENTERING = re.compile(rf"{_LOADING.pattern}|Trainer\(|\.train\(|\.generate\(|\.(?:save_pretrained|push_to_hub)_\w+\(")
 _PLAIN_VALUES = ("NoneType", "str", "list", "dict", "tuple", "int", "float", "bool", "function")
@@ -82,7 +84,7 @@ def unseen_line(case: Case) -> str:
     if not undefined or not is_in_use(case) or (last and not (last.is_own and _ENTERING.search(last.code))):
         return ""
     name = undefined.name
-    uses = len(re.findall(rf"\b{re.escape(name)}\b(?![\"'`\u2019]? (?:is not|referenced|where it))", text))
+    uses = re.search(rf"\b{re.escape(name)}\b(?!{_NOT_A_USE})", text)
     if _NOTEBOOK_NAME.fullmatch(name) or uses or not (last or case.report.title):
         return ""
     return f"Your code does not use {quoted(name)}. The line that does is one that unsloth ships or generates."

@@ -13,6 +13,7 @@ from triage.report.parse.syntax import ERROR_NAME, is_metric
 from triage.report.parse.wordings import (
     ERROR_WORDS,
     FEATURE_REQUEST_WORDS,
+    OVERCOME,
     QUOTE_WORDS,
     sounds_like_a_machine,
     unmistakable_start,
@@ -72,6 +73,8 @@ def _quote(lines: list[Line], line: Line, *, reported: bool) -> Quote | None:
     if "command error: '" in line.text and (caught := _CAUGHT.search(line.text[: limits.MESSAGE_CHARS])):
         return Quote(line, Error("", caught[1]))
     if _WARNING.search(line.text) or line.prefix.level.startswith(("WARN", "INFO", "DEBUG")):
+        return None
+    if OVERCOME.search(line.text):
         return None
     before = lines[line.number - 1].text if line.number else ""
     if before.endswith(":") and "Warning: " in before:  # The rest of that warning.

@@ -33,6 +33,7 @@ _LABELLED = re.compile(
     rf"[`*]{{0,2}}\s{{0,40}}[:=\uff1a][\s`*'\"]{{0,40}}v?{_VERSION}"
 )
 _PINNED = re.compile(rf"(?<![\w.-]){_NAME}(?:\[[\w,]{{1,40}}\])? ?== ?{_VERSION}")
+_PINNED_IN_A_TABLE = re.compile(rf"^\s{{0,8}}{_NAME} ?= ?\{{ ?version ?= ?[\"']==?{_VERSION}")
 _PAIR = re.compile(rf"(?<![\w./-]){_NAME} {{1,80}}+(?=\d{{1,4}}\.\d{{1,4}}\.\d{{1,4}}(?!\.\d)){_VERSION}(?= |$)")
 _ANY_VERSION = re.compile(rf"(?:(?<![\d.])|(?<=[a-z]\.)){_VERSION}", re.ASCII)
 # What may stand between a library's name and its version in a sentence, in English and in Chinese.
@@ -131,6 +132,7 @@ def _written(text: str) -> Iterator[tuple[int, str, str]]:
         yield from pairs  # A listing that lost its newlines.
     if "ersion" in text:
         yield from _all(_LABEL, _LABELLED, text)
+        yield from _all(_PIN, _PINNED_IN_A_TABLE, text)
     if "==" in text:
         pins = [found for found in _all(_PIN, _PINNED, text) if found[2].count(".") > 1 or _is_known(found[1])]
         if " if " in text and " else " in text and len({name for _, name, _ in pins}) < len(pins):

@@ -2,6 +2,11 @@
 
 import re
 
+# The sentence goes on to say that the reporter got past the error, so the report is about something else.
+OVERCOME = re.compile(
+    r"\bI (?:have |already )?(?:fixed|solved|resolved|got (?:past|around)) (?:it|this|that)\b"
+    r"|(?<![没未不法能])(?:顺利|成功)(?:跑起来|解决)了"
+)
 # Only an exception says these.
 _UNMISTAKABLE = (
     "cannot import name ",

@@ -9,7 +9,7 @@ from triage.report.model import Error, Failure, Report
 from triage.report.parse.forms import is_request_title
 from triage.report.parse.retold import retold
 from triage.report.parse.syntax import ERROR_NAME
-from triage.report.parse.wordings import ERROR_WORDS, FEATURE_REQUEST_WORDS
+from triage.report.parse.wordings import ERROR_WORDS, FEATURE_REQUEST_WORDS, OVERCOME
 
 _LONGEST_REPORT = 20_000
 _LONGEST_LINE = 2000
@@ -81,7 +81,7 @@ def _candidates(report: Report) -> list[str]:
     return [
         line
         for line in (*titles, *lines)
-        if not _NOT_RAISED.search(line) and (counts_warnings or not _WARNING.search(line))
+        if not (_NOT_RAISED.search(line) or OVERCOME.search(line)) and (counts_warnings or not _WARNING.search(line))
     ]
 
 
