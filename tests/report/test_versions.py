@@ -7,6 +7,8 @@ from triage.report import read_text
     ("text", "stated"),
     [
         ("- `transformers` version: 4.45.0.dev0", {"transformers": "4.45.0.dev0"}),
+        ("环境里trl的版本确实是0.9.6", {"trl": "0.9.6"}),
+        ("accelerate也是0.34.2", {"accelerate": "0.34.2"}),
         ('peft = { version = "==0.13.2", extras = [] }\ntrl = { version = ">=0.9.6" }', {"peft": "0.13.2"}),
         ("- PyTorch version (GPU?): 2.3.1+cu121 (True)\n- Python version: 3.10.4", {"torch": "2.3.1+cu121"}),
         (

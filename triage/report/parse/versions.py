@@ -40,7 +40,7 @@ _ANY_VERSION = re.compile(rf"(?:(?<![\d.])|(?<=[a-z]\.)){_VERSION}", re.ASCII)
 _FILLERS = (
     r"[\s`*'\":=(,@\uff1a\uff08-]|v(?=$)|from [\d.]{3,12} (?=to)",
     r"\b(?:versions?|ver|is|was|at|to|of|library|package|api server|installed|currently)\b",
-    r"的|版本|是|为|用|[换升降更][到级新成至]{1,2}了?",
+    r"的|版本|确实|[就也都]是|是|为|用|[换升降更][到级新成至]{1,2}了?",
 )
 _NAME_BEFORE = re.compile(
     r"(?<![a-z0-9_/])(?<![ -~]-)(?<!^-)(?P<name>(?:(?:huggingface|flash|pytorch|sentence|llama|unsloth|ms|liger) )?"
