@@ -27,6 +27,7 @@ LOAD = TORCH + "state = {}\nmodel.load_state_dict(state)"
         (TORCH + "y = model(x).sum()\ny.backward()\ny.backward()", "autograd:second-backward", ".detach()"),
         (TORCH + "nn.Embedding(2, 2)(x)", "tensor:needs-integers", ".long()"),
         (TORCH + "model(x).logits", "wrong-object:plain-output", "returned a tensor"),
+        ("class BaseModelOutput: ...\nout = BaseModelOutput()\nout.pooler_output", "wrong-object:no-pooler", "[:, 0]"),
         (TORCH + "torch.utils.data.DataLoader([], shuffle=True)", "empty:empty-dataset"),
         (
             LOAD.format("nn.Sequential(nn.Linear(8, 2)).state_dict()"),

@@ -50,6 +50,23 @@ def plain_output(crash: Crash) -> Finding | None:
     )
 
 
+@rules.on("object has no attribute 'pooler_output'")
+def no_pooler(crash: Crash) -> Finding | None:
+    found, output = no_attribute(crash.message), crash.line.receiver("pooler_output")
+    if not found or not found.owner.startswith("BaseModelOutput"):
+        return None
+    fix = edits.replaced(
+        crash, "Take the first token's state", f"{output}.pooler_output", f"{output}.last_hidden_state[:, 0]"
+    )
+    return crash.says(
+        "This model has no pooler, so its output has no `pooler_output`",
+        "BERT and RoBERTa have that layer on top of the first token. DistilBERT, ELECTRA, DeBERTa and decoders do not.",
+        fix if found.owner != "BaseModelOutputWithPast" else None,
+        "Pool `last_hidden_state` yourself: its first token for an encoder, its last for a decoder, or the mean",
+        word="pooler_output",
+    )
+
+
 @rules.on()
 def dict_as_object(crash: Crash) -> Finding | None:
     _, name, mapping = asked(crash, "dict", "collections.OrderedDict", "collections.defaultdict")

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import copy
 import hashlib
+import inspect
 import os
 import shutil
 import sys
@@ -75,6 +76,7 @@ def describe(model: Any) -> dict[str, Any]:
         "classes": getattr(config, "num_labels", None),
         "problem": getattr(config, "problem_type", None),
         "seq2seq": bool(getattr(config, "is_encoder_decoder", False)),
+        "parameters": list(inspect.signature(model.forward).parameters),
         "linear": list(dict.fromkeys(parts[-1] for parts in inner)),
     }
 

@@ -11,7 +11,6 @@ from triage.rewrite.slots import literal
 
 _INPUTS = {"input_ids", "attention_mask", "labels", "token_type_ids", "decoder_input_ids", None}
 _LOSS = r"(?i)^(?!.*backward).*(loss|criterion|entropy)"
-_RENAMED_LABELS = ("masked_lm_labels", "lm_labels")
 
 
 def _forward_calls(scene: Scene) -> list[Site]:
@@ -55,14 +54,9 @@ def _is_unpacked(call: Site) -> bool:
 
 
 def no_loss(scene: Scene) -> Iterator[Remedy]:
-    old = [site for site in scene.nodes(ast.keyword) if site.node.arg in _RENAMED_LABELS]  # type: ignore[attr-defined]
     is_none = scene.says(
         r"'NoneType' (object has no attribute '(backward|item|mean|detach)|and '(int|float))|and 'NoneType'"
     )
-    if old and (is_none or scene.says("lm_labels|scalar outputs|converted to Scalar|values to unpack")):
-        edits = [edit for site in old for edit in site.replaced(f"labels={site.code.partition('=')[2]}")]
-        cause = "`masked_lm_labels` and `lm_labels` were renamed, so the model computes no loss."
-        yield Remedy("fix:labels-keyword", "The labels are passed under an old name", cause, "Pass `labels`", edits)
     if not scene.last("loader") or "labels" in scene.columns or not (is_none or scene.says("keyword argument 'label'")):
         return
     datasets = list(filter(None, (loader.argument("dataset", 0) for loader in scene.calls("torch.*DataLoader"))))

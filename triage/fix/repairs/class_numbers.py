@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from triage.fix.repairs.common import on_datasets, with_classes
+from triage.fix.repairs.origins import source
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
 from triage.quoting import quoted
@@ -105,4 +106,26 @@ def label_key(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("labels-missing", "The batches have no labels", cause, "Call them `labels`", edits)
 
 
-FOR_FAILURE = (by_own_table, in_own_dataset, several_labels, label_key)
+def class_spelling(scene: Scene) -> Iterator[Remedy]:
+    """The script's table abbreviates a class of the data, or has it in another case."""
+    found = scene.says(r"KeyError: '([\w -]+)'")
+    for site, seen in scene.parts(ast.Subscript) if found else ():
+        table = source(scene, site.part("value"))
+        if not (found and isinstance(table.node, ast.Dict)) or site.name or seen.type:
+            continue
+        keys = [table.at(key) for key in table.node.keys if key]
+        is_numbering = all(type(table.at(value).constant) is int for value in table.node.values)
+        alike = [key for key in keys if _is_same_class(str(key.constant), found[1])]
+        if is_numbering and len(alike) == 1 and alike[0].constant != found[1]:
+            title = f"{quoted(site.part('value').code)} has no class {quoted(found[1])}"
+            cause, effect = f"It spells it {quoted(str(alike[0].constant))}.", "Check that the data has one spelling."
+            edits = alike[0].replaced(site.literal(found[1]))
+            yield Remedy("fix:class-name", title, cause, "Spell it as the data does", edits, effect)
+
+
+def _is_same_class(one: str, other: str) -> bool:
+    short, long = sorted((one.lower(), other.lower()), key=len)
+    return short == long or (len(short) >= 3 and long.startswith(short) and long.isalpha())
+
+
+FOR_FAILURE = (by_own_table, in_own_dataset, several_labels, label_key, class_spelling)

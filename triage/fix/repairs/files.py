@@ -3,6 +3,7 @@
 import ast
 import codecs
 import contextlib
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 from triage.fix.repairs.origins import setting_changed, source, strings
 from triage.fix.repairs.paths import listing
 from triage.fix.repairs.scene import Remedy, Scene
+from triage.quoting import quoted
 
 _BUILDERS = {"txt": "text", "jsonl": "json", "ndjson": "json", "tsv": "csv"}
 _SEPARATORS = "\t;|"
@@ -155,6 +157,10 @@ def no_folder(scene: Scene) -> Iterator[Remedy]:
         edits = made.before(f"{made.receiver.operand}.parent.mkdir(parents=True, exist_ok=True)")
         title, cause = "The folder to write to does not exist", f"`{made.callee}` does not make it."
         yield Remedy("fix:no-folder", title, cause, "Make it first", edits)
+    if (made := scene.running("save_model", "save_vocabulary")) and made.positionals:
+        edits = [*made.before(f"os.makedirs({made.positionals[0].code}, exist_ok=True)"), *made.importing("import os")]
+        title, cause = "The folder to write to does not exist", f"`{made.callee}` does not make it."
+        yield Remedy("fix:no-folder", title, cause, "Make it first", edits)
     call = scene.running("save", "to_csv", "to_json", "savefig", "open")
     path = call.argument("f", int(call.function.code == "torch.save")) if call else None
     mode = call.argument("mode", 1) if call else None
@@ -164,4 +170,33 @@ def no_folder(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("fix:no-folder", title, cause, "Make it first", edits and [*edits, *call.importing("import os")])
 
 
-FOR_FAILURE = (builder, json_form, access, encoding, separator, no_folder)
+def rows_in_field(scene: Scene) -> Iterator[Remedy]:
+    """The document is an object with one list of rows, whose key the script never names."""
+    calls = [call for call in scene.calls("datasets.load_dataset") if "json" in call.code and not call.slot("field")]
+    calls += scene.calls("json.load") if scene.says("string indices|'str' object|KeyError|slice") else []
+    for call in filter(scene.may_have_run, calls):
+        root, written = scene.rehearsal.root, strings(scene)
+        given = [str(source(scene, site).constant) for site in call.within(ast.expr)]
+        names = [path for path in listing(root) if path.endswith(".json")]
+        files = [n for n in names if n in given] or [n for n in names if any(Path(n).name in s for s in written)]
+        fields = {_field_of(root / file) for file in files}
+        if len(fields) == 1 and (field := fields.pop()) and not _is_read(scene, field):
+            key = call.literal(field)
+            edits = call.followed_by(f"[{key}]") if call.callee == "load" else call.with_keyword("field", key)
+            title, cause = f"The rows lie under {quoted(field)}", "The file is one object, and not a list of rows."
+            yield Remedy("fix:json-field", title, cause, "Read them from there", edits)
+
+
+def _field_of(file: Path) -> str:
+    with contextlib.suppress(ValueError, AttributeError), file.open("rb") as opened:
+        items = json.loads(opened.read(8 * _MOST_BYTES)).items()
+        keys = [key for key, rows in items if isinstance(rows, list) and rows and isinstance(rows[0], dict)]
+        return str(keys[0]) if len(keys) == 1 else ""
+    return ""
+
+
+def _is_read(scene: Scene, key: str) -> bool:
+    return any(site.name == key for site in scene.nodes(ast.Subscript))
+
+
+FOR_FAILURE = (builder, json_form, access, encoding, separator, no_folder, rows_in_field)

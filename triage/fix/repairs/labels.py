@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from triage.fix.repairs.common import on_datasets, with_classes
-from triage.fix.repairs.scene import LABELS, Remedy, Scene
+from triage.fix.repairs.scene import LABELS, Record, Remedy, Scene
 from triage.fix.repairs.sites import Site
 from triage.quoting import quoted
 from triage.rewrite.documents import Edit
@@ -74,6 +74,7 @@ def _encoded_before(call: Site, name: str) -> list[Edit]:
 def classes(scene: Scene) -> Iterator[Remedy]:
     name, column = scene.label
     have = scene.model.get("classes")
+    column = column or _of_batch(scene)
     if not have or have == 1 or column.get("kind") != "int" or not scene.model_is("Classification"):
         return
     low, high = column.get("low", 0), column.get("high", 0)
@@ -92,6 +93,13 @@ def classes(scene: Scene) -> Iterator[Remedy]:
         effect = f"Classes below {low} are never used." if low else ""
         action = f"Give the model {high + 1} outputs"
         yield Remedy("label-out-of-range", title, cause, action, with_classes(scene, high + 1), effect)
+
+
+def _of_batch(scene: Scene) -> Record:
+    """Where no dataset was recorded: the labels that the model was given, if they show that classes start at 0."""
+    given = (scene.seen(site.part("value")) for site, _ in scene.parts(ast.keyword, frames=2) if site.name == "labels")
+    seen = next((item for item in given if item.shape and item.low in (0, -100)), None)
+    return {"kind": "int", "depth": len(seen.shape or ()) - 1, "low": 0, "high": seen.high} if seen else {}
 
 
 def no_labels(scene: Scene) -> Iterator[Remedy]:

@@ -10,6 +10,7 @@ from triage.releases.migrations.expressions import CONFIG_DEFAULTS, GENERATION_D
 from triage.rewrite.documents import Edit
 
 _FLOATS = ("temperature", "repetition_penalty", "encoder_repetition_penalty", "diversity_penalty")
+_UNDER_FIRST_NAME = "No module named 'pytorch_transformers'"
 _FEATURES = "*.get_text_features|*.get_image_features|*.get_audio_features|*.get_video_features"
 
 
@@ -149,6 +150,15 @@ def whole_numbers(scene: Scene) -> Iterator[Remedy]:
     yield Remedy("fix:number-type", title, cause, "Write the same number as the other type", edits)
 
 
+def first_name(scene: Scene) -> Iterator[Remedy]:
+    edits = []
+    for site in (*scene.nodes(ast.ImportFrom), *scene.nodes(ast.Import)) if scene.says(_UNDER_FIRST_NAME) else ():
+        code = re.sub(r"^import pytorch_transformers$", "import transformers as pytorch_transformers", site.code)
+        edits += site.replaced(re.sub(r"^(from|import) pytorch_transformers\b", r"\1 transformers", code))
+    title, cause = "`pytorch_transformers` is not installed", "It was renamed to `transformers`."
+    yield Remedy("fix:package-renamed", title, cause, "Import `transformers`", edits)
+
+
 FOR_FAILURE = (
     *(
         config_options,
@@ -160,4 +170,5 @@ FOR_FAILURE = (
         image_processor,
     ),
     whole_numbers,
+    first_name,
 )

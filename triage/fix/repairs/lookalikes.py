@@ -78,15 +78,6 @@ def other_class_in_super(scene: Scene) -> Iterator[Remedy]:
             yield Remedy("fix:super", title, cause, "Name none", call.replaced("super()"))
 
 
-def no_pooler(scene: Scene) -> Iterator[Remedy]:
-    for site, _ in scene.parts(ast.Attribute) if scene.says("has no attribute 'pooler_output'") else ():
-        edits = (
-            site.replaced(f"{site.part('value').code}.last_hidden_state[:, 0]") if site.name == "pooler_output" else []
-        )
-        title, cause = "This model has no pooler", "Only some, such as BERT, have a layer on top of the first token."
-        yield Remedy("fix:no-pooler", title, cause, "Take the first token's state", edits)
-
-
 def list_of_batches(scene: Scene) -> Iterator[Remedy]:
     for site, seen in scene.parts(ast.Attribute) if scene.says("'list' object has no attribute") else ():
         holder = site.part("value")
@@ -134,7 +125,31 @@ def saved(scene: Scene) -> Iterator[Remedy]:
             yield Remedy("fix:wrong-form", "JSON has no `Namespace`", "It takes a dict.", "Use `vars`", edits)
 
 
+def named_parameters(scene: Scene) -> Iterator[Remedy]:
+    edits = []
+    is_misread = scene.says("values to unpack|'tuple' object has no attribute|'Parameter' object has no|iteration over")
+    for loop in (*scene.nodes(ast.For), *scene.nodes(ast.comprehension)) if is_misread else ():
+        call, count = loop.part("iter").origin(), len(getattr(loop.part("target").node, "elts", "x"))
+        while call.callee == "list" and call.positionals:
+            call = call.positionals[0]
+        if call.callee == "parameters" and count == 2:
+            edits += call.function.replaced(f"{call.receiver.code}.named_parameters")
+        elif call.callee == "named_parameters" and count == 1 and scene.says("'tuple' object"):
+            edits += call.function.replaced(f"{call.receiver.code}.parameters")
+    title, cause = "The loop takes other items than it is given", "Only `named_parameters` yields names as well."
+    yield Remedy("fix:wrong-form", title, cause, "Call the method that fits", list(dict.fromkeys(edits)))
+
+
+def model_for_factory(scene: Scene) -> Iterator[Remedy]:
+    given = scene.trainer.argument("model_init") if scene.trainer and scene.says("model_init should have") else None
+    if given and (made := given.origin()).callee:
+        title, cause = "`model_init` is given a model", "It takes a function that makes one."
+        yield Remedy("fix:called", title, cause, "Pass such a function", given.replaced(f"lambda: {made.code}"))
+
+
 FOR_FAILURE = (
     *(token_or_id, no_padding_id, resized_too_little, module_called, factory),
-    *(other_class_in_super, no_pooler, list_of_batches, path_for_text, saved),
+    *(other_class_in_super, list_of_batches, path_for_text, saved),
+    named_parameters,
+    model_for_factory,
 )

@@ -162,4 +162,17 @@ def special_method(scene: Scene) -> Iterator[Remedy]:
                 yield Remedy("fix:method-name", title, cause, "Rename it", edits)
 
 
-FOR_FAILURE = (not_imported, variable, special_method, attribute, item_of_object, imported)
+def never_stored(scene: Scene) -> Iterator[Remedy]:
+    """A parameter of `__init__` that another method reads from `self`."""
+    for site, seen in scene.parts(ast.Attribute) if scene.says("has no attribute") else ():
+        owner = site.module.enclosing(site.node, ast.ClassDef)
+        if not (owner and seen.lacking and site.code == f"self.{site.name}"):
+            continue
+        for start in (item for item in site.at(owner).within(ast.FunctionDef) if item.name == "__init__"):
+            if site.name in (item.name for item in start.part("args").within(ast.arg)) and site.definition != start:
+                edits = start.at(start.node.body[-1]).after(f"{site.code} = {site.name}")  # type: ignore[attr-defined]
+                title, cause = f"{quoted(site.code)} is never set", "`__init__` is given it, and does not keep it."
+                yield Remedy("fix:never-stored", title, cause, "Keep it", edits)
+
+
+FOR_FAILURE = (not_imported, variable, special_method, never_stored, attribute, item_of_object, imported)

@@ -10,6 +10,7 @@ from triage.fix.repairs.sites import Site
 from triage.quoting import quoted
 from triage.rewrite.documents import Edit
 
+_OF_LOGITS = ("argmax", "softmax", "sigmoid", "tensor", "from_numpy", "squeeze", "flatten", "reshape", "shape")
 _RECURRENT = ("LSTM", "GRU", "RNN", "MultiheadAttention")
 _NOT_A_TENSOR = r"Tensor|'(list|numpy.ndarray|Series|int)' object (has no attribute|is not callable)|list indices"
 
@@ -154,4 +155,21 @@ def no_axis(scene: Scene) -> Iterator[Remedy]:
             yield Remedy("fix:no-axis", title, cause, "Take it over the classes", made.with_keyword(keyword, "-1"))
 
 
-FOR_FAILURE = (whole_output, with_state, whole_encoding, plain_values, class_weights, bare_text, no_axis)
+def whole_prediction(scene: Scene) -> Iterator[Remedy]:
+    for site, seen in scene.parts(ast.Name, ast.Call):
+        is_operand = site in site.parent.positionals[:1] and site.parent.callee in _OF_LOGITS
+        if seen.type in ("PredictionOutput", "EvalPrediction") and (is_operand or site.parent.name in _OF_LOGITS):
+            title, cause = f"{quoted(site.code)} is the whole prediction", "It holds the labels beside the logits."
+            yield Remedy("fix:whole-output", title, cause, "Take its `predictions`", site.followed_by(".predictions"))
+
+
+FOR_FAILURE = (
+    whole_prediction,
+    whole_output,
+    with_state,
+    whole_encoding,
+    plain_values,
+    class_weights,
+    bare_text,
+    no_axis,
+)

@@ -44,13 +44,23 @@ def row_by_position(scene: Scene) -> Iterator[Remedy]:
         return
     site, index = scene.failing_expression, function.args.args[-1].arg
     if site and isinstance(site.node, ast.Subscript) and site.at(site.node.slice).code == index:
+        reads = (item for item in site.at(function).within(ast.Subscript) if item.part("slice").code == index)
+        frame = _frame_of(site.part("value"))
+        same = [item for item in reads if item == site or (frame and _frame_of(item.part("value")) == frame)]
         yield Remedy(
             "fix:row-label",
             "A row is looked up by its label and not its position",
             "After a split or a filter, a pandas index no longer counts from 0.",
             "Use `iloc`",
-            site.replaced(f"{site.at(site.node.value).code}.iloc[{index}]"),
+            [edit for item in same for edit in item.replaced(f"{item.part('value').code}.iloc[{index}]")],
         )
+
+
+def _frame_of(column: Site) -> str:
+    """The data frame that it is a column of, if it is read straight from one."""
+    made = column.origin()
+    is_column = isinstance(made.node, ast.Attribute | ast.Subscript) and made.name not in ("values", "iloc", "loc")
+    return made.part("value").origin().code if is_column and made.part("value").code != "self" else ""
 
 
 def splits(scene: Scene) -> Iterator[Remedy]:

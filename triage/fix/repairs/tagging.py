@@ -108,4 +108,27 @@ def wrong_head(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("wrong-auto-class", title, cause, f"Use `{name}`", edits)
 
 
-FOR_FAILURE = (no_head, wrong_head, unaligned, no_word, none_for_ignored, words_as_rows, ignored_looked_up)
+def old_ignore_index(scene: Scene) -> Iterator[Remedy]:
+    """Only where -1 is written into labels: in the data it may be a class."""
+    edits = []
+    for site in scene.nodes(ast.UnaryOp) if scene.says("Target -1 is out of bounds") else ():
+        parent, statement = site.parent, site.statement
+        is_value = isinstance(parent.node, ast.Assign | ast.List | ast.IfExp | ast.Compare)
+        is_value |= parent.callee in ("append", "masked_fill", "masked_fill_", "where", "full", "full_like")
+        is_value |= parent.name in ("padding_value", "fill_value", "value", "label_pad_token_id")
+        if site.code == "-1" and is_value and re.search(r"(?i)label|tag|target|ignore", statement.code):
+            edits += site.replaced("-100")
+    title, cause = "The label -1 is not ignored", "Early releases of transformers ignored it. The losses now skip -100."
+    yield Remedy("fix:ignore-index", title, cause, "Use -100", [] if scene.mentions("ignore_index=-1)") else edits)
+
+
+FOR_FAILURE = (
+    no_head,
+    wrong_head,
+    unaligned,
+    no_word,
+    none_for_ignored,
+    words_as_rows,
+    ignored_looked_up,
+    old_ignore_index,
+)

@@ -97,4 +97,45 @@ def plain_globals(scene: Scene) -> Iterator[Remedy]:
     )
 
 
-FOR_FAILURE = (plain_globals, double_inputs, attached_to_numpy, iterator_next, scalar_indexed)
+def float_ids(scene: Scene) -> Iterator[Remedy]:
+    calls = scene.parts(ast.Call, frames=2) if scene.says("argument #1 'indices' to have one of") else []
+    for call in (call for call, _ in calls if scene.seen(call.function).is_a("Module")):
+        given = call.argument("input_ids", 0)
+        if given and scene.seen(given).dtype.startswith("float") and "id" in given.code.lower():
+            title, cause = "The token ids are floats", "An embedding looks its rows up by integers."
+            yield Remedy("fix:ids-dtype", title, cause, "Convert them with `.long()`", given.followed_by(".long()"))
+
+
+def mask_axis(scene: Scene) -> Iterator[Remedy]:
+    """A mask with a value for each token meets states with a vector for each."""
+    for site, _ in scene.parts(ast.BinOp, ast.Call) if scene.says("expanded size|must match the size|expand") else ():
+        if not site.callee.startswith("expand") and not isinstance(site.node, ast.BinOp):
+            continue
+        parts = [(item, list(scene.seen(item).shape or ())) for item in site.within(ast.Name, ast.Subscript)]
+        states = [shape[:2] for _, shape in parts if len(shape) == 3]
+        masks = [item for item, shape in parts if shape in states and "mask" in item.code]
+        title, cause = "The mask has no axis for the features", "It has one value for each token."
+        edits = [edit for item in masks for edit in item.followed_by(".unsqueeze(-1)")]
+        yield Remedy("fix:mask-axis", title, cause, "Add that axis", edits)
+
+
+def narrow_labels(scene: Scene) -> Iterator[Remedy]:
+    """pandas' category codes are int8, and transformers takes only wider integers for class numbers."""
+    for keyword, _ in scene.parts(ast.keyword, frames=2) if scene.says("Target size") else ():
+        given = keyword.part("value")
+        seen = scene.seen(given)
+        if keyword.name == "labels" and seen.dtype in ("int8", "uint8", "int16") and len(seen.shape or ()) == 1:
+            title, cause = f"The labels are {seen.dtype}", "So the model picks the loss for yes-or-no labels."
+            yield Remedy("fix:target-dtype", title, cause, "Convert them with `.long()`", given.followed_by(".long()"))
+
+
+FOR_FAILURE = (
+    plain_globals,
+    double_inputs,
+    attached_to_numpy,
+    iterator_next,
+    scalar_indexed,
+    float_ids,
+    mask_axis,
+    narrow_labels,
+)

@@ -80,4 +80,46 @@ def tied_weights(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("fix:tied-weights", title, cause, "Load it with `load_model`, which restores them", edits)
 
 
-FOR_FAILURE = (bin_file, vocabulary_file, tied_weights)
+def plain_module(scene: Scene) -> Iterator[Remedy]:
+    call = scene.running("save_pretrained") if scene.says("has no attribute 'save_pretrained'") else None
+    folder = call.argument("save_directory", 0) if call else None
+    if (
+        call
+        and folder
+        and scene.seen(call.receiver).is_a("Module")
+        and not scene.seen(call.receiver).type.endswith("Parallel")
+    ):
+        edits = [
+            *call.replaced(f"os.makedirs({folder.code}, exist_ok=True)"),
+            *_also_pickled(call, "pytorch_model.bin"),
+        ]
+        title, cause = "A plain `nn.Module` has no `save_pretrained`", "Only transformers' own models have it."
+        effect = "Load the file with `load_state_dict`, and not with `from_pretrained`."
+        yield Remedy("fix:plain-module", title, cause, "Save its state dict in that folder", edits, effect)
+
+
+def within_checkpoint(scene: Scene) -> Iterator[Remedy]:
+    call = scene.running("load_state_dict")
+    given = call.argument("state_dict", 0) if call else None
+    found = scene.says(r"Unexpected key\(s\) in state_dict: (.*)")
+    names = re.findall(r'"(\w+)"', found[1]) if found else []
+    keys = [name for name in names if re.fullmatch(r"(model|net)(_state(_dict)?|_weights)?|state_dict", name)]
+    if given and len(keys) == 1:
+        title, cause = "The weights are one item of the checkpoint", f"They were saved under `{keys[0]}`."
+        yield Remedy("fix:state-key", title, cause, "Load that", given.followed_by(f"[{given.literal(keys[0])}]"))
+    if found and given and re.match(r'"module\.', found[1]):
+        code = f"{{key.removeprefix({given.literal('module.')}): value for key, value in {given.operand}.items()}}"
+        title, cause = "Each key starts with `module.`", "The model was saved inside a parallel wrapper."
+        yield Remedy("fix:state-key", title, cause, "Load them without that", given.replaced(code))
+
+
+def saved_classes(scene: Scene) -> Iterator[Remedy]:
+    found = scene.says(r"size mismatch for (?:classifier|score)[\w.]*: copying a param with shape torch.Size\(\[(\d+)")
+    call = scene.running("load_state_dict")
+    made = call.receiver.origin() if call else None
+    if found and made and made.callee == "from_pretrained" and not (made.slot("num_labels") or made.slot("config")):
+        title, cause = "The saved head has another number of classes", f"It has {found[1]}, and a new model has 2."
+        yield Remedy("head-size-mismatch", title, cause, "Give it as many", made.with_keyword("num_labels", found[1]))
+
+
+FOR_FAILURE = (bin_file, vocabulary_file, tied_weights, plain_module, within_checkpoint, saved_classes)
