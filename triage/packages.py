@@ -192,6 +192,7 @@ COMMON_IMPORTS = {
     "open_clip": "open-clip-torch",
     "skimage": "scikit-image",
     "umap": "umap-learn",
+    "zmq": "pyzmq",
 }
 """Distributions by import name, for libraries that training code often imports and whose versions are not read."""
 

@@ -83,10 +83,18 @@ def api_of(report: Report, versions: Mapping[str, Versions], cache_dir: Path, so
                 history = asked.deciding({name: known.candidates for name, known in versions.items()})
                 asker = asker_of(error, missing.word, history.index.package) if history.kind != "model-type" else None
                 asker = asker if history.kind == "keyword" or (asker and may_ask(asker, missing.word)) else None
+                asker = _past_a_server(asker, error, missing.word) if asker and history.kind == "keyword" else asker
                 api = replace(_judge(history, missing, asker, installed), heir=None if asked is history else asked.name)
                 if api.explains or not missing.guessed:
                     return _with_cure(api, installed)
     return None
+
+
+def _past_a_server(asker: Frame, error: Error, keyword: str) -> Frame:
+    """A server builds its own objects, so a whole call that neither spells nor unpacks a keyword did not pass it."""
+    could_pass = keyword in asker.code or "**" in asker.code or not asker.code.endswith(")")
+    deepest = error.frames[-1]
+    return deepest if deepest.package in ("vllm", "sglang") and not could_pass else asker
 
 
 def causes(errors: tuple[Error, ...]) -> list[Error]:

@@ -38,6 +38,18 @@ def no_repository(crash: Crash) -> Finding:
     )
 
 
+@rules.on("Path {path} not found", types="ValueError FileNotFoundError")
+def no_model_folder(crash: Crash, path: str) -> Finding | None:
+    if not crash.site or crash.site.package != "sentence-transformers":
+        return None
+    return crash.says(
+        f"The model's folder {quoted(path)} does not exist",
+        """A name with more than one `/` can't be a Hub repository, so it is taken as a folder. A relative one
+        starts from the working directory.""",
+        "Train or download the model into that folder first, or pass its absolute path",
+    )
+
+
 @rules.on("Token is required", "Invalid user token", "Invalid token passed", anywhere=True)
 def no_token(crash: Crash) -> Finding:
     return crash.says(

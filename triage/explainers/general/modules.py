@@ -21,6 +21,8 @@ PROJECT_NAMES = """src utils util models model config configs data dataset lib l
     trainer modules helpers helper tools app main networks losses metrics logs prompt prompts constants settings
     dataloader data_utils data_loader preprocess preprocessing evaluation inference arguments layers"""
 _CONDA_FAILED = re.compile(r"Run 'conda init' before 'conda activate'|not been properly configured to use 'conda act")
+# torch prints this and carries on, as it does in every isolated build.
+_TORCHS_WARNING = re.compile(r"(?i)Failed to initialize NumPy: No module named")
 INSTALLED = re.compile(r"(?:site|dist)-packages|[/\\][Ll]ib[/\\]python|[/\\]Lib[/\\]")
 
 
@@ -62,7 +64,7 @@ def not_installed(crash: Crash) -> Finding | None:
         if found and found.module.count(".") <= found.module.startswith("google.")
         else ""
     )
-    if not found or not name:
+    if not found or not name or (not crash.frames and _TORCHS_WARNING.search(crash.case.report.text)):
         return None
     alias = f"It is imported as {quoted(found.module)}." if name != found.module.replace("_", "-").lower() else ""
     return _install(crash, f"{quoted(name)} is not installed in", alias, name)
@@ -178,7 +180,8 @@ def not_in_installed_version(crash: Crash) -> Finding | None:
     elif missing and missing.kind == "module" and not missing.circular:
         parent, name = missing.owner, missing.name
     else:
-        parent, _, name = module.module.rpartition(".") if module else ("", "", "")
+        is_shadowed = "is not a package" in crash.message  # By a file or a stub, whatever release is installed.
+        parent, _, name = module.module.rpartition(".") if module and not is_shadowed else ("", "", "")
     library = distribution_of(crash, parent) if parent else ""
     if not library or crash.case.api:
         return None

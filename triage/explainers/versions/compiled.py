@@ -23,6 +23,8 @@ _OTHER_BACKEND = re.compile(r"cpu_(?:executor|worker)\.py|rocm_flash_attn|ROCM u
 _SPLIT_TORCH = re.compile(r"libtorch_cuda_(?:cu|cpp)\.so: cannot open")
 _OTHER_TOOLKIT = re.compile(r"detected CUDA version \(([\d.]{1,8})\) mismatches[^(]{1,80}\(([\d.]{1,8})\)")
 _UNBUILT = re.compile(r"No module named '(\w{1,40})\._(?:moe_)?C'")
+# vLLM 0.4 imports `vllm._C` under these names, and ignores a failure.
+_NO_VLLM_EXTENSION = re.compile(r"name 'vllm_(?:cache_)?ops' is not defined")
 _SYSTEM_LIBRARY = re.compile(
     r"version .(GLIBC|GLIBCXX|CXXABI)_([\d.]{1,12})' not found(?: \(required by ([^)]{1,400}))?"
 )
@@ -56,6 +58,9 @@ def explain(case: Case) -> Iterator[Finding]:
             return
         elif (unbuilt := _UNBUILT.search(message)) and (row := providing(unbuilt[1])) and row.name != "torch":
             yield _not_built(row.name, unbuilt[1], any("-packages" in frame.path for frame in error.frames[-1:]))
+            return
+        elif _NO_VLLM_EXTENSION.search(message):
+            yield _not_built("vllm", "vllm", any("-packages" in frame.path for frame in error.frames[-1:]))
             return
         elif system := _SYSTEM_LIBRARY.search(message):
             yield _old_system_library(system[1], system[2], system[3] or "")

@@ -44,7 +44,7 @@ def _two_releases(api: Api, case: Case) -> Finding | None:
         f"{wording.spans(index, history.present)}. That happens when a package is replaced while Python is running, "
         "or installed over an older copy."
     )
-    fixes = (
+    fixes: tuple[Fix, ...] = (
         Fix("If you installed anything in this session, restart Python or the notebook's kernel"),
         Fix(
             f"Otherwise remove {api.package} completely and install it again",
@@ -52,6 +52,10 @@ def _two_releases(api: Api, case: Case) -> Finding | None:
             cost="Repeat the uninstall until pip finds no copy. For a git checkout, pull and install that instead.",
         ),
     )
+    imported = python_errors.no_import(case.failure.message)
+    if imported and imported.location.endswith(".py") and "-packages" not in imported.location:
+        rebuild = Fix("Install the checkout again: a pull does not update its built files", steps="pip install -e .")
+        fixes = (rebuild, *fixes)
     title = f"Files from two releases of {api.package} are mixed"
     return Finding(f"mixed:{api.package}", title, cause, fixes=fixes, general=True)
 

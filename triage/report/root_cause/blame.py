@@ -48,6 +48,7 @@ def reprioritise(occurrences: list[Occurrence], progress: Progress) -> list[Occu
 
 def blame(occurrences: list[Occurrence], progress: Progress) -> list[Occurrence]:
     """The crash that killed the job, then the separate ones in the order they happened."""
+    occurrences = [occurrence for occurrence in occurrences if not _fills_in_a_template(occurrence, occurrences)]
     root = min(occurrences, key=_precedence, default=None)
     if root is None or (progress.finished and _was_survived(root, progress)):
         return []
@@ -56,6 +57,14 @@ def blame(occurrences: list[Occurrence], progress: Progress) -> list[Occurrence]
     chain = tuple(dict.fromkeys((*root.chain, *reporters)))
     others = [other for other in rest if _is_separate(other, root, progress)]
     return [replace(root, error=_named(root.error, rest), chain=chain), *others]
+
+
+def _fills_in_a_template(occurrence: Occurrence, occurrences: list[Occurrence]) -> bool:
+    """Issue templates ask for the output of `collect_env.py`, which itself crashes where an install has failed."""
+    is_collecting = any(frame.path.endswith("collect_env.py") for frame in occurrence.error.frames)
+    if not is_collecting or occurrence.is_title:
+        return False
+    return occurrence.start.fenced or any(other.is_title for other in occurrences)
 
 
 def _precedence(occurrence: Occurrence) -> tuple[int, bool, bool, int]:
