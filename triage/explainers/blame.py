@@ -112,7 +112,8 @@ def _only_restates(finding: Finding, case: Case, site: Frame | None) -> bool:
     if finding.id == "module:not-in-installed-version":  # A compiled part or a dunder is missing for other reasons.
         return python_errors.subject(case.failure.message).rpartition(".")[2].startswith("_")
     if finding.id == "module:not-on-path" and finding.general:
-        return not _is_a_package(case)
+        # A server imports by platform, so what it misses may not exist for the reporter's.
+        return not _is_a_package(case) or any(frame.package in _SERVERS for frame in case.failure.frames)
     return finding.id.startswith(_ONLY_THE_SYMPTOM) or (finding.general and finding.id.startswith("module:"))
 
 
