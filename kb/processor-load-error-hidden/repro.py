@@ -1,0 +1,10 @@
+import tiny
+from transformers import AutoProcessor
+
+base_model = tiny.checkpoint()
+tiny.model().save_pretrained("checkpoint")
+processor = AutoProcessor.from_pretrained("checkpoint")
+
+
+def check():
+    assert processor("the cat")["input_ids"] == [4, 6]
