@@ -132,3 +132,17 @@ def test_an_error_with_no_frame_is_the_authors_only_if_they_show_the_line(found,
 def test_a_wrappers_prefix_is_known_from_the_unexpected_keys_alone(found):
     error = 'Error(s) in loading state_dict for Net:\n\tUnexpected key(s) in state_dict: "_orig_mod.head.weight".'
     assert found(crash(f"RuntimeError: {error}", "/job/train.py"), "It crashes") == ["checkpoint:prefixed"]
+
+
+def test_token_type_ids_come_from_the_tokenizer_whoever_calls_generate(found):
+    error = "ValueError: The following `model_kwargs` are not used by the model: ['token_type_ids']"
+    assert found(error, "It fails") == ["inputs:unused-in-generate"]
+    assert found(error.replace("token_type_ids", "images"), "It fails") == []
+
+
+def test_a_reward_function_with_no_frame_needs_a_sign_of_trl(found):
+    error = "TypeError: length_reward() missing 1 required positional argument: 'answer'"
+    assert found(error, "GRPOTrainer fails") == ["call:reward-signature"]
+    assert found(error, "My game agent fails") == []
+    assert found(error, "Moving from trl to verl fails") == []
+    assert found(error.replace("length_reward", "load_rows"), "GRPOTrainer fails") == []

@@ -72,6 +72,8 @@ def stands(finding: Finding, case: Case) -> bool:
         return False
     if finding.id == "call:reward-signature":
         return True
+    if finding.id == "inputs:unused-in-generate" and "['token_type_ids']" in failure.message:  # Only tokenizers add it.
+        return True
     if is_issue and not site and finding.id.startswith(_FOR_A_SCRIPT) and framework_of(case.report):
         return False
     if is_issue and not site and finding.id.startswith(_NEEDS_THEIR_CODE):

@@ -42,7 +42,12 @@ def _signature(crash: Crash, callee: str) -> str:
 
 
 def _is_reward_function(crash: Crash) -> bool:
-    return bool(crash.site and crash.site.package == "trl" and "reward_func" in crash.site.code)
+    if crash.site:
+        return crash.site.package == "trl" and "reward_func" in crash.site.code
+    # With no frame, a reward's name and a trainer that calls rewards this way must do. verl has its own convention.
+    text = crash.case.report.text.lower()
+    is_trl = "verl" not in text and any(word in text for word in ("trl", "grpotrainer", "= reward_func("))
+    return is_trl and "reward" in crash.message.partition("()")[0].rpartition(".")[2]
 
 
 @rules.on("() got an unexpected keyword argument", "() missing ")
