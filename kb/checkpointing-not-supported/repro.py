@@ -1,6 +1,7 @@
-import tiny
 import torch
 from transformers import ResNetConfig, ResNetForImageClassification, Trainer, TrainingArguments
+
+import tiny
 
 model = ResNetForImageClassification(ResNetConfig(embedding_size=4, hidden_sizes=[8], depths=[1]))
 rows = [{"pixel_values": torch.randn(3, 16, 16), "labels": label} for label in (0, 1)]

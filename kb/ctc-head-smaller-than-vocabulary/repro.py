@@ -1,6 +1,7 @@
-import tiny
 import torch
 from transformers import Wav2Vec2ForCTC
+
+import tiny
 
 sizes = {"conv_dim": [8] * 7, "num_conv_pos_embedding_groups": 2}
 model_name = tiny.checkpoint(Wav2Vec2ForCTC, vocab_size=8, **sizes)

@@ -1,6 +1,7 @@
-import tiny
 from PIL import Image
 from transformers import Gemma3ImageProcessor, Gemma3Processor
+
+import tiny
 
 tokenizer = tiny.tokenizer()
 tokenizer.boi_token, tokenizer.image_token, tokenizer.eoi_token = "<s>", "<pad>", "</s>"

@@ -1,6 +1,7 @@
-import tiny
 import torch
 from transformers import LayoutLMModel
+
+import tiny
 
 model = tiny.model(LayoutLMModel).eval()
 width, height = 2000, 3000

@@ -1,5 +1,6 @@
-import tiny
 from transformers import AutoProcessor
+
+import tiny
 
 base_model = tiny.checkpoint()
 tiny.model().save_pretrained("checkpoint")

@@ -1,5 +1,6 @@
-import tiny
 from transformers import CLIPImageProcessor, DataCollatorWithPadding, LlavaProcessor
+
+import tiny
 
 processor = LlavaProcessor(CLIPImageProcessor(), tiny.tokenizer())
 data_collator = DataCollatorWithPadding(processor)

@@ -1,5 +1,6 @@
-import tiny
 from transformers import Trainer, TrainingArguments
+
+import tiny
 
 rows = [{"input_ids": [4, 6, 8], "labels": [4, 6, 8]}]
 trainer = Trainer(tiny.model(), TrainingArguments(**tiny.quick(save_strategy="steps")), train_dataset=rows)

@@ -1,6 +1,7 @@
-import tiny
 from datasets import Dataset
 from trl import SFTConfig, SFTTrainer
+
+import tiny
 
 trainer = SFTTrainer(
     model=tiny.model(),

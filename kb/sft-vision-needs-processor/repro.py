@@ -1,6 +1,7 @@
-import tiny
 from datasets import Dataset
 from trl import SFTConfig, SFTTrainer
+
+import tiny
 
 dataset = Dataset.from_dict({"text": ["the cat sat"], "image": ["cat.png"]})
 trainer = SFTTrainer(

@@ -1,7 +1,8 @@
 from pathlib import Path
 
-import tiny
 from transformers import LlamaTokenizer
+
+import tiny
 
 model_name = tiny.checkpoint()
 Path(model_name, "tokenizer.model").write_text("IQ== 0\nIg== 1\n")

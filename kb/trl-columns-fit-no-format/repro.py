@@ -1,6 +1,7 @@
-import tiny
 from datasets import Dataset
 from trl import apply_chat_template
+
+import tiny
 
 tokenizer = tiny.tokenizer()
 tokenizer.chat_template = "{% for message in messages %}{{ message.content }}.{% endfor %}"

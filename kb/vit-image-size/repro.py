@@ -1,6 +1,7 @@
-import tiny
 import torch
 from transformers import ViTModel
+
+import tiny
 
 model = tiny.model(ViTModel, image_size=16, patch_size=8)
 pixel_values = torch.zeros(1, 3, 32, 32)
