@@ -111,7 +111,13 @@ def _are_slow(tensors: list[Any]) -> bool:
 def _linear_in_float32(call: Call) -> None:
     tensors = [item for item in call.args if item is not None]
     if not call.kwargs and _are_slow(tensors) and tensors[0].shape[-1:] == tensors[1].shape[1:]:
-        call.answer(sys.modules["torch"]._C._nn.linear(*(item.float() for item in tensors)).to(tensors[0].dtype))
+        try:
+            call.answer(sys.modules["torch"]._C._nn.linear(*(item.float() for item in tensors)).to(tensors[0].dtype))
+        except Exception as error:
+            # Checkpointing ends its second pass with this one, and a second call would then be one too many.
+            if type(error).__name__ != "_StopRecomputationError":
+                raise
+            call.answer(error=error)
 
 
 def _mm_in_float32(call: Call) -> None:
