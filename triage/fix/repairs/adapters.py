@@ -46,6 +46,12 @@ def unwrapped_model(scene: Scene) -> Iterator[Remedy]:
                 site.replaced(f"{name} = {site.code}") if is_dropped else call.receiver.replaced(site.target or name)
             )
             yield Remedy("fix:peft-wrapper", title, "peft returns the wrapper as a new object.", "Use that", edits)
+    loaded = call.receiver.origin()
+    is_saved = any(site.precedes(loaded) for site in scene.calls("*.save_model|*.save_pretrained"))
+    if is_saved and loaded.callee == "from_pretrained" and loaded.receiver.name.startswith("AutoModelFor"):
+        spelled, imports = call.name_for(f"peft.{loaded.receiver.name.replace('Auto', 'AutoPeft')}")
+        cause, edits = "transformers loads an adapter without that wrapper.", loaded.receiver.replaced(spelled)
+        yield Remedy("fix:peft-wrapper", title, cause, f"Load it with `{spelled}`", [*edits, *imports])
     trainer = scene.trainer
     if trainer and trainer.target and trainer.slot("peft_config") and trainer.precedes(call):
         edits = call.receiver.replaced(f"{trainer.target}.model")
@@ -141,4 +147,30 @@ def early_optimizer(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("optimizer-lacks-parameters", title, cause, "Make it after the adapter is added", edits)
 
 
-FOR_FAILURE = (frozen_adapter, unwrapped_model, total_steps, grown_vocabulary, saved_head, no_base, early_optimizer)
+def wrong_forms(scene: Scene) -> Iterator[Remedy]:
+    """A dict for the config, and a checkpoint's name for the base model."""
+    call = scene.running("get_peft_model") if scene.says("'dict' object has no attribute") else None
+    given = call.argument("peft_config", 1) if call else None
+    if given and {"r", "lora_alpha"} & {*scene.seen(given).keys}:
+        name, imports = given.name_for("peft.LoraConfig")
+        edits = [*given.replaced(f"{name}(**{given.code})"), *imports]
+        yield Remedy("fix:wrong-form", "The adapter's config is a dict", f"peft takes a `{name}`.", "Make one", edits)
+    call = scene.running("from_pretrained") if scene.says("'str' object has no attribute") else None
+    base = call.argument("model", 0) if call and call.receiver.name.startswith("PeftModel") else None
+    is_name = base and (isinstance(base.constant, str) or scene.seen(base).type == "str")
+    if base and is_name and scene.models and scene.models[0].module is base.module:
+        title, cause = "The base model is given by its name", "`PeftModel` takes a model that is loaded."
+        edits = base.replaced(f"{scene.models[0].function.code}({base.code})")
+        yield Remedy("fix:peft-base", title, cause, "Load it as the script does elsewhere", edits)
+
+
+FOR_FAILURE = (
+    frozen_adapter,
+    unwrapped_model,
+    total_steps,
+    grown_vocabulary,
+    saved_head,
+    no_base,
+    early_optimizer,
+    wrong_forms,
+)

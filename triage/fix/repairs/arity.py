@@ -179,7 +179,16 @@ def uninitialised(scene: Scene) -> Iterator[Remedy]:
     yield Remedy("fix:uninitialised", title, cause, "Start it before the loop", edits)
 
 
+def single_id(scene: Scene) -> Iterator[Remedy]:
+    site = scene.failing_expression if scene.says(r'concatenate list \(not "int"\)|for \+: .int. and .list') else None
+    if site and isinstance(site.node, ast.BinOp):
+        ids = [part for part in (site.part("left"), site.part("right")) if part.name.endswith("_id")]
+        title, cause = "A token's id is added to a list", "`+` joins a list only to another."
+        edits = [edit for part in ids for edit in part.replaced(f"[{part.code}]")]
+        yield Remedy("fix:one-for-list", title, cause, "Put it in a list", edits)
+
+
 FOR_FAILURE = (
-    *(unpacked, of_loader, one_of_one, values_and_indices, not_a_list),
+    *(unpacked, of_loader, one_of_one, values_and_indices, not_a_list, single_id),
     *(many_for_one, loss_alone, misplaced, swapped, uninitialised),
 )

@@ -1,5 +1,7 @@
-"""Conversations in a form that the chat template does not take."""
+"""Conversations in a form that the chat template does not take, and answers that are not found in them."""
 
+import ast
+import re
 from collections.abc import Iterator
 
 from triage.fix.repairs.common import set_argument
@@ -10,6 +12,7 @@ from triage.fix.repairs.trl_data import on_given
 
 _SPEAKERS = ("role", "from", "speaker", "author", "sender")
 _TEXTS = ("content", "value", "text", "message", "utterance")
+_NOT_TEXT = "has no attribute 'endswith'|text input must be|TextEncodeInput"
 _BY_ANSWER = """def by_answer(batch):
     chats = batch["messages"]
     ends = [(chat, at) for chat in chats for at, turn in enumerate(chat) if turn["role"] == "assistant"]
@@ -64,4 +67,49 @@ def unmarked_answers(scene: Scene) -> Iterator[Remedy]:
         )
 
 
-FOR_FAILURE = (turns, unmarked_answers)
+def marker_in_context(scene: Scene) -> Iterator[Remedy]:
+    """A space or a line break next to the marker becomes part of its first or last token."""
+    if scene.failure or not any("labels" in alert.name for alert in scene.rehearsal.warnings):
+        return
+    collators = (call for call in scene.nodes(ast.Call) if call.callee == "DataCollatorForCompletionOnlyLM")
+    given = [call.argument("response_template", 0) for call in collators]
+    given += [call.argument("text", 0) for call in scene.tokenizer_calls]
+    for site in filter(None, given):
+        text = site.origin().constant
+        if not (isinstance(text, str) and re.search(r"(?i)response|answer|assistant|output|INST", text)):
+            continue
+        for new in dict.fromkeys(new for new in (text.strip(), f" {text.strip()}") if new != text):
+            code = f"{site.literal(' ')} + " * new.startswith(" ") + site.operand + ".strip()" * (text != text.strip())
+            yield Remedy(
+                "labels-all-masked",
+                "Every label is masked with -100, since the response marker is never found",
+                "By itself the marker is split into other tokens than it is inside a row.",
+                f"Look for it {'after a space' if new.startswith(' ') else 'without the white space around it'}",
+                site.replaced(code if site.constant is None else site.literal(new)),
+            )
+
+
+def ids_for_text(scene: Scene) -> Iterator[Remedy]:
+    """The result is kept as a text column, or is tokenized again."""
+    edits = []
+    for call in scene.calls("*.apply_chat_template") if scene.says(_NOT_TEXT) else ():
+        holder = call.parent.node
+        pairs = zip(holder.keys, holder.values, strict=True) if isinstance(holder, ast.Dict) else ()
+        names = [call.at(key).constant for key, value in pairs if key and value is call.node]
+        names += [call.at(target).name for target in getattr(holder, "targets", ())]
+        texts = [site for other in scene.tokenizer_calls if (site := other.argument("text", 0))]
+        is_text = {"text", "prompt", "chosen", "rejected"} & {*names} or any(site.origin() == call for site in texts)
+        edits += call.with_keyword("tokenize", "False") if is_text and not call.slot("tokenize") else []
+    title, cause = "`apply_chat_template` gives ids where text is needed", "It tokenizes unless it is told not to."
+    yield Remedy("fix:chat-text", title, cause, "Ask for the text", edits)
+
+
+def copied_ids(scene: Scene) -> Iterator[Remedy]:
+    call = scene.running("clone") if scene.says("'list' object has no attribute 'clone'") else None
+    if call and scene.passes_through("map"):
+        title, cause = "A list has no `clone`", "Inside `map` the ids are lists, and the collator makes the tensors."
+        edits = call.function.replaced(f"{call.receiver.operand}.copy")
+        yield Remedy("fix:list-copy", title, cause, "Use `copy`", edits)
+
+
+FOR_FAILURE = (turns, unmarked_answers, marker_in_context, ids_for_text, copied_ids)

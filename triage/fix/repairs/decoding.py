@@ -10,7 +10,7 @@ from triage.fix.repairs.sites import Site
 from triage.releases.migrations.expressions import GENERATION_DEFAULTS
 
 _GENERATING = ("generate", "GenerationConfig", "pipeline")
-_GREEDY = ("Temperature 0 does not mean greedy decoding", "Ask for that with `do_sample`")
+_SAMPLING = ("temperature", "top_p", "top_k", "min_p", "typical_p")
 _TOKENS = ("decoder_start_token_id", "bos_token_id", "eos_token_id", "pad_token_id")
 
 
@@ -91,26 +91,37 @@ def old_past(scene: Scene) -> Iterator[Remedy]:
 
 def temperature(scene: Scene) -> Iterator[Remedy]:
     """In any call that passes it on: `generate`, a pipeline or a `GenerationConfig`."""
-    found = scene.says(r"`temperature` \(=([\d.]+)\) has to be a strictly positive float")
-    if not found:
-        return
-    value, edits = float(found[1]), []
-    for call in scene.nodes(ast.Call):
+    edits = []
+    for call in scene.nodes(ast.Call) if scene.says(r"`temperature` \(=0(\.0)?\) has to be") else ():
         slot, given, sampling = call.slot("temperature"), call.argument("temperature"), call.slot("do_sample")
-        if not slot or (source(scene, given).constant if given else slot.value) != value:
+        is_generating = call.callee in _GENERATING or sampling or call.slot("max_new_tokens")
+        if not (slot and is_generating) or (source(scene, given).constant if given else slot.value) != 0:
             continue
-        if value:
-            edits += slot.set_to(f"float({given.code})" if given and given.constant is None else str(value)) or []
-        elif given and given.constant is None:  # It stays a setting that can be raised.
-            edits += call.with_keyword("do_sample", f"{given.operand} > 0") if call.callee in _GENERATING else []
+        if given and given.constant is None:  # It stays a setting that can be raised.
+            edits += call.with_keyword("do_sample", f"{given.operand} > 0")
         elif sampling:
             edits += [*(sampling.set_to("False") or ()), slot.removed()]
-        elif call.callee in _GENERATING or call.slot("max_new_tokens"):
+        else:
             edits += [slot.renamed("do_sample"), *(slot.set_to("False") or ())]
-    title, action = ("The temperature is an integer", "Make it a float") if value else _GREEDY
-    cause = "Sampling divides the scores by it, and takes only a float above 0."
-    yield Remedy("temperature-zero-sampling", title, cause, action, list(dict.fromkeys(edits)))
+    title, cause = "Temperature 0 does not mean greedy decoding", "Sampling divides the scores by it."
+    yield Remedy("temperature-zero-sampling", title, cause, "Ask for that with `do_sample`", [*dict.fromkeys(edits)])
 
 
-FOR_FAILURE = (start_token, updated_config, generation_mixin, tuple_cache, old_past, temperature)
+def unsampled_settings(scene: Scene) -> Iterator[Remedy]:
+    if not (scene.passes_through("save_pretrained") and scene.says("`do_sample` is (not )?set to")):
+        return
+    owners, edits = {}, []
+    for site in scene.nodes(ast.Assign):
+        if found := re.match(rf"([\w.]+\.generation_config)\.({'|'.join(_SAMPLING)}) *=", site.code):
+            owners[found[1], site.definition] = site
+    for (owner, _), site in owners.items() if not scene.mentions(".do_sample =") else ():
+        edits += site.after(f"{owner}.do_sample = True")
+    for call in scene.calls("transformers.GenerationConfig"):
+        is_unsaid = any(map(call.slot, _SAMPLING)) and not call.slot("do_sample")
+        edits += call.with_keyword("do_sample", "True") if is_unsaid else []
+    title, cause = "Sampling is configured, but not switched on", "A config with settings that do nothing is not saved."
+    yield Remedy("fix:generation-config", title, cause, "Switch it on", edits, "`generate` now samples by default.")
+
+
+FOR_FAILURE = (start_token, updated_config, generation_mixin, tuple_cache, old_past, temperature, unsampled_settings)
 FORESEEN = (old_past,)

@@ -40,6 +40,13 @@ def RewardDataCollatorWithPadding(tokenizer, padding=True, max_length=None, pad_
 """,
         "A batch is padded to its longest row.",
     ),
+    "FDivergenceType": Substitute(
+        "has the strings that the config takes",
+        """
+class FDivergenceType:
+    REVERSE_KL, JS_DIVERGENCE, ALPHA_DIVERGENCE = "reverse_kl", "js_divergence", "alpha_divergence"
+""",
+    ),
     "PeftSavingCallback": Substitute(
         "does nothing, since a checkpoint now holds only the adapter",
         """

@@ -43,6 +43,13 @@ def target_modules(scene: Scene) -> Iterator[Remedy]:
     ):
         return
     present, configs = scene.model.get("linear", []), scene.calls("peft.*Config")
+    joined = scene.says(r"Target modules? '?(\w+(?:(,| |, )\w+)+?)'? not found")
+    if joined and {*re.findall(r"\w+", joined[1])} <= {*present}:
+        strings = filter(None, (site.argument("target_modules") for site in configs))
+        split = f".split({f'{joined[2]!r}' if joined[2].strip() else ''})".replace("'", '"')
+        title, cause = "The target modules are one string", "peft takes a string for a regular expression."
+        edits = [edit for site in strings if site.constant is None for edit in site.followed_by(split)]
+        yield Remedy("lora-target-modules", title, cause, "Split it into names", edits)
     slots = [slot for site in configs if (slot := site.slot("target_modules"))]
     found = scene.says(r"Target modules? (\{[^}]*\})")
     written = [site.origin().code for config in configs if (site := config.argument("target_modules"))]

@@ -8,6 +8,7 @@ from packaging.version import Version
 from triage.fix.repairs.origins import source
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.trl_data import class_of, on_given
+from triage.quoting import quoted
 
 _PAIRED = ("DPO", "KTO", "ORPO", "CPO", "Reward")
 _ONLY_PAD = r"(DPO)?DataCollatorWithPadding|DataCollatorFor(LanguageModeling|Seq2Seq)|default_data_collator"
@@ -58,6 +59,12 @@ def mixed_forms(scene: Scene) -> Iterator[Remedy]:
             "Let trl take the prompt from the conversations" if is_whole else "Make each prompt a user's turn",
             on_given(scene, lambda data: data + change),
         )
+    answers = [name for name in ("chosen", "rejected", "completion") if columns.get(name, {}).get("kind") == "str"]
+    if prompt.get("kind") == "dict" and answers:
+        row = f'{{name: [{{"role": "assistant", "content": row[name]}}] for name in {trainer.literal(answers)}}}'
+        title, cause = "The prompts are conversations, and the answers are text", "trl needs one form for both."
+        edits = on_given(scene, lambda data: f"{data}.map(lambda row: {row})")
+        yield Remedy("fix:preference-forms", title, cause, "Make each answer an assistant's turn", edits)
 
 
 def positional_beta(scene: Scene) -> Iterator[Remedy]:
@@ -88,5 +95,17 @@ def other_collator(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("fix:preference-collator", title, cause, "Let the trainer pad", given.replaced("None"))
 
 
-FOR_FAILURE = (_at_crash, mixed_forms, positional_beta, other_collator)
+def verdicts(scene: Scene) -> Iterator[Remedy]:
+    trainer, columns = scene.trainer, scene.last("table").get("columns", {})
+    if not (trainer and class_of(trainer) == "KTOTrainer" and scene.says("'label'")) or "label" in columns:
+        return
+    flags = [name for name, column in columns.items() if column["kind"] == "bool" or column.get("high") == 1]
+    if len(flags) == 1 and re.search(r"label|good|desir|up\b|like|prefer|correct|accept|chosen|helpful", flags[0]):
+        title, cause = "The dataset has no column `label`", "KTO reads from it whether a completion is desirable."
+        edits = on_given(scene, lambda data: f"{data}.rename_columns({trainer.literal({flags[0]: 'label'})})")
+        is_opposite = re.search(r"(^|_)(un|dis|in|not)", flags[0])
+        yield Remedy("fix:column", title, cause, f"Take {quoted(flags[0])} for it", [] if is_opposite else edits)
+
+
+FOR_FAILURE = (_at_crash, mixed_forms, positional_beta, other_collator, verdicts)
 FORESEEN = (tokenized_pairs,)

@@ -123,4 +123,26 @@ def shape_of_completions(scene: Scene) -> Iterator[Remedy]:
     yield Remedy("fix:reward-function", title, cause, f"Turn the completions into {wanted} there", edits)
 
 
-FOR_FAILURE = (generations, too_few_keywords, parameter_name, shape_of_completions)
+def no_rewards(scene: Scene) -> Iterator[Remedy]:
+    """The list is filled, and then not returned, or returned from inside the loop."""
+    if not (scene.passes_through("_calculate_rewards") and scene.says("NoneType|number of rewards|size|rewards, but")):
+        return
+    edits = []
+    for function in (site for site in _functions(scene) if isinstance(site.node, ast.FunctionDef)):
+        last = function.at(function.node.body[-1])  # type: ignore[attr-defined]
+        filled = {call.receiver.code for call in function.within(ast.Call) if call.callee == "append"}
+        returns = list(function.within(ast.Return))
+        if len(filled) != 1 or not isinstance(last.node, ast.For):
+            continue
+        line = f"return {filled.pop()}"
+        if not returns:
+            edits += last.after(line)
+        elif [site.node for site in returns] == last.node.body[-1:] and returns[0].code == line:
+            document, (start, end) = last.module.document, last.module.span(returns[0].node)
+            indent = document.indent_at(last.module.span(last.node)[0])
+            edits.append(document.edit(start - len(document.indent_at(start)), end, indent + line))
+    title, cause = "A reward function does not return its rewards", "trl needs a list with one for each completion."
+    yield Remedy("fix:reward-function", title, cause, "Return the list once it is full", edits)
+
+
+FOR_FAILURE = (generations, too_few_keywords, parameter_name, shape_of_completions, no_rewards)

@@ -108,6 +108,23 @@ def added_tokens(scene: Scene) -> Iterator[Remedy]:
 def _id_out_of_range(scene: Scene) -> Iterator[Remedy]:
     if scene.says(r"index out of range in self|device-side assert|Target \d+ is out of bounds"):
         yield from added_tokens(scene)
+        yield from _resized_too_small(scene)
+
+
+def _resized_too_small(scene: Scene) -> Iterator[Remedy]:
+    title = "The embeddings are resized without the added tokens"
+    for call in scene.calls("*.resize_token_embeddings"):
+        given = call.argument("new_num_tokens", 0)
+        later = [site for site in call.calls("*.add_tokens|*.add_special_tokens") if call.precedes(site)]
+        if given and given.name == "vocab_size" and isinstance(given.node, ast.Attribute):
+            owner, cause = given.part("value").code, "`vocab_size` does not count them."
+            edits = given.replaced(f"len({owner})") if "config" not in owner else []
+            yield Remedy("embeddings-not-resized", title, cause, "Take the tokenizer's length", edits, _NEW_ROWS)
+        elif later and later[-1].statement.node in call.module.block(call.statement.node):
+            edits = [*call.deleted(), *later[-1].after(call.statement.code)]
+            yield Remedy(
+                "embeddings-not-resized", title, "They are added later.", "Resize after that", edits, _NEW_ROWS
+            )
 
 
 def long_rows(scene: Scene) -> Iterator[Remedy]:

@@ -8,6 +8,9 @@ from triage.fix.repairs.common import set_argument
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.trl_data import class_of
 from triage.rewrite.slots import literal, without_item
+from triage.rewrite.tidying import tidied
+
+_OF_THE_TRAINER = ("peft_config", "formatting_func", "data_collator", "compute_metrics", "callbacks", "reward_funcs")
 
 
 def models(scene: Scene) -> Iterator[Remedy]:
@@ -29,13 +32,18 @@ def models(scene: Scene) -> Iterator[Remedy]:
     if scene.says("adapter to `lm_head` is not supported"):
         listed = filter(None, (site.argument("target_modules") for site in scene.calls("peft.*Config")))
         edits = []
-        for site in (site.origin() for site in listed):
-            if isinstance(names := literal(site.code), list):
-                edits += site.replaced(site.literal([name for name in names if name != "lm_head"]))
+        for site in listed:
+            if isinstance(names := literal(site.origin().code), list):
+                edits += site.origin().replaced(site.literal([name for name in names if name != "lm_head"]))
+            elif not isinstance(names, str):
+                edits += site.replaced(f"[name for name in {site.operand} if name != {site.literal('lm_head')}]")
         cause, effect = "trl reads its weight directly, so the adapter would never train.", "The head stays frozen."
         yield Remedy("lora-target-modules", "`lm_head` can't be adapted", cause, "Adapt the others", edits, effect)
     if scene.says("reward models require `num_labels=1`"):
         edits = [edit for site in scene.models for edit in site.with_keyword("num_labels", "1")]
+        for site in (site for site in scene.models if re.fullmatch(r"AutoModel(ForCausalLM)?", site.receiver.name)):
+            name, imports = site.name_for("transformers.AutoModelForSequenceClassification")
+            edits += [*site.receiver.replaced(name), *imports]
         cause = "The reward is one number for each text."
         yield Remedy("fix:reward-head", "The reward model has several outputs", cause, "Give it one", edits)
 
@@ -161,6 +169,20 @@ def unpacked_options(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("sft-args-moved", title, cause, "Pass them there", [*edits, *given.replaced(code), *imports])
 
 
+def trainers_option(scene: Scene) -> Iterator[Remedy]:
+    """What the trainer takes, given to its config."""
+    trainer, config = scene.trainer, scene.arguments
+    if not (trainer and config and scene.says(rf"unexpected keyword argument '({'|'.join(_OF_THE_TRAINER)})'")):
+        return
+    slots = [slot for name in _OF_THE_TRAINER if (slot := config.slot(name)) and slot.module is trainer.module]
+    slots = [slot for slot in slots if not trainer.slot(slot.name)]
+    if slots and config.statement in scene.stack:
+        passed = ", ".join(f"{slot.name}={slot.code}" for slot in slots).partition("=")
+        edits = [*(slot.removed() for slot in slots), *trainer.with_keyword(passed[0], passed[2])]
+        title, cause = f"`{config.callee}` has no parameter `{slots[0].name}`", "It is one of the trainer's own."
+        yield Remedy("fix:trainer-option", title, cause, "Pass it to the trainer", tidied(scene.project, edits))
+
+
 FOR_FAILURE = (
     unpacked_options,
     models,
@@ -170,4 +192,5 @@ FOR_FAILURE = (
     single_rows,
     named_adapter,
     moved_option,
+    trainers_option,
 )

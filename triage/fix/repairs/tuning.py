@@ -27,20 +27,16 @@ def _without_checkpointing(scene: Scene) -> list[Edit]:
     return list(dict.fromkeys(edits))
 
 
-def checkpointing(scene: Scene) -> Iterator[Remedy]:
-    is_written, is_trls = any(map(scene.mentions, _CHECKPOINTING)), bool(scene.calls("trl.*Trainer"))
-    is_prefix = scene.calls("peft.PrefixTuningConfig") and scene.says("size of tensor|with gradient checkpointing")
-    is_inside = scene.failure and scene.failure.frames and scene.failure.frames[-1].path.endswith("utils/checkpoint.py")
-    if is_prefix:
-        title = "Prefix tuning does not work with gradient checkpointing"
-        cause = "The prefix is passed in the cache, and a checkpointed layer is not given the cache."
-    elif is_inside and is_trls and not is_written:
-        title = "trl switches gradient checkpointing on, and it fails here"
-        cause = "It was off by default in older releases."
-    else:
-        return
-    edits, effect = _without_checkpointing(scene), "The activations take more memory. The result is the same."
-    yield Remedy("fix:checkpointing", title, cause, "Switch checkpointing off", edits, effect)
+def prefix_tuning(scene: Scene) -> Iterator[Remedy]:
+    if scene.calls("peft.PrefixTuningConfig") and scene.says("size of tensor|with gradient checkpointing"):
+        yield Remedy(
+            "fix:checkpointing",
+            "Prefix tuning does not work with gradient checkpointing",
+            "The prefix is passed in the cache, and a checkpointed layer is not given the cache.",
+            "Switch checkpointing off",
+            _without_checkpointing(scene),
+            "The activations take more memory.",
+        )
 
 
 def adapter_options(scene: Scene) -> Iterator[Remedy]:
@@ -95,4 +91,34 @@ def foreign_token(scene: Scene) -> Iterator[Remedy]:
     yield Remedy("special-token-id-none", title, cause, "Keep the checkpoint's own token", edits)
 
 
-FOR_FAILURE = (checkpointing, adapter_options, dtype_name, foreign_token)
+def rope_scaling(scene: Scene) -> Iterator[Remedy]:
+    """In transformers 5 it is another name for `rope_parameters`, which also holds the base."""
+    edits = []
+    for site in scene.nodes(ast.Assign) if scene.says(r"pow\(\): 'NoneType'|KeyError: 'rope_(theta|type)'") else ():
+        if found := re.match(r"([\w.]+)\.rope_scaling *=", site.code):
+            base, value = site.literal("rope_theta"), site.part("value")
+            edits += value.replaced(f"{value.operand} | {{{base}: {found[1]}.rope_parameters[{base}]}}")
+    title, cause = "Setting `rope_scaling` drops `rope_theta`", "transformers 5 keeps both in one dict."
+    yield Remedy("fix:rope-parameters", title, cause, "Keep the model's own base in it", edits)
+
+
+def every_log(scene: Scene) -> Iterator[Remedy]:
+    """Not every call of `on_log` is for a training step, nor is every entry of `log_history`."""
+    found, failing = scene.says(r"KeyError: '(loss|eval_loss|learning_rate|grad_norm)'"), scene.failing_expression
+    function = failing.definition if failing else None
+    if not (found and failing and function and function.name == "on_log" and isinstance(failing.node, ast.Subscript)):
+        return
+    body = function.node.body  # type: ignore[attr-defined]
+    last = function.at(body[-1])
+    reads = [site for site in function.within(ast.Subscript) if site.code == failing.code]
+    first = next(
+        function.at(node) for node in body if any(site in reads for site in function.at(node).within(ast.expr))
+    )
+    document, start, end = function.module.document, first.module.span(first.node)[0], last.module.span(last.node)[1]
+    indent, test = document.indent_at(start), f"{failing.literal(found[1])} in {failing.part('value').code}"
+    code = f"if {test}:\n{indent}{function.module.code[start:end]}".replace("\n", "\n    ")
+    title, cause = f"Not every log has `{found[1]}`", "Training steps, evaluations and the summary each log their own."
+    yield Remedy("fix:log-key", title, cause, "Read it from those that do", [document.edit(start, end, code)])
+
+
+FOR_FAILURE = (prefix_tuning, adapter_options, dtype_name, foreign_token, rope_scaling, every_log)

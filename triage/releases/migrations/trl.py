@@ -64,6 +64,7 @@ ROWS = [
     renamed("trl.RLOOConfig", "normalize_advantage", "normalize_advantages"),
     *dropped("trl.RLOOTrainer", "ref_policy", "The trainer copies the model as its reference.", review=True),
     *dropped(_SFT, "num_of_sequences chars_per_token dataset_batch_size", "It only sized a buffer for preprocessing."),
+    *unless_default("trl.SFTConfig", "predict_with_generate", "False", "`SFTTrainer` never generated to evaluate."),
     *unless_default(_SFT, "infinite", "False", "The data set is not repeated without end. Set `max_steps`."),
     *unless_default(
         _PREFERENCE,
