@@ -90,3 +90,9 @@ def test_vllm_on_an_old_gpu_is_not_told_to_use_float16(matches):
 def test_a_missing_folder_of_an_embedding_model(matches, package, is_a_model):
     log = crash("ValueError: Path ./runs/best not found", (f"{SITE}/{package}/model.py", "raise ValueError(text)"))
     assert ("hub:no-model-folder" in [match.id for match in matches(log)]) is is_a_model
+
+
+@pytest.mark.parametrize(("package", "is_answered"), [("zorbkit", True), ("vllm", False)])
+def test_an_issue_is_not_told_to_install_what_a_server_imports_by_platform(matches, package, is_answered):
+    log = crash("ModuleNotFoundError: No module named 'acmekernels'", (f"{SITE}/{package}/a.py", "import acmekernels"))
+    assert bool(matches(log, "It crashes")) is is_answered
