@@ -69,6 +69,20 @@ CASES = {
         assert model(float_ids).logits.shape[0] == 2
         assert model(ids, labels=y).logits.shape == (2, 3)
         """,
+    "rows, batches and the first package": """
+        from pytorch_transformers import DistilBertForSequenceClassification
+        model = DistilBertForSequenceClassification.from_pretrained("models/bert")
+        assert model(ids).last_hidden_state.shape == (2, 3, 16)
+        assert model(ids[0])[0].shape == (1, 3, 16)
+        with torch.no_grad:
+            assert not torch.is_grad_enabled()
+        rows = [{"label": 1, "attention_mask": ids[0] * 0, "input_ids": ids[0]}]
+        for batch in torch.utils.data.DataLoader(rows):
+            input_ids, mask, labels = batch
+            assert (input_ids.sum(), mask.sum(), labels.sum()) == (15, 0, 1)
+        assert torch.optim.AdamW(model.parameters(), lr=0.5, correct_bias=False).defaults["lr"] == 0.5
+        assert np.eye(2).argmax(dim=1).tolist() == [0, 1]
+        """,
 }
 
 

@@ -113,4 +113,17 @@ def loader_option(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("fix:other-architecture", title, cause, f"Use `{new}`", edits)
 
 
-FOR_FAILURE = (no_pooler, other_name, mask_token, loader_option)
+def unused_head(scene: Scene) -> Iterator[Remedy]:
+    """The script reads the encoder's states from a model with a head, and never that head's results."""
+    is_read = any(site.name in ("logits", "loss") for site in scene.nodes(ast.Attribute))
+    found = scene.says(
+        r"(?:Classifier|LM|Answering\w*)Output\w*' object has no attribute '(last_hidden_state|pooler_output)'"
+    )
+    if found and not is_read and len(scene.models) == 1:
+        name, imports = scene.models[0].name_for("transformers.AutoModel")
+        title, cause = f"A model with a head returns no `{found[1]}`", "It returns only what its head computes."
+        edits = [*scene.models[0].receiver.replaced(name), *imports]
+        yield Remedy("fix:unused-head", title, cause, "Load the model without a head", edits)
+
+
+FOR_FAILURE = (no_pooler, other_name, mask_token, loader_option, unused_head)

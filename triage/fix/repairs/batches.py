@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from triage.fix.repairs.collators import RAGGED
 from triage.fix.repairs.scene import Remedy, Scene
+from triage.fix.repairs.similar import meant
 from triage.fix.repairs.sites import Site
 from triage.quoting import quoted
 from triage.rewrite.documents import Edit
@@ -104,4 +105,20 @@ def untokenized(scene: Scene) -> Iterator[Remedy]:
     yield Remedy("fix:untokenized", title, cause, "Give it the mapped one", edits)
 
 
-FOR_FAILURE = (never_passed, untokenized, extra_dimension, uneven_rows)
+def unpacked_batch(scene: Scene) -> Iterator[Remedy]:
+    """A batch that is a dict is unpacked as if it were a tuple, which gives its keys."""
+    keys = list(scene.columns) if scene.says(r"\bstr\b|values to unpack") else []
+    for site in filter(scene.may_have_run, scene.nodes(ast.Assign)):
+        target, value = site.at(site.node.targets[0]), site.part("value")  # type: ignore[attr-defined]
+        loops = [site.at(item.node).statement for item in site.module.reaching(value.name, value.node)]
+        if not isinstance(value.node, ast.Name) or not any(isinstance(loop.node, ast.For) for loop in loops):
+            continue
+        names = [target.at(node).code.removeprefix("b_") for node in getattr(target.node, "elts", ())]
+        taken = [name if name in keys else meant(name.replace("input_mask", "mask"), keys, keys) for name in names]
+        if names and all(taken) and len({*taken}) == len(taken):
+            edits = value.replaced(", ".join(f"{value.code}[{site.literal(key)}]" for key in taken))
+            title, cause = "The batch is a dict", "Unpacking it gives its keys."
+            yield Remedy("fix:wrong-form", title, cause, "Read each value by its key", edits)
+
+
+FOR_FAILURE = (never_passed, untokenized, extra_dimension, uneven_rows, unpacked_batch)

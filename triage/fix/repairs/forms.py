@@ -46,6 +46,8 @@ def not_called(scene: Scene) -> Iterator[Remedy]:
 def _wants_instance(scene: Scene, site: Site, made: Site) -> bool:
     if _is_callee(site):
         return made.name.endswith("Loss") and (made != site or len(site.parent.positionals) == 2)
+    if isinstance(site.parent.node, ast.withitem):
+        return True
     is_unbound = isinstance(site.parent.node, ast.Attribute) and scene.says("missing 1 required.*'self'")
     return bool(is_unbound or scene.says(rf"\.{site.name} is not a Module subclass"))
 

@@ -51,6 +51,7 @@ _USUAL_NAMES = {
     },
     ("train_test_split",): {"seed": "random_state", "random_state": "seed"},
     ("generate",): {"max_new_tokens": "max_tokens new_tokens", "num_beams": "beam_size", "do_sample": "sample"},
+    ("argmax", "argmin", "sum", "mean", "max", "min", "concatenate", "stack", "squeeze"): {"axis": "dim"},
     ("shuffle",): {"seed": "random_state"},
     ("map",): {"num_proc": "num_workers", "remove_columns": "drop_columns"},
     ("DataLoader",): {"collate_fn": "data_collator collator"},
@@ -168,4 +169,13 @@ def callback_keywords(scene: Scene) -> Iterator[Remedy]:
     yield Remedy("fix:callback-keywords", title, cause, "Accept `**kwargs`", edits)
 
 
-FOR_FAILURE = (unexpected, missing, no_self, prompt_tokenizer, plain_arguments, callback_keywords)
+def of_old_optimizer(scene: Scene) -> Iterator[Remedy]:
+    """The import has been changed to torch's, and the call has not."""
+    calls = scene.calls("torch.*AdamW|torch.*Adam") if scene.says("'(correct_bias|no_deprecation_warning)'") else []
+    slots = [slot for call in calls for slot in map(call.slot, ("correct_bias", "no_deprecation_warning")) if slot]
+    title, cause = "torch's optimizer is given an option of transformers' `AdamW`", "It has no such option."
+    effect = "Bias is always corrected." * any(slot.name == "correct_bias" and slot.value is not True for slot in slots)
+    yield Remedy("adamw-removed", title, cause, "Remove it", [slot.removed() for slot in slots], effect)
+
+
+FOR_FAILURE = (unexpected, missing, no_self, prompt_tokenizer, plain_arguments, callback_keywords, of_old_optimizer)

@@ -10,7 +10,6 @@ from triage.releases.migrations.expressions import CONFIG_DEFAULTS, GENERATION_D
 from triage.rewrite.documents import Edit
 
 _FLOATS = ("temperature", "repetition_penalty", "encoder_repetition_penalty", "diversity_penalty")
-_UNDER_FIRST_NAME = "No module named 'pytorch_transformers'"
 _FEATURES = "*.get_text_features|*.get_image_features|*.get_audio_features|*.get_video_features"
 
 
@@ -151,12 +150,21 @@ def whole_numbers(scene: Scene) -> Iterator[Remedy]:
 
 
 def first_name(scene: Scene) -> Iterator[Remedy]:
-    edits = []
-    for site in (*scene.nodes(ast.ImportFrom), *scene.nodes(ast.Import)) if scene.says(_UNDER_FIRST_NAME) else ():
-        code = re.sub(r"^import pytorch_transformers$", "import transformers as pytorch_transformers", site.code)
-        edits += site.replaced(re.sub(r"^(from|import) pytorch_transformers\b", r"\1 transformers", code))
-    title, cause = "`pytorch_transformers` is not installed", "It was renamed to `transformers`."
+    found = scene.says("No module named '(pytorch_transformers|pytorch_pretrained_bert)'")
+    if not found or (found[1].endswith("bert") and _needs_first_forward(scene)):
+        return
+    old, edits = found[1], []
+    for site in (*scene.nodes(ast.ImportFrom), *scene.nodes(ast.Import)):
+        code = re.sub(rf"^import {old}$", f"import transformers as {old}", site.code)
+        edits += site.replaced(re.sub(rf"^(from|import) {old}(\.(modeling|tokenization))?\b", r"\1 transformers", code))
+    title, cause = f"`{old}` is not installed", "It was renamed to `transformers`."
     yield Remedy("fix:package-renamed", title, cause, "Import `transformers`", edits)
+
+
+def _needs_first_forward(scene: Scene) -> bool:
+    """It took the segment ids before the mask, and a bare encoder returned every layer. Neither change would crash."""
+    calls = (call for call in scene.nodes(ast.Call) if re.search("model|bert", call.callee))
+    return scene.mentions("BertModel") or any(len(call.positionals) > 1 or "*" in call.code for call in calls)
 
 
 FOR_FAILURE = (

@@ -11,6 +11,7 @@ from triage.quoting import quoted
 from triage.rewrite.documents import Edit
 
 _OF_LOGITS = ("argmax", "softmax", "sigmoid", "tensor", "from_numpy", "squeeze", "flatten", "reshape", "shape")
+_FIELDS = ("logits", "loss", "last_hidden_state", "pooler_output")
 _RECURRENT = ("LSTM", "GRU", "RNN", "MultiheadAttention")
 _NOT_A_TENSOR = r"Tensor|'(list|numpy.ndarray|Series|int)' object (has no attribute|is not callable)|list indices"
 
@@ -18,6 +19,8 @@ _NOT_A_TENSOR = r"Tensor|'(list|numpy.ndarray|Series|int)' object (has no attrib
 def whole_output(scene: Scene) -> Iterator[Remedy]:
     for site, seen in scene.parts(ast.Name, ast.Call, frames=2):
         if not seen.is_a("ModelOutput") or _is_field(site, seen) or not scene.says(rf"{seen.type}|not tuple"):
+            continue
+        if scene.seen(site.parent).lacking and site.parent.name in _FIELDS:
             continue
         wants_loss = site.parent.name in ("backward", "item") or (site.name == "loss" and "loss" in seen.keys)
         fields = ("loss",) if wants_loss else ("logits", "last_hidden_state")

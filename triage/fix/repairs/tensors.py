@@ -129,6 +129,17 @@ def narrow_labels(scene: Scene) -> Iterator[Remedy]:
             yield Remedy("fix:target-dtype", title, cause, "Convert them with `.long()`", given.followed_by(".long()"))
 
 
+def no_batch_axis(scene: Scene) -> Iterator[Remedy]:
+    for call, _ in scene.parts(ast.Call, frames=2):
+        is_model = scene.seen(call.function).is_a("PreTrainedModel")
+        given = [call.argument("input_ids", 0), *map(call.argument, ("attention_mask", "token_type_ids"))]
+        flat = [site for site in given if is_model and site and len(scene.seen(site).shape or ()) == 1]
+        if flat[:1] == given[:1] and not (scene.inspected and scene.inspected[0]["own"]):
+            title, cause = "The model is given one row", "It takes a batch of rows."
+            edits = [edit for site in flat for edit in site.followed_by(".unsqueeze(0)")]
+            yield Remedy("fix:batch-axis", title, cause, "Make it a batch of one", edits)
+
+
 FOR_FAILURE = (
     plain_globals,
     double_inputs,
@@ -138,4 +149,5 @@ FOR_FAILURE = (
     float_ids,
     mask_axis,
     narrow_labels,
+    no_batch_axis,
 )

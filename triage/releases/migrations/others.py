@@ -114,7 +114,6 @@ ROWS = [
     *dropped(
         "torch.*LR|torch.*ReduceLROnPlateau|torch.*WarmRestarts", "verbose", "Print `get_last_lr()` to see the rate."
     ),
-    *unless_default("torch.*.AdamW", "correct_bias", "True", "Bias is always corrected."),
     replaced("torch._six.inf", "math.inf"),
     replaced("torch._six.nan", "math.nan"),
     replaced("torch._six.container_abcs", "collections.abc"),
