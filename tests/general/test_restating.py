@@ -146,3 +146,9 @@ def test_a_reward_function_with_no_frame_needs_a_sign_of_trl(found):
     assert found(error, "My game agent fails") == []
     assert found(error, "Moving from trl to verl fails") == []
     assert found(error.replace("length_reward", "load_rows"), "GRPOTrainer fails") == []
+
+
+def test_a_title_that_names_the_flag_which_ms_swift_left_over(found):
+    body = "ms-swift==3.7.2\n```\nswift sft --enable_dft_loss true\n```"
+    assert found(body, "ValueError remaining_argv enable_dft_loss") == ["keys:enable_dft_loss"]
+    assert found(body, "ValueError remaining_argv when training") == []

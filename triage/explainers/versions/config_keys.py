@@ -17,6 +17,7 @@ from triage.rewrite import Keyword, Setting
 
 _KEYS = re.compile(r"Some keys are not used by the HfArgumentParser: \[([^\]]*)")
 _FLAGS = re.compile(r"(?:arguments are not used by the HfArgumentParser|remaining_argv|unrecognized arguments):(.*)")
+_IN_A_TITLE = re.compile(r"remaining_argv[^\w\n]{1,8}([a-z]+_\w+)")
 _AMBIGUOUS = re.compile(r"ambiguous option: (--\w+)")
 _MENTIONS = {
     "llamafactory": r"llama.?factory|llmtuner|finetuning_type",
@@ -49,6 +50,8 @@ def explain(case: Case) -> Iterator[Finding]:
     message = case.failure.message[:4000]
     keys, flags = _KEYS.search(message), _FLAGS.search(message) or _AMBIGUOUS.search(message)
     names = re.findall(r"'(\w+)'", keys[1]) if keys else re.findall(r"--([A-Za-z][\w-]*)", flags[1]) if flags else []
+    if not message:  # A title may give the flag without the message's punctuation.
+        names = _IN_A_TITLE.findall(case.report.title)
     names = list(dict.fromkeys(name.replace("-", "_") for name in names))[:_MOST_KEYS]
     if not names:
         return
