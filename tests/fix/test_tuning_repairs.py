@@ -32,12 +32,15 @@ load = lambda: AutoModelForCausalLM.from_pretrained("models/gpt2", dtype="fp32")
 assert "c_fc" in IA3Config(target_modules=["c_attn"], feedforward_modules=["c_fc"]).target_modules
 get_peft_model(load(), LoraConfig(bias=None))
 lm.generate(torch.tensor([[4]]), do_sample=True, temperature=0.0, max_new_tokens=1)
+ask = lambda heat: lm.generate(torch.tensor([[4]]), do_sample=True, temperature=heat / 10, max_new_tokens=2)
+ask(0)
 lm.gradient_checkpointing_enable()
 get_peft_model(lm, PrefixTuningConfig(task_type="CAUSAL_LM", num_virtual_tokens=2))
 """,
         'dtype="float32"',
         'bias="none"',
         "do_sample=False, max_new_tokens=1",
+        "do_sample=(heat / 10) > 0",
     ),
     "conversations": (
         """

@@ -135,7 +135,7 @@ def early_optimizer(scene: Scene) -> Iterator[Remedy]:
         wraps = [site for site in made.calls(_WRAPPERS) if made.precedes(site) and site.statement.node in block]
         if not wraps or f"{wraps[-1].target}.parameters()" not in made.code:
             continue
-        between = (made.at(node) for node in block[block.index(made.statement.node) :])
+        between = (made.at(node) for node in block if not made.at(node).precedes(made.statement))
         moved, names = [], {made.target}
         for site in (site for site in between if site.precedes(wraps[-1].statement)):
             if names & {name.code for name in site.within(ast.Name, ast.Attribute)}:  # Its scheduler goes with it.

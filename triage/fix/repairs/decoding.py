@@ -95,7 +95,8 @@ def temperature(scene: Scene) -> Iterator[Remedy]:
     for call in scene.nodes(ast.Call) if scene.says(r"`temperature` \(=0(\.0)?\) has to be") else ():
         slot, given, sampling = call.slot("temperature"), call.argument("temperature"), call.slot("do_sample")
         is_generating = call.callee in _GENERATING or sampling or call.slot("max_new_tokens")
-        if not (slot and is_generating) or (source(scene, given).constant if given else slot.value) != 0:
+        value = source(scene, given).constant if given else slot and slot.value
+        if not (slot and is_generating and (value == 0 or call.statement in scene.stack)):
             continue
         if given and given.constant is None:  # It stays a setting that can be raised.
             edits += call.with_keyword("do_sample", f"{given.operand} > 0")
