@@ -6,7 +6,7 @@ import pytest
 
 from tests.fix.projects import added, repaired
 from tests.fix.test_repairs import START
-from triage.fix.repairs.score_code import BASE, METHODS
+from triage.fix.repairs.outdated.score_code import BASE, METHODS
 
 pytestmark = pytest.mark.usefixtures("preloaded")
 

@@ -11,12 +11,18 @@ from triage import logs
 from triage.fix.repairs.scene import Remedy, Scene
 
 Rule = Callable[[Scene], Iterable[Remedy]]
+# The more specific repairs come first.
 _ORDER = """
-    removed options members pipelines slow_tokenizers loading decoding weights
-    helpers scores idioms frames arrays adapters rewards formatting pairs trl_data
-    renamed lookalikes results keywords numerals settings paths files tagging batches class_numbers stand_ins tokens
-    labels losses encoding collators trl tables metrics columns mapping models calls tensors names forms
-    operands shapes arity arguments evaluation
+    outdated.removed outdated.target_text outdated.options outdated.members outdated.pipelines
+    outdated.slow_tokenizers outdated.loading outdated.decoding outdated.weights outdated.helpers outdated.scores
+    outdated.idioms outdated.frames outdated.arrays finetuning.adapters finetuning.tuning finetuning.chats
+    finetuning.rewards finetuning.formatting finetuning.pairs finetuning.trl_data outdated.renamed
+    training.architectures training.on_request mistakes.lookalikes mistakes.results mistakes.keywords
+    mistakes.numerals mistakes.settings data.paths data.files data.tagging data.batches data.class_numbers
+    data.stand_ins data.tokens data.labels training.losses data.encoding data.collators finetuning.trl data.tables
+    training.metrics data.columns data.mapping training.models training.swallowed training.calls training.tensors
+    mistakes.names mistakes.forms training.operands training.shapes mistakes.arity training.arguments
+    training.evaluation
 """
 _MODULES = [import_module(f"{__name__}.{name}") for name in _ORDER.split()]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from triage.fix.repairs.common import set_argument
-from triage.fix.repairs.formatting import definition_of
+from triage.fix.repairs.finetuning.formatting import definition_of
 from triage.fix.repairs.origins import source
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site

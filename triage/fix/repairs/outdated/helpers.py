@@ -4,9 +4,9 @@ import ast
 from collections.abc import Iterator
 
 from triage.fix.repairs.common import set_argument
-from triage.fix.repairs.removed import defined
+from triage.fix.repairs.outdated.removed import defined
+from triage.fix.repairs.outdated.substitutes import Substitute
 from triage.fix.repairs.scene import Remedy, Scene
-from triage.fix.repairs.substitutes import Substitute
 from triage.rewrite import statements
 
 _DEFINITIONS = {

@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Iterator
 
-from triage.fix.repairs.pipeline_code import ANSWERS, CHAT, SEQ2SEQ
-from triage.fix.repairs.removed import defined, fails_on_5, substituted
+from triage.fix.repairs.outdated.pipeline_code import ANSWERS, CHAT, SEQ2SEQ
+from triage.fix.repairs.outdated.removed import defined, fails_on_5, substituted
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
 from triage.rewrite.documents import Edit

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from triage.fix.repairs.names import misnamed
+from triage.fix.repairs.mistakes.names import misnamed
 from triage.fix.repairs.origins import setting_changed, strings
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.similar import meant

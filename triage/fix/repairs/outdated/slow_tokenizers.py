@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from triage.fix.repairs.removed import defined, fails_on_5
+from triage.fix.repairs.outdated.removed import defined, fails_on_5
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
 from triage.rewrite.documents import Edit

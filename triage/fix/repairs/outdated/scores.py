@@ -4,9 +4,9 @@ import ast
 import re
 from collections.abc import Iterator
 
-from triage.fix.repairs.removed import defined
+from triage.fix.repairs.outdated.removed import defined
+from triage.fix.repairs.outdated.score_code import BASE, DIFFERENCES, METHODS
 from triage.fix.repairs.scene import Remedy, Scene
-from triage.fix.repairs.score_code import BASE, DIFFERENCES, METHODS
 from triage.fix.repairs.sites import Site
 
 _UNAVAILABLE = r"Couldn't find a module script|To be able to use evaluate-metric|No module named 'evaluate'"

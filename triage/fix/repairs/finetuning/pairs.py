@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from packaging.version import Version
 
+from triage.fix.repairs.finetuning.trl_data import class_of, on_given
 from triage.fix.repairs.origins import source
 from triage.fix.repairs.scene import Remedy, Scene
-from triage.fix.repairs.trl_data import class_of, on_given
 from triage.quoting import quoted
 
 _PAIRED = ("DPO", "KTO", "ORPO", "CPO", "Reward")

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from triage.fix.repairs.removed import fails_on_5
+from triage.fix.repairs.outdated.removed import fails_on_5
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
 from triage.quoting import quoted

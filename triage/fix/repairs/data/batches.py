@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from triage.fix.repairs.collators import RAGGED
+from triage.fix.repairs.data.collators import RAGGED
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.similar import meant
 from triage.fix.repairs.sites import Site

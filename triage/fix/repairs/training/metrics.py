@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from triage.fix.repairs.names import misnamed
+from triage.fix.repairs.mistakes.names import misnamed
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.similar import meant
 

@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Iterator
 
-from triage.fix.repairs.class_numbers import own_numbers
 from triage.fix.repairs.common import with_classes
+from triage.fix.repairs.data.class_numbers import own_numbers
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
 from triage.quoting import quoted

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from triage.fix.repairs.data.paths import listing
 from triage.fix.repairs.origins import setting_changed, source, strings
-from triage.fix.repairs.paths import listing
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.quoting import quoted
 

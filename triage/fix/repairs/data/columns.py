@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Mapping
 
-from triage.fix.repairs.names import misnamed
+from triage.fix.repairs.mistakes.names import misnamed
 from triage.fix.repairs.origins import setting_changed, source
 from triage.fix.repairs.scene import LABELS, Record, Remedy, Scene
 from triage.fix.repairs.similar import meant

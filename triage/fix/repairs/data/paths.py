@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from triage.fix.repairs.names import misnamed
+from triage.fix.repairs.mistakes.names import misnamed
 from triage.fix.repairs.origins import config_slots_of, flag_slots, setting_changed, source
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.similar import meant

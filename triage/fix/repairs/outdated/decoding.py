@@ -79,16 +79,6 @@ def tuple_cache(scene: Scene) -> Iterator[Remedy]:
             )
 
 
-def old_past(scene: Scene) -> Iterator[Remedy]:
-    """A model's `**kwargs` swallow the old name, so each step would see only its last token."""
-    models = {site.target for site in scene.models} if scene.failure else set()
-    calls = (call for call in scene.nodes(ast.Call) if call.function.code in models)
-    edits = [slot.renamed("past_key_values") for call in calls if (slot := call.slot("past"))]
-    yield Remedy(
-        "fix:old-past", "The model ignores `past`", "It was renamed in transformers 4.", "Pass `past_key_values`", edits
-    )
-
-
 def temperature(scene: Scene) -> Iterator[Remedy]:
     """In any call that passes it on: `generate`, a pipeline or a `GenerationConfig`."""
     edits = []
@@ -124,5 +114,4 @@ def unsampled_settings(scene: Scene) -> Iterator[Remedy]:
     yield Remedy("fix:generation-config", title, cause, "Switch it on", edits, "`generate` now samples by default.")
 
 
-FOR_FAILURE = (start_token, updated_config, generation_mixin, tuple_cache, old_past, temperature, unsampled_settings)
-FORESEEN = (old_past,)
+FOR_FAILURE = (start_token, updated_config, generation_mixin, tuple_cache, temperature, unsampled_settings)

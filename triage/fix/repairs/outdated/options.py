@@ -8,9 +8,9 @@ from triage.check.libraries import Libraries
 from triage.check.rules.options import fault_of
 from triage.check.scan import Scan
 from triage.check.signatures import Signature, of_library
-from triage.fix.repairs.flags import listed_flags
 from triage.fix.repairs.origins import setting_changed
-from triage.fix.repairs.removed import defined, library_bases
+from triage.fix.repairs.outdated.flags import listed_flags
+from triage.fix.repairs.outdated.removed import defined, library_bases
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
 from triage.releases.migrations import ROWS, Migration, for_keyword

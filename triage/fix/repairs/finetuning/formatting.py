@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 
 from triage.fix.repairs.common import set_argument
+from triage.fix.repairs.finetuning.trl_data import class_of, on_given
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
-from triage.fix.repairs.trl_data import class_of, on_given
 from triage.quoting import quoted
 
 _PREFERRED = (

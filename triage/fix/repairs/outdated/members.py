@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from triage.check.scan import pinned
-from triage.fix.repairs.removed import library_bases
+from triage.fix.repairs.outdated.removed import library_bases
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
 from triage.releases.migrations import Migration, for_keyword, for_name

@@ -4,10 +4,9 @@ import ast
 import re
 from collections.abc import Iterator
 
-from triage.fix.repairs import target_text
+from triage.fix.repairs.outdated.substitutes import SUBSTITUTES
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.sites import Site
-from triage.fix.repairs.substitutes import SUBSTITUTES
 from triage.rewrite import statements
 from triage.rewrite.documents import Edit
 from triage.rewrite.names import Ref, names_of
@@ -132,4 +131,4 @@ def numpy_aliases(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("fix:numpy-alias", "An alias has been removed from NumPy", cause, "Use what it stood for", edits)
 
 
-FOR_FAILURE = (helper, documentation, tokenizer_module, numpy_aliases, *target_text.FOR_FAILURE)
+FOR_FAILURE = (helper, documentation, tokenizer_module, numpy_aliases)

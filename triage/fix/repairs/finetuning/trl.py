@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from triage.fix.repairs.common import set_argument
+from triage.fix.repairs.finetuning.trl_data import class_of
 from triage.fix.repairs.scene import Remedy, Scene
-from triage.fix.repairs.trl_data import class_of
 from triage.rewrite.slots import literal, without_item
 from triage.rewrite.tidying import tidied
 

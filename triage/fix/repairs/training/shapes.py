@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Iterator
 
-from triage.fix.repairs.labels import shifted
+from triage.fix.repairs.data.labels import shifted
 from triage.fix.repairs.origins import trail
 from triage.fix.repairs.scene import Record, Remedy, Scene
 from triage.fix.repairs.sites import Site

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 
 from triage.fix.repairs.common import set_argument
+from triage.fix.repairs.finetuning.trl_data import on_given
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.fix.repairs.seen import Seen
 from triage.fix.repairs.sites import Site
-from triage.fix.repairs.trl_data import on_given
 
 _SPEAKERS = ("role", "from", "speaker", "author", "sender")
 _TEXTS = ("content", "value", "text", "message", "utterance")

@@ -1,0 +1,1 @@
+"""Adapters, chats and the trainers of trl."""

@@ -1,0 +1,1 @@
+"""Code that was written for an earlier release of a library."""

@@ -1,0 +1,1 @@
+"""How a model is loaded, called, trained and evaluated."""
