@@ -33,6 +33,16 @@ hf_raise_for_status(get_session().get("{address}/{status}"))"""
     assert phrase in project.explain(project.run(source)).words
 
 
+def test_a_link_to_the_manual_is_not_taken_for_the_repository(project, address):
+    source = f"""
+from huggingface_hub.utils import get_session, hf_raise_for_status
+try:
+    hf_raise_for_status(get_session().get("{address}/huggingface.co/acme/tiny/resolve/403"))
+except OSError as error:
+    raise OSError("See https://huggingface.co/docs/transformers/installation") from error"""
+    assert "may not read `acme/tiny`" in project.explain(project.run(source)).words
+
+
 @pytest.mark.parametrize(("status", "expected"), [(429, "service:refused"), (418, "")])
 def test_another_server_is_not_taken_for_the_hub(project, address, status, expected):
     project.check(f"import requests\nrequests.get('{address}/{status}').raise_for_status()", expected)

@@ -13,10 +13,13 @@ explain = rules.explain
 
 
 _WHOAMI = "hf auth whoami"
+_REPOSITORY = re.compile(
+    r"huggingface\.co/(?!(?:docs|settings|blog|papers)/)(?:api/(?:models/)?)?(?:datasets/)?([\w.-]+/[\w.-]+)"
+)
 
 
 def _repository(crash: Crash) -> str:
-    found = re.search(r"huggingface\.co/(?:api/(?:models/)?)?(?:datasets/)?([\w.-]+/[\w.-]+)", all_messages(crash))
+    found = _REPOSITORY.search(all_messages(crash))
     return quoted(found[1].removesuffix("/resolve")) if found and found[1] != "repos/create" else "the repository"
 
 
