@@ -17,7 +17,7 @@ def test_onnx_queries_agree_with_sentence_transformers_and_the_shipped_index():
     reference, onnx = sentence_transformer(load_settings())(texts), embedder(load_settings())(texts)
     assert np.allclose(reference, [vectors[-1] for _, vectors in cards], atol=1e-3)
     assert (reference * onnx).sum(axis=1).min() > 0.97
-    assert list((onnx @ reference.T).argmax(axis=1)) == list(range(len(texts)))
+    assert [texts[nearest] for nearest in (onnx @ reference.T).argmax(axis=1)] == texts  # Entries can share a text.
 
 
 def test_without_the_model_matching_goes_on_and_says_so(team, tmp_path):
