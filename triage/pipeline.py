@@ -20,7 +20,13 @@ from triage.releases import Versions, versions_of
 from triage.releases.newer import fetch_newer
 from triage.releases.store import Damaged
 from triage.report import Error, Report
-from triage.report.root_cause.bare_lines import bare_lines, other_readings, retold_readings, with_error
+from triage.report.root_cause.bare_lines import (
+    bare_lines,
+    other_readings,
+    retold_readings,
+    with_error,
+    without_its_title,
+)
 from triage.settings import Settings
 from triage.verify.observer import SILENT, Observer
 from triage.verify.plan import Plan
@@ -163,6 +169,7 @@ class Pipeline:
         yield from retold_readings(report)
         if lines := list(dict.fromkeys(bare_lines(report))):
             yield from (with_error(report, Error("", line)) for line in known_wordings(lines, self.matcher))
+        yield from without_its_title(report)
 
     def _diagnose(self, report: Report, source: str, issue: str | None, workspace: Workspace | None) -> Answer:
         case = self.case(report, workspace)

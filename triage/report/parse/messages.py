@@ -52,6 +52,7 @@ _ONE_LINE = AnyOf(
     r"' object is not (?:callable|iterable|subscriptable)$|unexpected keyword argument '\w++'$",
     r"^\[Errno \d++\] [\w ]++: '[^']++'$|referenced before assignment$|not associated with a value$",
 )
+_STATE_DICT = re.compile(r"size mismatch for|Missing key|Unexpected key")
 _PRINTED_VALUE = re.compile(r"(?:\[\]|\{\}|None|True|False|-?[\d.]++)$|tensor\(|torch\.Size\(")
 _REMARK = re.compile(r" (?:I(?:'m|'ve)? [a-z]|Any(?:one| idea| help)|How (?:can|do|to) |Thanks|Expected beha|#{2,4} )")
 _ENDS_WITH_A_NAME = AnyOf(
@@ -113,8 +114,8 @@ def tidy(message: str) -> str:
 
 def _continues(head: Line, previous: str, line: Line, *, after_gap: bool, cautious: bool) -> bool:
     text = line.text.lstrip()
-    if line.prefix != head.prefix:
-        return False
+    if line.prefix != head.prefix:  # A paste that starts in the middle of a line loses that line's prefix.
+        return "state_dict for" in head.text and head.prefix.rank is None and bool(_STATE_DICT.match(text))
     if _starts_something_else(line.text):
         # A wrapper may announce another error's last line, and then quote it.
         return previous.endswith(":") and not after_gap and not cautious and bool(EXCEPTION_LINE.match(text))

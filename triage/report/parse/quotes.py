@@ -36,7 +36,11 @@ _LABELLED = re.compile(
 _TYPE_FIELD = re.compile(r"[\s*-]{0,8}+Exception Type[:*\s]{1,8}+(?:\w{1,80}+\.){0,12}+(\w{1,80}+)")
 _MESSAGE_FIELD = re.compile(r"[\s*-]{0,8}+Exception (?:Message|Value)[:*\s]{1,8}+")
 _UNOPENED = re.compile(r"(?<![^\s`])[^\s`]{1,300}: can't open file .{1,1000}?: \[Errno (?P<errno>\d{1,3})\][\w ]*+")
-_IMPLIED_TYPES = {"got unexpected keyword": "TypeError", "Can't get attribute '": "AttributeError"}
+_IMPLIED_TYPES = {
+    "got unexpected keyword": "TypeError",
+    "Can't get attribute '": "AttributeError",
+    "' is not in struct": "ConfigAttributeError",
+}
 _BY_ERRNO = {"2": "FileNotFoundError", "13": "PermissionError", "20": "NotADirectoryError"}
 _WARNING = re.compile(r"(?i)warn|警告|deprecat")
 _SPAN = re.compile(r"`([^`]{1,1000}+)`|\"([^\"]{1,1000}+)\"|“([^“”]{1,1000}+)”|\*\*([^*]{1,1000}+)\*\*")

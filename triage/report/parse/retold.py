@@ -15,6 +15,7 @@ _ATTRIBUTE = (
     rf"{_START}{_DOTTED} (?:object |class )?(?:has no|(?:does not|doesnt) have (?:the |an )?) ?attribute {_NAME}"
 )
 _KEYWORD = rf"(?i:unexpected (?:keyword|kwarg)(?: arg(?:ument)?)?+):? {_NAME}"
+_UNDEFINED = rf"{_START}(?i:name) {_NAME} (?:is )?not defined"
 _CALLEE = (
     r"[\w.]{1,200}+(?=\(\))|[\w.]{0,200}?(?:[a-zA-Z\d]_[a-z]|[a-zA-Z\d][A-Z][a-z]|Trainer|Accelerator)[\w.]{0,99}+"
 )
@@ -35,6 +36,8 @@ def retold(line: str) -> Error | None:
         is_module = found[1][0].islower() and " object " not in found[0]
         owner = f"module '{found[1]}'" if is_module else f"'{found[1]}' object"
         return Error("AttributeError", f"{owner} has no attribute '{found[2]}'")
+    if (found := re.search(_UNDEFINED, text, re.ASCII)) and not _PLAIN_WORD.fullmatch(found[1]):
+        return Error("NameError", f"name '{found[1]}' is not defined")
     if found := re.search(_KEYWORD, text, re.ASCII):
         callee = _callee(text[: found.start()], text[found.end() :])
         return Error("TypeError", f"{callee}() got an unexpected keyword argument '{found[1]}'")

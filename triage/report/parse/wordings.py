@@ -35,6 +35,9 @@ _UNMISTAKABLE = (
     "torch not compiled with cuda",
     "] assertion `",
     "assertion `srcindex",
+    "assertion srcindex <",
+    "assertion t >= 0 && t < n_classes",
+    "' is not in struct",
     "`has no attribute '",
     "the server socket has failed to",
     "[errno ",
@@ -64,8 +67,8 @@ QUOTE_WORDS = (*_UNMISTAKABLE, *_ANNOUNCEMENTS, *ERROR_WORDS, "invalid:", "notfo
 
 # What stands before an unmistakable wording and belongs to the message: an object, a function, a kernel.
 _SUBJECT = re.compile(
-    r"(?:(?:module |type object |name )?['\"\u2018]?[\w.]{1,80}+(?:['\"\u2019]? object|['\"\u2019]|\(\))? ?(?:takes "
-    r"(?:from \d+ to )?\d+|missing \d+)?"
+    r"(?:(?:module |type object |[Nn]ame |Key )?['\"\u2018]?[\w.]{1,80}+"
+    r"(?:['\"\u2019]? object|['\"\u2019]|\(\))? ?(?:takes (?:from \d+ to )?\d+|missing \d+)?"
     r"|element \d+ |\S{1,120}\.cuh?:\d{1,6}: .{0,300})$"
 )
 _NEEDS_NO_SUBJECT = (

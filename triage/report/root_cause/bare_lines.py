@@ -14,6 +14,7 @@ from triage.report.parse.wordings import ERROR_WORDS, FEATURE_REQUEST_WORDS, OVE
 _LONGEST_REPORT = 20_000
 _LONGEST_LINE = 2000
 _SHORTEST_MESSAGE = 20
+_MOST_SPANS = 6
 _LINES_OF_A_BARE_PASTE = 3
 _WARNING = re.compile(r"(?i)warn|警告|deprecat")
 _NOT_RAISED = re.compile(
@@ -32,7 +33,6 @@ _AROUND = (
     r"^(?:\[[^\]]{1,30}\]:? ?)++(.+)",
     r" \((.+)\)\W{0,3}$",
     r"[\"“](.+)[\"”]",
-    r"^[^`]*+`([^`]++)`[^`]*+$",
     r"[\u3000-\u9fff\uff00-\uffef] ?([ -~]{15,}+)",
     r"(?:ailed|rror|WARNING)\]?: (.+)",
 )
@@ -51,7 +51,8 @@ def bare_lines(report: Report) -> Iterator[str]:
         return
     for line in _candidates(report):
         inner = (found[1] for pattern in _AROUND if (found := re.search(pattern, line[:_LONGEST_LINE])))
-        yield from (part.strip("`*> \t") for part in (*inner, line) if len(part) >= _SHORTEST_MESSAGE)
+        spans = line[:_LONGEST_LINE].split("`")[1::2][:_MOST_SPANS]
+        yield from (part.strip("`*> \t") for part in (*inner, *spans, line) if len(part) >= _SHORTEST_MESSAGE)
 
 
 def _is_whole(failure: Failure, report: Report) -> bool:
@@ -115,6 +116,13 @@ def other_readings(report: Report) -> Iterator[Report]:
         if is_a_guess or is_title:
             rest = tuple(crash for crash in (failure, *report.others) if crash is not other)
             yield replace(report, failure=other, others=rest)
+
+
+def without_its_title(report: Report) -> Iterator[Report]:
+    """A title such as "Cannot start training" may be the reporter's own words, above what a shell or pip printed."""
+    failure = report.failure
+    if failure and not (failure.type or failure.frames) and failure.message and failure.message in report.title:
+        yield replace(report, failure=None)
 
 
 def retold_readings(report: Report) -> Iterator[Report]:
