@@ -37,6 +37,10 @@ SYMPTOMS = {
     "conversion:none-as-path": crash("TypeError: expected str, bytes or os.PathLike object, not NoneType"),
     "device:no-gpu": crash("RuntimeError: No CUDA GPUs are available"),
     "service:unreachable": crash("ReadTimeoutError: Read timed out."),
+    "loss:rows": "ValueError: Expected input batch_size (7) to match target batch_size (9).",
+    "loss:diverged": "RuntimeError: Function 'MulBackward0' returned nan values in its 0th output.",
+    "path:malformed": "FileNotFoundError: [Errno 2] No such file or directory: ''",
+    "attribute:setting-missing": "Run with openrlhf\nConfigAttributeError: Key 'zork' is not in struct",
     "killed:native-crash": "Segmentation fault (core dumped)",
     "prompt:trainer-column": crash(
         f'  File "{SITE}/trl/trainer/dpo_trainer.py", line 8, in tokenize\n    row["prompt"]\nKeyError: \'prompt\'',

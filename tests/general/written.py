@@ -9,6 +9,8 @@ TRAINER = "transformers/trainer.py:training_step:loss = model(**inputs)"
 REPLICA = "torch/nn/parallel/data_parallel.py:forward:outputs = self.parallel_apply(replicas)"
 LIBRARY = "somelib/core.py:run:step(x)"
 GETATTR = "torch/nn/modules/module.py:__getattr__:raise AttributeError("
+WRAPPED = "transformers/trainer_utils.py:__call__:return self.data_collator(features)"
+FETCH = "torch/utils/data/_utils/fetch.py:fetch:return self.collate_fn(data)"
 WANDB = "wandb/sdk/wandb_init.py:init:run = wi.init()"
 HUB = "huggingface_hub/hf_api.py:create_repo:raise_for_status(r)"
 PANDAS = "pandas/core/frame.py:__getitem__:indexer = self.columns.get_loc(key)"
@@ -75,6 +77,7 @@ ROWS = {
         ("", "", "TypeError: must be real number, not str", "run()", LIBRARY),
     ],
     "data": [
+        ("path-as-config", "data_dir", "InvalidConfigName: Bad characters from black list '/' found in 'a/b'.", "load_dataset(n, p)"),
         ("no-config", "Use `en-de`", "ValueError: BuilderConfig 'en_de' not found. Available: ['en-de', 'fr-it']", "load_dataset(a, b)"),
         ("config-needed", "`cola`", "ValueError: Config name is missing.\nPlease pick one among the available configs: ['cola']", "load_dataset(a)"),
         ("mixed-json-types", "`answer`", "ArrowInvalid: JSON parse error: Column(/answer) changed from string to number in row 2", "load_dataset(a)"),
@@ -104,6 +107,8 @@ ROWS = {
         ("", "", "ValueError: x must have 2 or fewer dimensions", "plot(x)", LIBRARY),
     ],
     "empty": [
+        ("too-few-to-split", "one sample", "ValueError: With n_samples=1, test_size=0.2 and train_size=None, the resulting train set will be empty.", "split(x)"),
+        ("", "", "ValueError: test_size=90 should be either positive and smaller than the number of samples 40 or a float", "split(x)"),
         ("zero-divisor", "warmup", "ZeroDivisionError: float division by zero", "lr = base * step / span"),
         ("sample-too-large", "min(k", "ValueError: Sample larger than population or is negative", "sample(a, 9)"),
         ("nothing-next", "`batches`", "StopIteration", "next(batches)"),
@@ -245,10 +250,18 @@ ROWS = {
         ("", "", "AttributeError: 'list' object has no attribute 'shape'", "run()", LIBRARY),
     ],
     "paths": [
+        ("malformed", ".strip()", "FileNotFoundError: [Errno 2] No such file or directory: 'a.txt '", "open(p)"),
+        ("not-found", "a.txt", "OSError: No such file or directory:  a.txt", "open(p)"),
         ("no-adapter", "checkpoint-N", "ValueError: Can't find 'adapter_config.json' at 'out'", "load(p)"),
         ("", "", "FileNotFoundError: [Errno 2] No such file or directory", "link.connect(a)"),
     ],
     "prompts": [
+        ("removed-before-collating", "`spans`", "KeyError: 'spans'", WRAPPED, "row['spans']"),
+        ("", "", "KeyError: 'input_ids'", WRAPPED, "row['input_ids']"),
+        ("removed-before-collating", "`image`", "KeyError: 'image'\n\nargs = TrainingArguments(out)", TRAINER, FETCH, "row['image']"),
+        ("", "", "KeyError: 'image'", TRAINER, FETCH, "row['image']"),
+        ("image-cut", "max_length", "ValueError: The number of image start tokens and image end tokens should be the same.", "model(x)"),
+        ("image-tags", "Truncation", "RuntimeError: The size of tensor a (3) must match the size of tensor b (2)", "assert (bos_pos[0] == eos_pos[0]).all()"),
         ("trainer-column", "`chosen` and `rejected`", "KeyError: 'chosen'", "DPOTrainer(a)", "trl/trainer/dpo_trainer.py:f:row[key]"),
         ("chat-messages", "ShareGPT", "UndefinedError: 'dict object' has no attribute 'role'", "f(m)", "transformers/utils/chat_template_utils.py:f:render()"),
         ("ignored-label-decoded", "-100", "OverflowError: out of range integral type conversion attempted", "f(i)", "transformers/a.py:_decode:g(i)"),
@@ -270,6 +283,8 @@ ROWS = {
         ("", "", "TypeError: vars() argument must have __dict__ attribute", "vars(a)"),
     ],
     "services": [
+        ("local-proxy", "no_proxy", "HTTPError: 502 Server Error: Bad Gateway for url: http://127.0.0.1:8000/v1", "post()"),
+        ("refused", "502", "HTTPError: 502 Server Error: Bad Gateway for url: https://example.org/v1", "post()"),
         ("nothing-listening", "`localhost:8000`", "ConnectionError: Pool(host='localhost', port=8000): Connection refused", "post()"),
         ("certificate", "SSL_CERT_FILE", "SSLError: [SSL: CERTIFICATE_VERIFY_FAILED]", "get()"),
         ("no-api-key", "`OPENAI_API_KEY`", "OpenAIError: The api_key client option must be set, or OPENAI_API_KEY", "Client()"),
@@ -306,6 +321,8 @@ ROWS = {
         ("", "", "TypeError: max() received an invalid combination of arguments - got (Tensor, Size), but expected", "max(a, b)"),
     ],
     "texts": [
+        ("numbered-name", "'best'", "ValueError: invalid literal for int() with base 10: 'best'", "steps = [int(d.split('-')[1]) for d in os.listdir(out)]"),
+        ("not-a-number", "'id'", "ValueError: invalid literal for int() with base 10: 'id'", "int(line.split(',')[0])"),
         ("not-a-number", "'pos'", "ValueError: could not convert string to float: 'pos'", "float(x)"),
         ("", "", "ValueError: could not convert string to float: 'pos'", "run()", LIBRARY),
     ],
@@ -331,6 +348,7 @@ ROWS = {
         ("", "", "AttributeError: 'PeftModel' object has no attribute 'merge_and_unload'", "m.merge_and_unload()"),
     ],
     "wrong_object": [
+        ("whole-comparison", "special token", "AttributeError: 'bool' object has no attribute 'sum'", "(ids == image_token_id).sum()"),
         ("dict-as-object", "load_state_dict", "AttributeError: 'collections.OrderedDict' object has no attribute 'eval'", "m.eval()"),
         ("torch-method-in-jax", "expand_dims", "AttributeError: 'jaxlib.ArrayImpl' object has no attribute 'unsqueeze'", "m.unsqueeze(0)"),
         ("other-type", "written for a dict", "AttributeError: 'list' object has no attribute 'items'", "rows.items()"),

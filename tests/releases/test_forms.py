@@ -212,3 +212,27 @@ def test_a_checkout_s_script_needs_the_checkout_s_package(pipeline, path, is_its
     text = "# It fails\n\n" + traceback(error, path, "from axolotl.utils.zork import run")
     [match] = pipeline.diagnose(read_text(text), "issue").matches
     assert ("pip install -e ." in (match.fixes[0].steps or "")) == is_its_own
+
+
+RETOLD = {
+    "attribute:setting-missing": "# It fails\n\nThe error:\nKey 'warmup' is not in struct\n    full_key: warmup",
+    "inputs:incomplete-folder": "# Serving\n\nI run `serve out` and get the error `out does not appear to have a file "
+    "named config.json`, with `--dtype half` too.",
+    "checkpoint:other-model": "# It fails\n\nI see RuntimeError: Error(s) in loading state_dict for Net:\n"
+    '[rank1]:     Missing key(s) in state_dict: "blocks.9.weight".',
+    "name:never-defined": "# Name 'ZorkLayer' is not defined here\n\nAn error from:\n```\nZorkLayer(3)\n```",
+    "label-out-of-range": "# It fails\n\nLoss.cu:250: nll_loss_forward: block: [0,0,0], thread: [1,0,0] "
+    "Assertion t >= 0 && t < n_classes failed.",
+    "service:refused": "# The Hub gives a 503 error\n\nTraceback (most recent call last):\n"
+    f'  File "{SITE}/datasets/load.py", line 3, in load_dataset\n    build()\n',
+}
+
+
+@pytest.mark.parametrize("finding", RETOLD)
+def test_a_message_that_lost_its_type_its_marks_or_its_prefix(found, finding):
+    assert found(RETOLD[finding]) == [finding]
+
+
+def test_an_undefined_class_may_have_been_renamed(pipeline):
+    [match] = pipeline.diagnose(read_text(RETOLD["name:never-defined"]), "issue").matches
+    assert "renamed" in match.fixes[-1].title

@@ -9,6 +9,18 @@ THREE = "hidden, weights, cache = self.self_attn("
 NO_TORCH = "ERROR: Could not find a version that satisfies the requirement torch=={} (from versions: 2.2.0, 2.2.1)"
 STATE = "RuntimeError: Error(s) in loading state_dict for Net:\n\tUnexpected key(s) in state_dict: {}. "
 NO_REMOTE = "ModuleNotFoundError: No module named 'transformers_modules.{}'"
+TOO_MANY = "IndexError: too many indices for tensor of dimension 2"
+NOT_A_TUPLE = 'TypeError: can only concatenate tuple (not "Tensor") to tuple'
+AS_TEXT = "TypeError: empty() received an invalid combination of arguments - got (tuple, dtype=str, device=NoneType)"
+LONGER = "ValueError: zip() argument 2 is longer than argument 1"
+ARCHITECTURES = (
+    "ValueError: Model architectures ['Qwen3ForCausalLM'] are not supported for now. "
+    "Supported architectures: dict_keys(['OPTForCausalLM'])"
+)
+
+
+def lacks(owner, name):
+    return f"AttributeError: '{owner}' object has no attribute '{name}'"
 
 
 def issue(body):
@@ -186,6 +198,50 @@ CASES = {
     ),
     "flash-attn 1's extension": ("ModuleNotFoundError: No module named 'flash_attn_cuda'", "compiled:", "flash-attn<2"),
     "no wheel": ("ERROR: Failed building wheel for tokenizers", "install:no-wheel", "newer transformers"),
+    "a hook that indexes a layer's output": (
+        crash(TOO_MANY, ("steer.py", "hook", "output[0][:, -1, :] += vector")),
+        "changed:transformers:layer-outputs",
+        "transformers==4.53.3",
+    ),
+    "a hook that builds a tuple": (
+        crash(NOT_A_TUPLE, ("steer.py", "hook", "return (hidden,) + output[1:]")),
+        "changed:transformers:layer-outputs",
+        "only if it is a tuple",
+    ),
+    "a dtype as text": (AS_TEXT, "changed:transformers:dtype-as-text", "transformers==4.50.0"),
+    "rows in GRPO's loss": (
+        own('ids = inputs["prompt_ids"]', "TypeError: list indices must be integers or slices, not str"),
+        "changed:trl",
+        "trl>=0.15",
+    ),
+    "two Adafactors": (
+        "KeyError: 'Adafactor is already registered in optimizer at torch.optim'",
+        "changed:",
+        "mmengine>=0.10.6",
+    ),
+    "a dropped group": (f"LoRA with DeepSpeed\n{LONGER}", "changed:torch", "empty groups"),
+    "a subclass that skips a new attribute": (
+        crash(lacks("AcmeLlamaModel", "rotary_emb"), (LLAMA, "forward", "both = self.rotary_emb(hidden, ids)")),
+        "changed:transformers:subclass",
+        "transformers==4.42.4",
+    ),
+    "a subclass that reads a removed attribute": (
+        own("heads = self.num_heads", lacks("LlamaSparseAttention", "num_heads")),
+        "changed:transformers:subclass",
+        "transformers==4.47.1",
+    ),
+    "vLLM's class of the same name": (
+        "With vllm:\n" + lacks("LlamaForCausalLM", "supported_lora_modules"),
+        "api:vllm.",
+        "0.7.3",
+    ),
+    "a build step with no frames": (
+        "Getting requirements to build wheel did not run successfully.\nModuleNotFoundError: No module named 'torch'",
+        "install:isolated",
+        "--no-build-isolation",
+    ),
+    "vLLM's list of architectures": (f"vllm==0.6.3\n{ARCHITECTURES}", "choice:vllm", "Upgrade vllm"),
+    "SGLang's list of architectures": (f"sglang==0.4.0\n{ARCHITECTURES}", "choice:sglang", "Upgrade sglang"),
 }
 
 
@@ -197,6 +253,15 @@ def test_a_change_is_explained(text, kind, words):
 
 
 QUIET = {
+    "a classifier's logits": own("first = outputs[0][:, 0, :]", TOO_MANY),
+    "any strict zip": own("pairs = list(zip(a, b, strict=True))", LONGER),
+    "a subclass on a release from before the attribute": "transformers==4.40.0\n"
+    + lacks("LlamaTwoModel", "rotary_emb"),
+    "a subclass whose own line wants the new attribute": own(
+        "self.rotary_emb(x)", lacks("LlamaTwoModel", "rotary_emb")
+    ),
+    "an attribute that came and went, and no version": lacks("AcmeLlamaModel", "_use_sdpa"),
+    "a wrapper that is named after a model": lacks("LlamaRewardModel", "rotary_emb"),
     "a stated release that has the name": "gradio==3.50.2\nAttributeError: module 'gradio' has no attribute 'Box'",
     "anyone's constructor": "TypeError: __init__() got an unexpected keyword argument 'gpus'",
     "another class's keyword": "lightning\nTypeError: Runner.__init__() got an unexpected keyword argument 'gpus'",

@@ -34,7 +34,7 @@ _ONLY_THE_SYMPTOM = (
 # The same, unless the line that failed is the reporter's own.
 _SYMPTOM_IN_A_LIBRARY = (
     *("path:not-found", "data:past-last-row", "data:no-config"),
-    *("conversion:none-as-path", "device:no-gpu", "service:unreachable"),
+    *("conversion:none-as-path", "device:no-gpu", "service:unreachable", "loss:rows", "loss:diverged"),
 )
 # With no frame, the line may be any library's. They stand if the issue shows code that could have failed so.
 _NEEDS_THEIR_CODE = ("name:never-defined", "tensor:not-a-tensor", "inputs:unused-in-generate")
@@ -103,12 +103,14 @@ def entry_stands(finding: Finding, case: Case) -> bool:
 
 def _only_restates(finding: Finding, case: Case, site: Frame | None) -> bool:
     """Whether the evidence shows what went wrong, and leaves open whose fault it is."""
-    if finding.id.startswith(_SYMPTOM_IN_A_LIBRARY):
+    if finding.id.startswith(_SYMPTOM_IN_A_LIBRARY) or finding.title == "The path is empty":
         return not _is_theirs(site)
     if finding.id == "service:refused":  # Other statuses come from the very service that the issue is about.
         return not _CALLERS_STATUS.search(finding.title)
     if finding.id == "storage:host-memory":  # A limit on mappings or on locked memory gives this errno too.
         return case.failure.type == "OSError"
+    if finding.id == "attribute:setting-missing":  # A framework's own config has every key that its code should read.
+        return framework_of(case.report) is not None
     if finding.id == "prompt:trainer-column":  # A framework may have built the dataset.
         return "Trainer(" not in case.report.text
     if finding.id == "module:not-in-installed-version":  # A compiled part or a dunder is missing for other reasons.
@@ -134,7 +136,8 @@ def _shows_the_line(case: Case) -> bool:
     message = case.failure.message
     called = re.match(r"\w+\(", message)
     word = python_errors.subject(message) or (called[0] if called else "generate(")
-    return any(word in block and message[:40] not in block for block in case.report.text.split("```")[1::2])
+    blocks = (block for block in case.report.text.split("```")[1::2] if message[:40].lower() not in block.lower())
+    return any(word in block for block in blocks)
 
 
 def _is_absent_from_the_code(case: Case) -> bool:

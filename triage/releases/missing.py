@@ -71,7 +71,7 @@ def _attribute(found: python_errors.NoAttribute, owners: Owners) -> Iterator[Mis
     if found.kind == "module" or "." in found.owner:
         yield Missing(found.name, (f"{found.owner}.{found.name}",), exact=found.kind == "module", imported=False)
     elif found.owner[:1].isupper() and found.owner != "NoneType":
-        classes = owners.of(found.owner, f".{found.name}")
+        classes = owners.with_attribute(found.owner, found.name)
         yield Missing(found.name, tuple(f"{name}.{found.name}" for name in classes), exact=False, imported=False)
         for base in () if classes else owners.bases_of(found.owner, found.name):
             yield Missing(found.name, (f"{base}.{found.name}",), exact=False, imported=False, guessed=True)

@@ -58,6 +58,19 @@ class Owners:
         names = _names(symbol, [*in_frames, *telling]) or self._having(symbol, member)
         return [name for name in names if name.partition(".")[0] in CORE] or names
 
+    def with_attribute(self, symbol: str, attribute: str) -> list[str]:
+        """vLLM names its models as transformers does. A long attribute that only one ever had tells them apart."""
+        names = self.of(symbol, f".{attribute}")
+        if not (names and _TASK.search(symbol) and _LONG_MEMBER.search(attribute)):
+            return names
+        if "vllm" not in self._named() and "fast_inference" not in self.text and "GRPO" not in self.text:
+            return names
+        for candidates in (names, _names(symbol, self._indexes(["vllm"]))):
+            histories = (history_of(f"{name}.{attribute}", self.installed.cache_dir) for name in candidates)
+            if any(history and history.present for history in histories):
+                return candidates
+        return names
+
     def bases_of(self, symbol: str, member: str) -> Iterator[str]:
         """What a class that is not transformers' own extends, going by its name, given a link to transformers."""
         involved = any(frame.package in ("transformers", REMOTE_CODE, "trl") for frame in self.error.frames)

@@ -88,6 +88,11 @@ def _overridden(key: str, index: PackageIndex, case: Case) -> Finding:
 def _read(key: str, index: PackageIndex, case: Case) -> Iterator[Finding]:
     """Code asked for the key. If verl's own config has it, the job's config and its code are of different releases."""
     having = config_keys_of(index).get(key, 0)
+    if not having and key not in case.report.text.replace(f"full_key: {key}", "") and "main_ppo" in case.report.text:
+        cause = "No release's PPO config has that key. So the line that reads it is a bug in this commit, or a fork's."
+        fixes = (wording.upgrade_fix("verl"), Fix("If the line is in a recipe or a fork, use the config that it ships"))
+        title = f"The code reads {quoted(key)}, which verl's config does not define"
+        yield Finding(f"keys:{key}", title, cause, fixes=fixes, verification=wording.SOURCE_CHECKED, general=True)
     if not having or having == index.everything:
         return
     cause = (

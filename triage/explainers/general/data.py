@@ -118,3 +118,12 @@ def mixed_json_types(crash: Crash, column: str, before: str, after: str, row: in
         f"It is {quoted(before)} in earlier rows and {quoted(after)} in row {row}. A column can have only one type.",
         "Write that field with the same type in every row, such as always a string",
     )
+
+
+@rules.on("Bad characters from black list {}found in '{name}'")
+def path_as_config(crash: Crash, name: str) -> Finding:
+    return crash.says(
+        f"{quoted(name)} was taken for the name of a dataset's configuration",
+        "That is the second argument of `load_dataset`, and it cannot be a path.",
+        "Pass the path as `data_dir=` or `data_files=`",
+    )

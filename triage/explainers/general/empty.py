@@ -64,6 +64,20 @@ def empty_dataset(crash: Crash) -> Finding:
 
 
 @rules.on(
+    "should be either positive and smaller than the number of samples {rows#} or a float",
+    "With n_samples={rows#}, test_size={}the resulting train set will be empty",
+)
+def too_few_to_split(crash: Crash, rows: int) -> Finding | None:
+    if rows != 1:
+        return None
+    return crash.says(
+        "The dataset has only one sample, which is too few to split off a validation set",
+        "The file holds one example, or all the data is nested in one JSON object and was read as one row.",
+        "Give it more rows, as a JSON list or one object per line, or train without a validation split",
+    )
+
+
+@rules.on(
     "expects a non-empty TensorList",
     "expected a non-empty list of Tensors",
     "need at least one array to",

@@ -88,13 +88,14 @@ def output_not_empty(crash: Crash, path: str) -> Finding:
 @rules.on(
     "Can't load tokenizer for '{name}'",
     "Unrecognized model in {name}. Should have",
-    "{name} does not appear to have a file named {}config.json",
+    "{name}does not appear to have a file named {}config.json",
     "Can't load the configuration of '{name}'",
     "Can't load image processor for '{name}'",
 )
 def incomplete_folder(crash: Crash, name: str) -> Finding | None:
     if crash.case.failure.chain:
         return None
+    name = name.strip()
     if re.search(r"models--[^/]+/?$", name):
         return crash.says(
             "The path is a model's folder in the Hub cache, and its files are one level further down",

@@ -172,5 +172,8 @@ def never_defined(crash: Crash) -> Finding | None:
         f"Nothing defines {shown} before this line runs",
         f"{scope if inside else 'No line that has run so far assigns or imports it.'}{near}",
         f"Define or import {shown} first" + (f", or pass it to {quoted(function)} as an argument" if inside else ""),
+        "If it is a library's class, import it: check that it was not renamed"
+        if name[0].isupper() and not name.isupper()
+        else None,
         word=name,
     )

@@ -94,13 +94,18 @@ def malformed(crash: Crash, path: str) -> Finding | None:
     elif part := _doubled(parts):
         fault = f"has {quoted(part)} twice: the name was joined onto a path that already had it"
         fix = f"Remove the repeated part of the path, which gives {quoted(path.replace(f'{part}/{part}', part))}"
-    elif path != path.strip() or path.endswith("\\n"):
+    elif (path != path.strip() or path.endswith("\\n")) and _is_delimited(path, crash.message):
         fault, fix = "has a space or a line break at one end", "Call `.strip()` on it"
     else:
         return None
     return crash.says(
         f"The path {fault}", f"The job looked for {quoted(path or repr(path))}, which does not exist.", fix
     )
+
+
+def _is_delimited(path: str, message: str) -> bool:
+    """Without quotation marks, a space beside the path may be the message's own."""
+    return f"'{path}'" in message or f'"{path}"' in message
 
 
 def _doubled(parts: tuple[str, ...]) -> str:

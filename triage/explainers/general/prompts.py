@@ -12,6 +12,7 @@ from triage.quoting import quoted
 
 rules = Rules("prompt")
 explain = rules.explain
+_KEPT = ("input_ids", "attention_mask", "labels", "label", "label_ids", "pixel_values", "input_features")
 _COLUMNS = {
     "grpo": "`prompt`",
     "rloo": "`prompt`",
@@ -19,6 +20,30 @@ _COLUMNS = {
     "kto": "`prompt`, `completion` and `label`",
     **dict.fromkeys(("dpo", "orpo", "cpo"), "`prompt`, `chosen` and `rejected`"),
 }
+
+
+@rules.on(types="KeyError")
+def removed_before_collating(crash: Crash) -> Finding | None:
+    key = key_of(crash)
+    if key in _KEPT or key.isdigit() or (crash.message and not key) or not _is_removing_columns(crash):
+        return None
+    return crash.says(
+        f"`Trainer` removed {quoted(key) if key else 'a field'} from each row before the collator read it",
+        "It keeps only the fields that the model's `forward` names, even if the collator needs others.",
+        "Pass `remove_unused_columns=False` in the training arguments",
+    )
+
+
+def _is_removing_columns(crash: Crash) -> bool:
+    if not crash.frames or crash.frames[-1].package in ("transformers", *FRAMEWORKS):
+        return False
+    # `Trainer` puts this wrapper around the collator only while it removes columns.
+    if crash.through("transformers/trainer_utils.py:__call__") in crash.frames[:-1]:
+        return True
+    is_collating = any(re.search(r"self\.(?:collate_fn|transform)\(", frame.code) for frame in crash.frames[-3:-1])
+    text = crash.case.report.text
+    shows_the_default = re.search(r"(?:TrainingArguments|SFTConfig)\(", text) and "remove_unused_columns" not in text
+    return bool(is_collating and crash.own and shows_the_default and crash.through("transformers/trainer.py"))
 
 
 @rules.on(types="KeyError")
@@ -87,3 +112,19 @@ def too_long(crash: Crash, given: int, most: int) -> Finding:
         "If you run the server and the model allows more, raise `max_model_len`",
         general=True,
     )
+
+
+@rules.on("number of image start tokens and image end tokens should be the same", "image start token != image end")
+def image_cut(crash: Crash) -> Finding:
+    return crash.says(
+        "A sample has an image's start token without its end token, or the reverse",
+        "Each image becomes hundreds of tokens between the two. Truncation at the maximum length can cut through them.",
+        "Raise `max_length` or `model_max_length`, or drop the samples that are longer",
+        "If no sample is that long, look for a stray image tag in the text",
+    )
+
+
+@rules.on("must match the size of tensor b")
+def image_tags(crash: Crash) -> Finding | None:
+    """Qwen-VL pairs the positions of its two image tokens."""
+    return image_cut(crash) if crash.frames and "bos_pos[0] == eos_pos[0]" in crash.frames[-1].code else None

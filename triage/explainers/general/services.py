@@ -2,7 +2,7 @@
 
 import re
 
-from triage.answer import Finding
+from triage.answer import Finding, Fix
 from triage.explainers.general.crash import Crash
 from triage.explainers.general.rules import Rules
 from triage.quoting import quoted
@@ -14,12 +14,15 @@ _STATUS = re.compile(
     r"\b([45]\d\d) (?:Client Error|Server Error|Forbidden|POST |GET )"
     r"|(?:HTTP Error|Error code:|[Ee]rror '|status[_ ]code[:=]?|Error) ?([45]\d\d)\b"
 )
+_LOCAL = re.compile(r"url:? '?https?://(?:localhost|127\.0\.0\.1|0\.0\.0\.0)\b")
+_IN_A_TITLE = re.compile(r"(?i)\b(50[0234])\b(?: \w+){0,3}? (?:error|from)\b|\b(?:error|status|http) (50[0234])\b")
 
 
 def status_of(crash: Crash) -> int:
     found = (_STATUS.search(error.message[:2000]) for error in (crash.error, *crash.case.failure.errors))
     named = 402 if "Payment Required" in crash.message[:200] else 429 if crash.type == "RateLimitError" else 0
-    return next((int(match[1] or match[2]) for match in found if match), named)
+    retold = _IN_A_TITLE.search(crash.case.report.title) if crash.frames and not crash.message else None
+    return next((int(match[1] or match[2]) for match in (*found, retold) if match), named)
 
 
 def all_messages(crash: Crash) -> str:
@@ -27,7 +30,26 @@ def all_messages(crash: Crash) -> str:
 
 
 def on_hub(crash: Crash) -> bool:
-    return bool(crash.through("huggingface_hub/")) or "huggingface.co" in all_messages(crash)
+    is_retold = not crash.message and re.search(r"(?i)\bhub\b|hugging ?face", crash.case.report.title)
+    return bool(is_retold or crash.through("huggingface_hub/")) or "huggingface.co" in all_messages(crash)
+
+
+@rules.on()
+def local_proxy(crash: Crash) -> Finding | None:
+    """A program's own server does not answer as a gateway."""
+    messages, text = all_messages(crash), crash.case.report.text
+    if not (status_of(crash) in (502, 504) or re.search(r"<Response \[50[234]\]>|ProxyError|Squid", messages)):
+        return None
+    is_warmup = crash.through(":_wait_and_warmup", ":_execute_server_warmup")
+    if not (is_warmup or _LOCAL.search(messages)) or re.search(r"(?i)nginx|router|gateway\b.{0,20}\bserver", text):
+        return None
+    if "[503]" in messages and "proxy" not in text.lower():  # A server that is still loading says that too.
+        return None
+    return crash.says(
+        "A proxy answered a request that was meant for this machine",
+        "With `http_proxy` or `all_proxy` set, even requests to localhost go to the proxy, which cannot reach it.",
+        Fix("Exempt local addresses, or unset the proxy", steps="export no_proxy=localhost,127.0.0.1,0.0.0.0"),
+    )
 
 
 @rules.on()

@@ -11,6 +11,7 @@ from triage.quoting import quoted
 
 rules = Rules("text")
 explain = rules.explain
+_OF_FILES = re.compile(r"checkpoint|ckpt|\bdirs\b|listdir|glob\(|basename|\.(?:safetensors|pth?|bin)'$")
 
 
 @rules.on("unsupported format string passed to {kind}.__format__", "Unknown format code{}of type '{kind}'")
@@ -28,6 +29,22 @@ def format_spec(crash: Crash, kind: str) -> Finding | None:
         + " A function that returns several values gives a tuple, and so does a stray comma." * (kind == "tuple"),
         "Take the number out first, by index, key, `.mean()` or `.item()`, or drop the format",
         word=value,
+    )
+
+
+@rules.on("invalid literal for int() with base 10: {text}")
+def numbered_name(crash: Crash, text: str) -> Finding | None:
+    """Scripts find their latest checkpoint by the number in each name."""
+    is_cut_out = re.search(r"\bint\(.{0,80}(?:\.r?split\(|\.replace\(|\[-?\d*:-?\d*\])", crash.code)
+    context = f"{crash.code} {crash.frame.function if crash.frame else ''} {text}"
+    if not (crash.own and is_cut_out and _OF_FILES.search(context)):
+        return None
+    return crash.says(
+        "A file or folder is not named as this line expects",
+        f"""The line cuts a number out of each name, as from `checkpoint-500`, and got {quoted(text, 60)}. Something
+        else lies beside the numbered ones, or the run saved single files where this looks for folders.""",
+        "Move other files out of that folder, or pass the path of one checkpoint",
+        "To resume, make the run save its whole training state, and not only the weights",
     )
 
 

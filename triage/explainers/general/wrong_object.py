@@ -1,6 +1,7 @@
 """An attribute asked of the wrong kind of object: a dict, a list, an array, a model's output."""
 
 import ast
+import re
 
 from triage.answer import Finding
 from triage.explainers.general import edits
@@ -126,6 +127,23 @@ def not_a_tensor(crash: Crash) -> Finding | None:
     )
     title = f"{shown} is {kind_of(owner)}, and {quoted('.' + name)} needs a tensor"
     return crash.says(title, cause, fix, word=name)
+
+
+@rules.on("'bool' object has no attribute '{name}'")
+def whole_comparison(crash: Crash, name: str) -> Finding | None:
+    compared = re.search(rf"\(([^()]{{1,80}}) [=!]= ([^()]{{1,80}})\)\.{re.escape(name)}\b", crash.code)
+    if not (crash.own and compared):
+        return None
+    left, right = quoted(compared[1]), quoted(compared[2])
+    is_token = re.search(r"token|_id$", compared[2])
+    return crash.says(
+        f"Comparing {left} with {right} gave one boolean, and not a tensor",
+        "That happens when one side is `None`, or when neither is a tensor."
+        + " A tokenizer gives `None` for the id of a special token that it lacks." * bool(is_token),
+        "Use the tokenizer that has this token, or add the token and resize the embeddings" if is_token else None,
+        f"Check that {right} is set, and that {left} is a tensor and not a list",
+        word=name,
+    )
 
 
 @rules.on()

@@ -1,22 +1,6 @@
-"""Changes of behaviour, each with the first release whose source shows it."""
+"""Changes in how transformers behaves."""
 
-from typing import NamedTuple
-
-
-class Behaviour(NamedTuple):
-    key: str
-    package: str
-    version: str
-    message: str
-    """Words that the error's message holds, with `|` between alternatives. A pattern if it ends in `$`."""
-    line: str
-    """A pattern for the failing line. Empty where the message is enough."""
-    cause: str
-    edit: str = ""
-    too_old: bool = False
-    inside: bool | None = None
-    """Whether that line has to be the package's own, or has to be someone else's."""
-
+from triage.explainers.versions.behaviour import Behaviour
 
 _ATTENTION = r"= self\.self_attn\("
 _THREE = "Since transformers 4.48 an attention layer returns two values; before, it also returned the cache."
@@ -26,6 +10,8 @@ _TUPLES = (
     "`generate` passes a `Cache` object, which starts empty."
 )
 _USE_THE_CACHE = "Take the length from `past_key_values.get_seq_length()`, and treat 0 as no cache"
+_ONE_TENSOR = "Since transformers 4.54 a decoder layer returns its hidden states as a tensor, and not in a tuple."
+_EITHER_FORM = "Use the layer's output as it is, and take `[0]` only if it is a tuple"
 CHANGES = (
     Behaviour(
         "attention-outputs",
@@ -181,50 +167,36 @@ CHANGES = (
         "Delete that key from the state dict before loading it: it holds no trained weights",
     ),
     Behaviour(
-        "batch-samples",
-        "trl",
-        "0.12",
-        "'generator' object has no attribute 'generate'",
+        "layer-outputs",
+        "transformers",
+        "4.54",
+        "too many indices for tensor of dimension 2",
+        r"(?:out|output)s?\[0\]\[[^\],]+,[^\],]+,",
+        f"{_ONE_TENSOR} This code still takes `[0]` of it, which now drops the batch dimension.",
+        _EITHER_FORM,
+        inside=False,
+        mention=r"(?i)hook|\blayers?\b|_layer|layer_",
+    ),
+    Behaviour(
+        "layer-outputs",
+        "transformers",
+        "4.54",
+        'can only concatenate tuple (not "Tensor") to tuple',
+        r"(?:out|output)s?\[1:\]",
+        f"{_ONE_TENSOR} This code still builds a tuple from it.",
+        _EITHER_FORM,
+        inside=False,
+        mention=r"(?i)hook|\blayers?\b|_layer|layer_",
+    ),
+    Behaviour(
+        "dtype-as-text",
+        "transformers",
+        "4.50",
+        "invalid combination of arguments - got (tuple, dtype=str, device=",
         "",
-        "transformers 4.46 added `Trainer.get_batch_samples`. Before 0.12, trl's preference trainers have an unrelated "
-        "method of that name, which is now called in its place.",
-        "Or, for a copy of such a trainer, rename its `get_batch_samples` or pin transformers to 4.45.2",
+        "When `from_pretrained` gets no `torch_dtype`, transformers 4.49 stores its default in the config as text. "
+        "A model's own code, such as ChatGLM's, then hands that to torch.",
+        "Or pass `torch_dtype=torch.bfloat16` to `from_pretrained`, or pin transformers to 4.48.3",
         too_old=True,
-    ),
-    Behaviour(
-        "engine-process",
-        "vllm",
-        "0.8",
-        "'LLMEngine' object has no attribute 'model_executor'",
-        "",
-        "Since vLLM 0.8 the default V1 engine keeps the model in another process, where this code cannot reach it.",
-        "Set `VLLM_ENABLE_V1_MULTIPROCESSING=0` before vLLM is imported",
-    ),
-    Behaviour(
-        "unpad-input",
-        "flash-attn",
-        "2.7",
-        "too many values to unpack (expected 4",
-        r"\bunpad_input\(",
-        "Since flash-attn 2.7 `unpad_input` returns five values, and this line unpacks four.",
-        "Add `*_` to the end of the names that the line unpacks",
-    ),
-    Behaviour(
-        "boolean-schema",
-        "pydantic",
-        "2.11",
-        "argument of type 'bool' is not",
-        r"if \"const\" in schema",
-        "pydantic 2.11 writes `additionalProperties: true` into schemas, which older releases of gradio cannot read.",
-        "Upgrade gradio",
-    ),
-    Behaviour(
-        "keyword-only",
-        "librosa",
-        "0.10",
-        "mel() takes 0 positional|resample() takes 1 positional|pad_center() takes 1 positional",
-        "",
-        "Since librosa 0.10 most arguments have to be passed by keyword.",
-        "Name each argument, as in `sr=16000`",
     ),
 )

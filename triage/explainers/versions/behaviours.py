@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from triage.answer import Finding
 from triage.explainers.case import Case
-from triage.explainers.versions.behaviour_table import CHANGES
+from triage.explainers.versions import behaviour_table, behaviour_table_others
 from triage.explainers.versions.boundary import crossed
 from triage.releases.askers import callers_of
 
@@ -17,8 +17,10 @@ def explain(case: Case) -> Iterator[Finding]:
     frames = [frame for frame in callers_of(failure) if frame.package != "torch"]
     # A line that was pasted without its frame does not show whose it is.
     line = frames[0].code if frames else case.report.text[:_SEARCHED_CHARACTERS]
-    for change in CHANGES:
+    for change in (*behaviour_table.CHANGES, *behaviour_table_others.CHANGES):
         if not _says(failure.message[:2000], change.message) or not re.search(change.line, line):
+            continue
+        if not re.search(change.mention, case.report.text[:_SEARCHED_CHARACTERS]):
             continue
         is_inside = frames[0].package == change.package if frames else not change.line
         if change.inside not in (None, is_inside):

@@ -38,7 +38,7 @@ def explain(case: Case) -> Iterator[Finding]:
     if found is None or (case.api and case.api.explains):
         return
     raiser = failure.library_frame.package if failure.library_frame else None
-    if package == "vllm" and (raiser == "sglang" or "architectures: dict_keys(" in message):  # It copied the wording.
+    if package == "vllm" and _is_sglangs(raiser, case.report.text.lower()):  # It copied the wording.
         package = "sglang"
     stated = [name for name in case.versions if name not in CORE] if not failure.frames else []
     stated += ["transformers"] if found.groupdict().get("enum") else []
@@ -55,6 +55,12 @@ def explain(case: Case) -> Iterator[Finding]:
             return
         if package == "llamafactory" and not having:
             yield from _unknown_template(index, value, theirs)
+
+
+def _is_sglangs(raiser: str | None, text: str) -> bool:
+    if raiser in ("sglang", "vllm"):
+        return raiser == "sglang"
+    return "sglang" in text and ("vllm" not in text or "architectures: dict_keys(" in text)
 
 
 def _unknown_template(index: PackageIndex, value: str, theirs: int) -> Iterator[Finding]:

@@ -21,6 +21,7 @@ _TOO_NEW = re.compile(
 )
 _UNBUILT = re.compile(r"(?:Failed building wheel for|Could not build wheels for) ([\w.-]{1,60})")
 _BUILD_PATH = re.compile(r"No such file or directory: '(/(?:croot|tmp/build|opt/conda/conda-bld|home/conda/feed)\S*)'")
+_BUILD_STEP = re.compile(r"get_requires_for_build|Getting requirements to build \w+ (?:did not run|\.\.\. error)")
 _TORCH = ("torch", "torchvision", "torchaudio")
 # They publish wheels for every Python that existed at the time, and compile only where none fits.
 _HAVE_WHEELS = ("tokenizers", "sentencepiece", "safetensors", "numpy", "scipy", "pandas", "pyarrow", "tiktoken")
@@ -30,7 +31,7 @@ _OLDER_PYTHON = Fix("Create the environment again with the Python that the proje
 
 def explain(case: Case) -> Iterator[Finding]:
     text, failure = case.report.text, case.report.failure
-    if failure and "No module named 'torch'" in failure.message and "get_requires_for_build" in text:
+    if failure and "No module named 'torch'" in failure.message and _BUILD_STEP.search(text):
         yield _isolated(text)
     elif failure and (path := _BUILD_PATH.search(failure.message)):
         cause = f"`pip freeze` in a conda environment wrote {quoted(path[1], 80)}, where that package was built."

@@ -95,7 +95,8 @@ def _fixes(api: Api, installed: Installed, arms: dict[str, int]) -> list[Fix]:
     elif wording.has_later_release(api.asked_by, installed):
         fallback = wording.upgrade_fix(api.asked_by, cost="Whether its newest release is enough was not checked.")
     if pin and api.pin and _may_be_either(api, installed):
-        title = f"Install {api.package} {api.pin.version}, the last release that has it"
+        which = "the last release that" if api.pin.version == api.last else "which"
+        title = f"Install {api.package} {api.pin.version}, {which} has it"
         pin, too_old = replace(pin, title=title, workaround=False), True
     return [fix for fix in ((pin, other, fallback) if too_old else (other, pin, fallback)) if fix]
 

@@ -17,12 +17,53 @@ from triage.report.parse import python_errors
 _HIDDEN_CLASS = re.compile(
     r"name '(?P<name>Llava\w{1,30}ForCausalLM)' (?:is not defined|from '(?P<package>\w{0,30}llava\w{0,30})\.model')"
 )
+_NOT_LOADED = re.compile(r"Could not import module '(\w{1,80})'\. Are this object's requirements")
+_IN_EVERY_RELEASE = ("PreTrainedModel", "Trainer", "TrainingArguments", "AutoModel", "AutoTokenizer", "pipeline")
+_RESTART = Fix("If you installed anything in this session, restart Python or the notebook's kernel")
 
 
 def explain(case: Case) -> Iterator[Finding]:
     api = case.api
     found = _two_releases(api, case) if api and api.asked_by == api.package else _swallowed(case)
-    yield from filter(None, [found])
+    yield from filter(None, [found or _replaced_torch(case) or _not_loaded(case)])
+
+
+def is_torchs_own(api: Api) -> bool:
+    """torch's compiler copies names from its compiled core at run time, where the index cannot see them."""
+    return api.kind == "name" and api.name.startswith(("torch._dynamo.", "torch._inductor."))
+
+
+def _replaced_torch(case: Case) -> Finding | None:
+    api = case.api
+    if not api or api.spans or not is_torchs_own(api) or (api.asker and api.asked_by != "torch"):
+        return None
+    cause = (
+        f"{quoted(api.word)} is internal to torch's compiler, so it is most likely torch that imports it. That fails "
+        "when an install replaces torch while Python is running, or leaves files of the earlier release behind."
+    )
+    fixes = (_RESTART, Fix("Otherwise reinstall torch, with the torchvision and xformers that were built for it"))
+    return Finding("mixed:torch", "Files from two releases of torch are mixed", cause, fixes=fixes, general=True)
+
+
+def _not_loaded(case: Case) -> Finding | None:
+    """transformers imports lazily, and reports a failure beneath a name as if the name were missing."""
+    failure, api = case.failure, case.api
+    wrapped = _NOT_LOADED.search(failure.message[:500])
+    imported = python_errors.no_import(failure.message)
+    is_installed = imported and imported.module == "transformers" and "-packages" in imported.location
+    is_always_there = api and is_installed and api.word in _IN_EVERY_RELEASE
+    if not (wrapped or is_always_there) or any(error.message != failure.message for error in failure.chain):
+        return None
+    name = quoted(wrapped[1] if wrapped else api.word if api else "")
+    cause = (
+        f"transformers has {name}, but an import beneath it failed. Usually torchvision or another compiled package "
+        "was built for another torch, or the install is damaged or was changed while Python was running."
+    )
+    fixes = (
+        Fix("See the real error", steps='python -c "import transformers.modeling_utils, transformers.trainer"'),
+        Fix("Reinstall torch and torchvision in one command, then transformers, and restart Python"),
+    )
+    return Finding("import:not-loaded", f"transformers could not load {name}", cause, fixes=fixes, general=True)
 
 
 def _two_releases(api: Api, case: Case) -> Finding | None:
@@ -45,7 +86,7 @@ def _two_releases(api: Api, case: Case) -> Finding | None:
         "or installed over an older copy."
     )
     fixes: tuple[Fix, ...] = (
-        Fix("If you installed anything in this session, restart Python or the notebook's kernel"),
+        _RESTART,
         Fix(
             f"Otherwise remove {api.package} completely and install it again",
             steps=f"pip uninstall -y {api.package}\npip install {api.package}{exact}",

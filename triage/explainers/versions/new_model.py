@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from triage.answer import Finding, Fix
+from triage.answer import Finding, Fix, Role
 from triage.explainers.case import Case
 from triage.explainers.versions import wording
 from triage.releases.history import MODEL_TYPE_PREFIX, History, history_of
@@ -45,7 +45,10 @@ def explain(case: Case) -> Iterator[Finding]:
             "usual ones are a transformers older than the model, and a model folder that lacks a file such as "
             f"`preprocessor_config.json`. {'' if theirs else since}"
         )
-        yield Finding("model:processor", "The real loading error is hidden", cause.strip(), fixes=(look,), general=True)
+        # An issue asks for the cause, and the usual one is ruled out where the release is known to have the model.
+        role: Role = "context" if case.report.title and theirs else "cause"
+        title = "The real loading error is hidden"
+        yield Finding("model:processor", title, cause.strip(), role, fixes=(look,), general=True)
 
 
 def _model_type(case: Case) -> History | None:

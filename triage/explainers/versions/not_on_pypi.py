@@ -98,6 +98,7 @@ def _other_fork(name: str) -> Finding:
     fixes = (
         Fix("See which copy is imported", steps=f"python -c 'import {root}; print({root}.__path__)'"),
         Fix("If it is another, uninstall it and run `pip install -e .` in the checkout that the project names"),
+        Fix(f"If the name is only not exported there, import it from the submodule of `{root}` that defines it"),
     )
     title = f"The `{root}` that Python imports is not the one that this code was written for"
     return Finding(f"checkout:other:{root}", title, cause, fixes=fixes, general=True)

@@ -52,6 +52,10 @@ def explain(case: Case) -> Iterator[Finding]:
         )
         title = f"{wording.opening(case.installed.label('unsloth'))} could not recognise this model"
         yield Finding("unsloth:model", title, cause, fixes=(wording.upgrade_fix("unsloth"),), general=True)
+    elif unsloth_faults.is_given_a_plain_model(case):
+        cause = "unsloth sets `max_seq_length` on the models that it loads. This one came from transformers or peft."
+        fix = Fix("Load the model with `FastLanguageModel.from_pretrained`, or use peft's own `get_peft_model`")
+        yield Finding("unsloth:plain-model", "unsloth was given a model that it did not load", cause, fixes=(fix,))
     elif _OWN_CHECK.search(failure.message[:1000]) and not _GAVE_UP.search(failure.message[:1000]):
         cause = "The check that failed is on unsloth's own work, and not on your data or settings."
         title = f"This is a bug in {case.installed.label('unsloth')}"

@@ -64,12 +64,18 @@ _GATE = re.compile(r"operand|subscriptable|attribute|keyword|No module|import na
 _COMPILE = re.compile(
     r"(?:Dynamo|torch\.compile) is not supported on Python 3\.(\d+)|Python 3\.(11)\+ not yet supported"
 )
+_ABOVE_A_CARET = re.compile(r"(?m)^(.{1,500})\n {0,500}\^+$")
+_OPEN_FIELD = re.compile(r"""\bf["'].*(?<!\{)\{\s*$""")
+_SAME_QUOTES = re.compile(r"""\bf(["'])(?:(?!\1).)*\{[^{}]*[\[(]\1[^{}]*\1[\])][^{}]*\}""")
 _COMPILES_FROM = {"11": "2.1", "12": "2.4", "13": "2.6", "14": "2.10"}
 
 
 def explain(case: Case) -> Iterator[Finding]:
     for error in causes(case.failure.errors):
         message = error.message[:500]
+        if error.type == "SyntaxError" and (form := _f_string(error, case.report.text)):
+            yield from _finding(_Change("", form, 12, added=True), form, error, case)
+            return
         if "Python 3" in message and (found := _COMPILE.search(message)):
             yield from _compile(found[1] or found[2])
         for change in _CHANGES if _GATE.search(message) else ():
@@ -77,6 +83,18 @@ def explain(case: Case) -> Iterator[Finding]:
                 word = next(filter(None, found.groups()), "")
                 yield from _finding(change, change.what.format(word), error, case)
                 return
+
+
+def _f_string(error: Error, text: str) -> str:
+    """What Python 3.12 first allowed in an f-string's field, if the failing line has it."""
+    if "f-string expression part cannot include a backslash" in error.message:
+        return "a backslash inside an f-string's field"
+    shown = error.frames[-1].code if error.frames else "".join(_ABOVE_A_CARET.findall(text[:20_000])[:1])
+    if re.match(r"unterminated string literal|EOL while", error.message) and _OPEN_FIELD.search(shown[:500]):
+        return "a line break inside an f-string's field"
+    if re.match(r"f-string: (?:unmatched|expecting '\}')", error.message) and _SAME_QUOTES.search(shown[:500]):
+        return "an f-string's own quotation marks inside its field"
+    return ""
 
 
 def _compile(minor: str) -> Iterator[Finding]:
@@ -112,6 +130,8 @@ def _finding(change: _Change, what: str, error: Error, case: Case) -> Iterator[F
                 cost="Install every package again.",
             )
         ]
+        if "f-string" in what:
+            fixes.insert(0, Fix("Compute that value on a line of its own, and put only its name in the f-string"))
         index = installed.index(package) if running else None
         if index and installed.python and installed.releases(index) & ~index.running_on(installed.python):
             pin = pin_for(index, index.running_on(installed.python), installed)

@@ -9,6 +9,7 @@ from packaging.version import Version
 from triage.answer import Finding, Fix, Location
 from triage.explainers.case import Case
 from triage.explainers.versions import wording
+from triage.explainers.versions.mixed_files import is_torchs_own
 from triage.packages import CORE, named
 from triage.releases import resolve
 from triage.releases.api import Api
@@ -46,7 +47,7 @@ def explain(case: Case) -> Iterator[Finding]:
         yield _other_name(api, meant, text)
     elif not api.asker and (renamed := _renamed_before_release(api, case)):
         yield _between_releases(api, renamed, text)
-    elif api.history.unseen:
+    elif api.history.unseen or (is_torchs_own(api) and not api.asked_by):
         return
     elif asker and asker not in (api.package, REMOTE_CODE):
         yield _askers_bug(api, asker, text, case.installed)

@@ -35,6 +35,7 @@ _NOTEBOOK_NAME = re.compile(
 # What follows a name in the error itself, or in a list of versions.
 _NOT_A_USE = r"[\"'`\u2019]? (?:is not|referenced|where it)|(?:==|:? {1,80})\d++\.\d"
 _LOADING = re.compile(r"\bFast\w{0,12}Model\.(?:from_pretrained|get_peft_model|for_inference|for_training)\(")
+_PLAIN_LOADING = re.compile(r"(?:For[A-Z]\w{1,40}|AutoModel|PeftModel)\.from_pretrained\(")
 _ENTERING = re.compile(rf"{_LOADING.pattern}|Trainer\(|\.train\(|\.generate\(|\.(?:save_pretrained|push_to_hub)_\w+\(")
 _PLAIN_VALUES = ("NoneType", "str", "list", "dict", "tuple", "int", "float", "bool", "function")
 _OF_A_MATCH = ("group", "span", "start", "end")
@@ -57,6 +58,13 @@ def is_in_use(case: Case) -> bool:
 
 def is_unsloths(frame: Frame) -> bool:
     return frame.package in PACKAGES or "unsloth_compiled_cache" in frame.path
+
+
+def is_given_a_plain_model(case: Case) -> bool:
+    missing, text = python_errors.no_attribute(case.failure.message), case.report.text
+    if not (missing and missing.name == "max_seq_length" and is_in_use(case)):
+        return False
+    return bool(_PLAIN_LOADING.search(text)) and not re.search(r"\bFast\w{0,12}Model\.from_pretrained\(", text)
 
 
 def own_name(case: Case) -> str:
