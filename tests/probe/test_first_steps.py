@@ -61,6 +61,24 @@ model, x = model.bfloat16(), x.bfloat16()
 schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: step / 1e6)
 train(after=lambda step: schedule.step())
 """,
+    "gradients zeroed in place after the forward pass": LOOP
+    + """
+for step in range(12):
+    loss = F.cross_entropy(model(x), y)
+    optimizer.zero_grad(set_to_none=False)
+    loss.backward()
+    optimizer.step()
+""",
+    "gradients cleared by a helper": LOOP
+    + """
+def backward(loss):
+    model.zero_grad()
+    loss.backward()
+for step in range(12):
+    backward(F.cross_entropy(model(x), y))
+    optimizer.step()
+""",
+    "a repeated token that is no padding": TRAINER + "train([row([4, 2, 6, 6, 6, 6, 6])] * 8)",
     "a frozen backbone": LOOP + "model[0].requires_grad_(False)\ntrain()",
     "a backbone under no_grad": LOOP + "model.forward = lambda x: model[2](torch.no_grad()(model[0])(x))\ntrain()",
     "a teacher in eval mode": LOOP

@@ -108,6 +108,7 @@ def _core(module: Any) -> dict[str, Any]:
                 "name": name,
                 "is_stock": package_of(type(layer)) == "transformers",
                 "is_causal": name.endswith(("ForCausalLM", "LMHeadModel")),
+                "is_seq2seq": name.endswith(("ForConditionalGeneration", "MTModel")),
                 "ends": {end for given in ends for end in (given if type(given) is list else [given])} - {None},
                 "bos": config.get("bos_token_id"),
                 "classes": len(config.get("id2label") or ()),

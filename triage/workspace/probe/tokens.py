@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from itertools import groupby
 from typing import Any
 
 from . import tokenizers
@@ -26,6 +28,9 @@ class Tokens:
         """For each row whose labels stop just short of its end, the first token that is left out."""
         self.masked_prompts = self.doubled = 0
         self.endings_judged = False
+        self.labelled_rows = self.counted = 0
+        self.fillers: Counter[int] = Counter()
+        """By token, how often it is repeated at an end of a row's labels."""
 
     def see(self, tensors: dict[str, Any], ignored: int = IGNORED) -> bool:
         """True if the batch has no label at all."""
@@ -34,6 +39,9 @@ class Tokens:
         self.batches += 1
         self.masked_batches += is_masked
         self.masked_rows += is_masked * (len(labels) if labels.dim() else 1)
+        if labels.dim() == 2 and (self.core.get("is_causal") or self.core.get("is_seq2seq")):
+            for targets in labels[: max(0, _MOST_ROWS - self.labelled_rows)].tolist():
+                self._see_targets([target for target in targets if target != ignored])
         if ids is not None and ids.dim() == 2 and ids.shape == labels.shape:
             self.learned.update(labels[..., 1:].reshape(-1).tolist())
             wanted = max(0, _MOST_ROWS - len(self.lengths))
@@ -43,6 +51,13 @@ class Tokens:
                 if len(kept) > 2:
                     self._see_row(row[kept[0] : kept[-1] + 1], targets[kept[0] : kept[-1] + 1], bool(masks))
         return is_masked
+
+    def _see_targets(self, targets: list[int]) -> None:
+        self.labelled_rows += 1
+        self.counted += len(targets)
+        runs = [(token, len(list(run))) for token, run in groupby(targets)]
+        for token, length in runs[:1] + runs[1:][-1:]:
+            self.fillers[token] += length - 1
 
     def _see_row(self, row: list[int], targets: list[int], has_mask: bool) -> None:
         self.lengths.append(len(row))
@@ -57,6 +72,12 @@ class Tokens:
         batches, rows = (_BATCHES // 2, _ROWS // 2) if final else (_BATCHES, _ROWS)
         if self.masked_batches == self.batches >= batches and self.masked_rows >= rows:
             self._report_masked()
+        for token, count in self.fillers.most_common(1) if self.labelled_rows >= rows else ():
+            is_much = 4 * count > self.counted and "padding-in-labels" not in self.alerts.raised
+            if is_much and any(
+                tokenizers.special_ids(item).get("pad_token_id") == token for item in tokenizers.loaded()
+            ):
+                self.alerts.warn("padding-in-labels", share=100 * count // self.counted, id=token)
         if len(self.lengths) >= rows:
             if self.doubled == len(self.lengths):
                 self.alerts.warn("bos-token-doubled", rows=self.doubled, id=self.core["bos"])

@@ -7,6 +7,7 @@ import sys
 from typing import Any
 
 from .alerts import Alerts
+from .clearing import Clearing
 from .models import WatchedModel, Weight, is_plain, sample
 from .objects import instances, own_frame, stack, variables
 
@@ -31,9 +32,11 @@ class Updates:
         self.stepping: tuple[int, list[tuple[Any, Any]], bool] | None = None
         self.unstepped: Any = None
         self.never_stepped = False
+        self.clearing = Clearing()
 
     def see_batch(self, model: WatchedModel) -> None:
         """A loop that updates the weights by hand, or whose loss scaler skips each step, has no missing step."""
+        self.clearing.see_batch()
         if model.batches == 1:
             self.rewards_may_tie |= any(_is_reinforcement(frame.f_code.co_filename) for frame in stack())
         if self.steps or model.batches not in (1, _BATCHES_WITHOUT_A_STEP) or model.is_sharded:
@@ -78,6 +81,7 @@ class Updates:
         if stepping[2]:
             self._measure(held)
         self.steps += 1
+        self.clearing.see_step([] if stepping[2] else held)
         self.optimised.update(map(id, held))
         self.any_trainable |= any(item.requires_grad for item in held)
         self.is_opaque |= any(model.is_sharded for model in models)
@@ -139,6 +143,8 @@ class Updates:
                 self._judge_coverage(model, is_idle)
             if self.trains(model) and model.eval_batches == model.batches and (layers := model.idle_layers()):
                 self.alerts.warn("model-in-eval-mode", layers=layers, batches=model.batches)
+        if self.clearing.kept == self.steps - 1:
+            self.alerts.warn("gradients-never-cleared", steps=self.steps)
         if is_idle and self.any_trainable:
             self.alerts.stop("gradients-missing-at-step", steps=self.steps)
 
