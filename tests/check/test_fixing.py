@@ -235,3 +235,8 @@ RUN, EXPORT = "python train.py", "export TENSORBOARD_LOGGING_DIR=l"
 def test_a_flag_becomes_a_variable_without_breaking_the_script(tmp_path, before, after):
     code = "from transformers import *\nHfArgumentParser(TrainingArguments).parse_args_into_dataclasses()"
     assert fixed(tmp_path, {"train.py": code, "run.sh": before}, review=True, path="run.sh") == after
+
+
+def test_a_function_that_is_reached_through_its_package_is_rewritten(tmp_path):
+    code = fixed(tmp_path, "import datasets\ndatasets.set_caching_enabled(False)\n")
+    assert code == "import datasets\nfrom datasets import disable_caching\ndisable_caching()\n"

@@ -89,7 +89,8 @@ def rewritten(
     name: str, advice: str, *pairs: tuple[str, str], imports: tuple[str, ...] = (), review: bool = False, **more: Any
 ) -> Migration:
     """A name whose uses are replaced by other code. Each pair is a pattern and its replacement."""
-    rewrites = (
+    package, _, word = name.partition(".")
+    rewrites = [
         Replace(
             old=old,
             new=new,
@@ -97,7 +98,9 @@ def rewritten(
             applicability="review" if review else "safe",
         )
         for old, new in pairs
-    )
+    ]
+    # The same, where it is reached through its package.
+    rewrites += [replace(item, old=f"{package}.{item.old}") for item in rewrites if item.old.startswith(word)]
     return Migration("", name, advice, tuple(rewrites), **more)
 
 

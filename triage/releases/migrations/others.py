@@ -47,11 +47,8 @@ ROWS = [
     rewritten(
         "datasets.set_progress_bar_enabled",
         "Call `enable_progress_bar()` or `disable_progress_bar()`",
-        *(
-            (f"{module}set_progress_bar_enabled({value})", f"{module}{verb}_progress_bar()")
-            for module in ("", "datasets.")
-            for value, verb in ((False, "disable"), (True, "enable"))
-        ),
+        ("set_progress_bar_enabled(False)", "disable_progress_bar()"),
+        ("set_progress_bar_enabled(True)", "enable_progress_bar()"),
         imports=("from datasets import disable_progress_bar", "from datasets import enable_progress_bar"),
     ),
     replaced("datasets.GenerateMode", "datasets.DownloadMode"),
