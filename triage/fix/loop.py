@@ -21,6 +21,7 @@ from triage.rewrite.project import Project
 
 _BAD_EDITS = ("SyntaxError", "IndentationError")
 _WRONG_NAMES = ("NameError", "UnboundLocalError", "KeyError")
+_WRONG_CALL = re.compile(r"'(\w+)' is an invalid keyword|unexpected keyword argument '(\w+)'|(\w+)\(\) missing \d")
 
 
 @dataclass(frozen=True)
@@ -224,6 +225,8 @@ def _is_the_edits(failure: Failure, diff: Sequence[str]) -> bool:
     if not removed or failure.type in _BAD_EDITS:
         return True
     name = python_errors.subject(failure.message) if failure.type in _WRONG_NAMES else ""
+    if found := _WRONG_CALL.search(failure.message) if failure.type == "TypeError" else None:
+        name = next(filter(None, found.groups()))
     added = " ".join(line for line in diff if line[:1] == "+")
     return name in re.findall(r"\w+", added) and name not in re.findall(r"\w+", removed)
 

@@ -28,7 +28,7 @@ class Proposal:
 
 def proposals(rehearsal: Rehearsal, sources: Mapping[str, str], used: set[str]) -> Iterator[Proposal]:
     """Repairs that use what the rehearsal saw, then the rewrites of the explanation's fixes, then its pins."""
-    project = Project(sources)
+    project = Project(sources, used)
     scene = Scene(rehearsal, project, used)
     found = repairs.for_failure(scene)
     foreseen = [remedy for remedy in repairs.foreseen(scene) if not found or remedy.id != found[0].id]
@@ -36,6 +36,9 @@ def proposals(rehearsal: Rehearsal, sources: Mapping[str, str], used: set[str]) 
     if found and foreseen:
         yield _from_remedies(project, [found[0], *foreseen])
     yield from offered
+    firsts = {remedy.id: remedy for remedy in reversed(found)}
+    if len(firsts) > 1:  # Two faults can have one symptom, and then neither repair moves it alone.
+        yield _from_remedies(project, [remedy for remedy in found if firsts[remedy.id] is remedy][:2])
     answer = rehearsal.answer
     findings = [finding for group in (answer.matches, *answer.fallbacks) for finding in group]
     fixes = [(finding, fix) for finding in findings for fix in finding.fixes if not fix.unsafe]

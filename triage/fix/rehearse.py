@@ -23,7 +23,7 @@ from triage.workspace.observed import Alert, Observed
 MODULE = Path(__file__).parent / "rehearsal"
 Mode = Literal["real-weights", "all-rows", "cpu-for-cuda"]
 _STAGES = ("backward", "trained")
-_ADVICE = ("eos-token-missing", "gpu-unused", "data-parallel-by-accident")
+_ADVICE = ("eos-token-missing", "padding-in-labels", "gpu-unused", "data-parallel-by-accident")
 """Warnings about what may well be meant. They are shown, and never edited away."""
 _VARYING = re.compile(r"0x[0-9a-f]+|/tmp\w{8}|ipykernel_\d+|\d+")
 

@@ -4,7 +4,7 @@ import ast
 import itertools
 from dataclasses import dataclass, field
 
-from triage.rewrite.documents import Document
+from triage.rewrite.documents import Document, Kind, kind_of
 from triage.rewrite.modules import Binding, Function, Module
 from triage.rewrite.names import Ref, argument, assigned, dataclasses_of, resolve, spellings
 from triage.rewrite.project import Project
@@ -92,7 +92,8 @@ def _returned(project: Project, module: Module, call: ast.Call, depth: int) -> G
         given += given_to(project, module, call, depth) if callee.name == "builtins.dict" else Given()
         return given
     if callee.name in _LOADERS and call.args:
-        return loaded(project, module, call.args[0])
+        named = loaded(project, module, call.args[0])
+        return named if named.trees else _opened(project, "json" if callee.name.startswith("json.") else "yaml")
     if callee.module and isinstance(callee.node, Function) and not callee.name:
         for node in callee.module.nodes(ast.Return):
             if node.value and callee.module.scope(node) is callee.node:
@@ -199,6 +200,18 @@ def loaded(project: Project, module: Module, source: ast.expr) -> Given:
     documents = filter(None, (project.config(path) for path in dict.fromkeys(paths) if path))
     trees = [(document, document.tree) for document in documents]
     return Given([slot for pair in trees for slot in config_slots(*pair)], bool(trees), trees)
+
+
+def _opened(project: Project, kind: Kind) -> Given:
+    """The only config of that kind that a run has read. A checkpoint's and a list of rows are no configs."""
+    documents = filter(None, (project.config(path) for path in project.opened if kind_of(path) == kind))
+    trees = [(document, document.tree) for document in documents if is_settings(document)]
+    return Given(config_slots(*trees[0]), False, trees) if len(trees) == 1 else Given(complete=False)
+
+
+def is_settings(document: Document) -> bool:
+    is_saved = document.tree.get("transformers_version") or "token" in document.path.rpartition("/")[2]
+    return bool(document.tree.pairs and not is_saved)
 
 
 def _file_names(project: Project, module: Module, node: ast.expr, depth: int) -> list[str]:

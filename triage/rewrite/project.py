@@ -3,7 +3,7 @@
 import os
 import re
 from collections import OrderedDict, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property
 from typing import TypeVar
 
@@ -16,9 +16,11 @@ _T = TypeVar("_T")
 
 
 class Project:
-    def __init__(self, sources: Mapping[str, str]) -> None:
+    def __init__(self, sources: Mapping[str, str], opened: Collection[str] = ()) -> None:
         """`sources` may hold more than it lists: an import or a config is looked for by its path."""
         self.sources = sources
+        self.opened = sorted(opened)
+        """The files that a run of it has read, which shows the config that a command line names."""
         self.unreadable: dict[str, str] = {}
         """Files that were asked for and do not parse, with the reason."""
         self._documents: OrderedDict[str, Document | None] = OrderedDict()

@@ -5,16 +5,19 @@ from __future__ import annotations
 import contextlib
 import enum
 import inspect
+import itertools
 import numbers
 import os
 import re
 import sys
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 from . import session
 
 _MOST_KEYS = 200
+_MOST_ITEMS = 100_000
 _NUMERAL = re.compile(r"\s*[-+]?(\d{1,9}\.?\d{0,9}|\.\d{1,9})([eE][-+]?\d{1,2})?\s*")
 _PURE_FUNCTIONS = (len, int, float, str, list, min, max, round, vars, os.path.join, os.getenv)
 _COMPUTING = {"torch.Module", "transformers.PreTrainedTokenizerBase", "transformers.Pipeline"}
@@ -70,7 +73,10 @@ def _sequence(value: Any) -> dict[str, Any]:
     leaf, depth = next(iter(value), None), 1
     while isinstance(leaf, (list, tuple)) and leaf and depth < 4:
         leaf, depth = leaf[0], depth + 1
-    return {"length": len(value), "depth": depth, "leaf": described(leaf) if depth < 4 else {}}
+    is_lazy = type(value).__name__ == "Column"  # Each item would be read from disk.
+    kinds = Counter(type(item).__name__ for item in itertools.islice(value, 1000 if is_lazy else _MOST_ITEMS))
+    blanks = kinds["NoneType"] + kinds["float"] + kinds["NAType"] if kinds["str"] else 0
+    return {"length": len(value), "blanks": blanks, "depth": depth, "leaf": described(leaf) if depth < 4 else {}}
 
 
 def _keys(value: Any) -> dict[str, Any]:

@@ -17,12 +17,12 @@ _ORDER = """
     outdated.slow_tokenizers outdated.loading outdated.decoding outdated.weights outdated.helpers outdated.scores
     outdated.idioms outdated.frames outdated.arrays finetuning.adapters finetuning.tuning finetuning.chats
     finetuning.rewards finetuning.formatting finetuning.pairs finetuning.trl_data outdated.renamed
-    training.architectures training.on_request mistakes.lookalikes mistakes.results mistakes.keywords
-    mistakes.numerals mistakes.settings data.paths data.files data.tagging data.batches data.class_numbers
-    data.stand_ins data.tokens data.labels training.losses data.encoding data.collators finetuning.trl data.tables
-    training.metrics data.columns data.mapping training.models training.swallowed training.calls training.tensors
-    mistakes.names mistakes.forms training.operands training.shapes mistakes.arity training.arguments
-    training.evaluation
+    training.architectures training.on_request mistakes.lookalikes mistakes.results mistakes.keywords mistakes.parsers
+    mistakes.numerals mistakes.settings data.paths data.files data.separators data.tagging data.batches
+    data.class_numbers data.stand_ins data.tokens data.labels training.losses data.encoding data.collators
+    finetuning.trl data.tables training.metrics data.columns data.mapping data.streams training.models
+    training.swallowed training.heads training.calls training.loops training.tensors mistakes.names mistakes.forms
+    training.operands training.shapes mistakes.arity training.arguments training.evaluation
 """
 _MODULES = [import_module(f"{__name__}.{name}") for name in _ORDER.split()]
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from triage.fix.repairs.scene import Scene
 from triage.fix.repairs.sites import Site
+from triage.rewrite.arguments import is_settings
 from triage.rewrite.documents import Document, Edit, kind_of
 from triage.rewrite.modules import Binding
 from triage.rewrite.shell import commands_of
@@ -100,10 +101,7 @@ def config_slots_of(scene: Scene) -> Iterator[Slot]:
 
 
 def _configs(scene: Scene) -> Iterator[Document]:
-    """Not a file of rows, nor a checkpoint's."""
-    for document in filter(None, map(scene.project.config, scene.used)):
-        is_saved = document.tree.get("transformers_version") or "token" in document.path.rpartition("/")[2]
-        yield from [document] if document.tree.pairs and not is_saved else []
+    return filter(is_settings, filter(None, map(scene.project.config, scene.used)))
 
 
 def _scalars(node: Node) -> list[Node]:

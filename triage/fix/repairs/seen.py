@@ -18,6 +18,8 @@ class Seen:
     low: int | None = None
     high: int | None = None
     length: int | None = None
+    blanks: int = 0
+    """Of a list of texts: how many are `None` or NaN."""
     depth: int = 0
     leaf: "Seen | None" = None
     """The first element of a list, `depth` lists down."""

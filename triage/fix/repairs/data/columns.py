@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from triage.fix.repairs.mistakes.names import misnamed
-from triage.fix.repairs.origins import setting_changed, source
+from triage.fix.repairs.origins import setting_changed, source, strings
 from triage.fix.repairs.scene import LABELS, Record, Remedy, Scene
 from triage.fix.repairs.similar import meant
 from triage.fix.repairs.sites import Site
@@ -53,6 +53,8 @@ def missing_name(scene: Scene) -> Iterator[Remedy]:
     unused = [name for name in unused if not _uses(scene, name)] or unused
     nearest = _nearest(wanted, unused or present, scene.last("table").get("columns", {}) if is_table else None)
     nearest = [*filter(None, [meant(wanted, present, unused)]), *nearest]
+    unnamed = [name for name in present if name not in strings(scene)]
+    nearest += unnamed if len(unnamed) == 1 < len(present) and wanted not in _HELD_OUT and _is_pair(present) else []
     # Neither an only column that is read already, nor a header that was not split.
     nearest = [name for name in nearest if (unused or len(present) > 1) and not re.search("[\t;|{]", name)]
     if pairs := {wanted: nearest[0]} if nearest else _in_order(scene, wanted, present, unused) if is_table else {}:
@@ -62,6 +64,11 @@ def missing_name(scene: Scene) -> Iterator[Remedy]:
         edits = [edit for old, new in pairs.items() for edit in _renamed(scene, old, new)]
         title = f"There is no {'column' if is_table else 'key'} {quoted(wanted)}"
         yield Remedy("fix:column" if is_table else "fix:key-name", title, cause, f"Use {names}", edits, effect)
+
+
+def _is_pair(names: list[str]) -> bool:
+    """The two languages of a translation."""
+    return len(names) == 2 and all(re.fullmatch(r"[a-z]{2,3}([_-][A-Za-z]{2,4})?", name) for name in names)
 
 
 def _in_order(scene: Scene, wanted: str, present: list[str], unused: list[str]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """How the tokenizer is called."""
 
 import ast
+import math
 import re
 from collections.abc import Iterator
 
@@ -96,27 +97,28 @@ def unknown_special_token(scene: Scene) -> Iterator[Remedy]:
 
 
 def blank_text(scene: Scene) -> Iterator[Remedy]:
-    columns = scene.last("table").get("columns", {}) if scene.passes_through("map") else {}
     call = next((call for call in scene.tokenizer_calls if call.statement in scene.stack), None)
     text, mapping = call.argument("text", 0) if call else None, scene.running("map")
-    name = getattr(getattr(text.node, "slice", None), "value", None) if text else None
-    if (
-        text
-        and mapping
-        and columns.get(name, {}).get("missing")
-        and scene.says("TextEncodeInput|text input must|`text`")
-    ):
-        empty = text.literal("")
-        yield Remedy(
-            "none-values-in-dataset",
-            f"The column {quoted(str(name))} has blanks",
-            "A blank cell is read as `None`, which the tokenizer does not take.",
-            "Read a blank as empty text",
-            text.replaced(
-                f"[text or {empty} for text in {text.code}]" if mapping.slot("batched") else f"{text.code} or {empty}"
-            ),
-            "Those rows are trained on with no text. If they are mistakes, remove them from the data.",
-        )
+    if not (text and scene.says("TextEncodeInput|text input must|`text`")):
+        return
+    empty, seen = text.literal(""), scene.seen(text)
+    if mapping and scene.last("table").get("columns", {}).get(text.name, {}).get("missing"):
+        is_batch = mapping.slot("batched")
+        code = f"[text or {empty} for text in {text.code}]" if is_batch else f"{text.code} or {empty}"
+    elif seen.blanks:
+        code = f"[text if isinstance(text, str) else {empty} for text in {text.code}]"
+    elif seen.is_a("NoneType") or (seen.number is not None and math.isnan(seen.number)):
+        code = f"{text.code} if isinstance({text.code}, str) else {empty}"
+    else:
+        return
+    yield Remedy(
+        "none-values-in-dataset",
+        f"{quoted(text.code)} has blanks",
+        "A blank cell is read as `None` or NaN, which the tokenizer does not take.",
+        "Read a blank as empty text",
+        text.replaced(code),
+        "Those rows are trained on with no text. If they are mistakes, remove them from the data.",
+    )
 
 
 def no_mask_token(scene: Scene) -> Iterator[Remedy]:
@@ -145,4 +147,26 @@ def chat_ids(scene: Scene) -> Iterator[Remedy]:
     )
 
 
-FOR_FAILURE = (not_text, tensors_too_early, chat_template, unknown_special_token, blank_text, no_mask_token, chat_ids)
+def text_labels(scene: Scene) -> Iterator[Remedy]:
+    """A sequence-to-sequence model is given its targets as they are in the data."""
+    if not (scene.model.get("seq2seq") and scene.columns.get("labels", {}).get("kind") == "str" and scene.failure):
+        return
+    edits = []
+    for site in scene.nodes(ast.Assign):
+        target, value = site.at(site.node.targets[0]), site.part("value")  # type: ignore[attr-defined]
+        if isinstance(target.node, ast.Subscript) and target.name == "labels" and (name := scene.tokenizer_at(site)):
+            edits += value.replaced(f"{name}(text_target={value.code}, truncation=True)[{site.literal('input_ids')}]")
+    title, cause = "The labels are text", "The decoder is trained on token ids."
+    yield Remedy("fix:text-labels", title, cause, "Tokenize them", edits)
+
+
+FOR_FAILURE = (
+    not_text,
+    tensors_too_early,
+    chat_template,
+    unknown_special_token,
+    blank_text,
+    no_mask_token,
+    chat_ids,
+    text_labels,
+)

@@ -14,7 +14,6 @@ from triage.fix.repairs.scene import Remedy, Scene
 from triage.quoting import quoted
 
 _BUILDERS = {"txt": "text", "jsonl": "json", "ndjson": "json", "tsv": "csv"}
-_SEPARATORS = "\t;|"
 _MOST_BYTES = 16 << 20
 
 
@@ -130,23 +129,6 @@ def _encoding_of(file: Path) -> str:
     return "latin-1"
 
 
-def separator(scene: Scene) -> Iterator[Remedy]:
-    """The whole header has become the name of the only column."""
-    if not scene.says("KeyError|not in the dataset|doesn't exist|'DataFrame' object has no attribute"):
-        return
-    values = (value for frame in (scene.crash.frames if scene.crash else ()) for value in frame.values.values())
-    tables = [list(scene.last("table").get("columns", ())), *(list(value.items) for value in values)]
-    marks = [mark for names in tables if len(names) == 1 for mark in _SEPARATORS if mark in names[0]]
-    marks += ["\t"] if scene.mentions(".tsv") else []
-    loads = [site for site in scene.calls("datasets.load_dataset") if "csv" in site.code]
-    unset = [s for s in (*loads, *scene.calls("pandas.read_csv")) if not s.slot("sep") and not s.slot("delimiter")]
-    unset = [site for site in unset if ".tsv" in site.code] or unset
-    for mark in marks[:1]:
-        edits = [edit for site in unset for edit in site.with_keyword("sep", f'"{repr(mark)[1:-1]}"')]
-        title, cause = "The file is not separated by commas", "So its columns are not told apart."
-        yield Remedy("fix:separator", title, cause, f"Split it at `{mark!r}`", edits)
-
-
 def no_folder(scene: Scene) -> Iterator[Remedy]:
     if not scene.says("Parent directory .* does not exist|into a non-existent directory|No such file or directory"):
         return
@@ -199,4 +181,15 @@ def _is_read(scene: Scene, key: str) -> bool:
     return any(site.name == key for site in scene.nodes(ast.Subscript))
 
 
-FOR_FAILURE = (builder, json_form, access, encoding, separator, no_folder, rows_in_field)
+def saved_dataset(scene: Scene) -> Iterator[Remedy]:
+    call = scene.running("load_dataset") if scene.says("saved using .save_to_disk") else None
+    path, split = (call.argument("path", 0), call.argument("split")) if call else (None, None)
+    if call and path:
+        name, imports = call.name_for("datasets.load_from_disk")
+        title, cause = "The folder was written by `save_to_disk`", "`load_dataset` does not read that format."
+        for index in dict.fromkeys([f"[{split.code}]" if split else "", ""]):
+            edits = [*call.replaced(f"{name}({path.code}){index}"), *imports]
+            yield Remedy("fix:loader", title, cause, "Use `load_from_disk`", edits)
+
+
+FOR_FAILURE = (builder, json_form, access, encoding, no_folder, rows_in_field, saved_dataset)

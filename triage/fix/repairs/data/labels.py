@@ -133,7 +133,8 @@ def no_labels(scene: Scene) -> Iterator[Remedy]:
         likely = [name for name in likely if scene.columns[name]["kind"] != "str"] or likely
         longest = scene.columns["input_ids"].get("longest")
         likely = [name for name in likely if scene.columns[name].get("longest") == longest] or likely
-        numeric = [name for name in others if scene.columns[name]["kind"] == "int" and "id" not in name.lower()]
+        numeric = [name for name in others if scene.columns[name]["kind"] in ("int", "float", "bool")]
+        numeric = [name for name in numeric if not re.search(r"(?i)(^|_)(id|idx|index|unnamed)", name)]
         for column in (likely or numeric) if len(likely or numeric) == 1 else ():
             edits = on_datasets(scene, lambda dataset: f'{dataset}.rename_column("{column}", "labels")')  # noqa: B023
             cause = (

@@ -31,7 +31,7 @@ def listing(root: Path) -> list[str]:
 
 def missing_file(scene: Scene) -> Iterator[Remedy]:
     found, root = scene.says(_MISSING), scene.rehearsal.workspace.root
-    if not found or found[1].startswith("..") or _is_written(scene):
+    if not found or _is_written(scene) or (found[1].startswith("..") and (scene.rehearsal.root / found[1]).exists()):
         return
     wanted = PurePosixPath(found[1])
     suffixes = next((group for group in _SAME_FORMAT if wanted.suffix in group), {wanted.suffix})
@@ -73,7 +73,7 @@ def _moved(scene: Scene, old: PurePosixPath, new: PurePosixPath) -> list[Edit]:
 
 def _folder_of(scene: Scene, call: Site) -> str:
     given = call.argument("model", 1) if call.callee == "pipeline" or "Peft" in call.code else None
-    given = given or call.argument("pretrained_model_name_or_path", 0)
+    given = given or call.argument("pretrained_model_name_or_path", 0) or call.argument("peft_model_id")
     if given is None:
         return ""
     slots = (
@@ -85,7 +85,7 @@ def _folder_of(scene: Scene, call: Site) -> str:
 
 
 def missing_checkpoint(scene: Scene) -> Iterator[Remedy]:
-    call, root = scene.running("from_pretrained", "pipeline"), scene.rehearsal.workspace.root
+    call, root = scene.running("from_pretrained", "pipeline", "load_adapter"), scene.rehearsal.workspace.root
     wanted = (
         _folder_of(scene, call) if call and scene.says("OSError|HFValidation|ValueError|TypeError|Exception") else ""
     )

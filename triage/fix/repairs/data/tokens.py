@@ -18,6 +18,14 @@ def pad_token(scene: Scene) -> Iterator[Remedy]:
         yield from _pad_token(scene)
 
 
+def unset_pad_id(scene: Scene) -> Iterator[Remedy]:
+    """The script pads by hand, with an id that is `None`."""
+    tokenizers = scene.crash.tokenizers if scene.crash and scene.says("NoneType|None") else ()
+    is_unset = len(tokenizers) == 1 and "pad_token_id" not in tokenizers[0].ids
+    if is_unset and any(site.name == "pad_token_id" and site.is_read for site in scene.nodes(ast.Attribute)):
+        yield from _pad_token(scene)
+
+
 def _will_pad(scene: Scene) -> Iterator[Remedy]:
     tokenizers = scene.crash.tokenizers if scene.crash else ()
     pads = (call.slot("padding") for call in scene.tokenizer_calls)
@@ -153,5 +161,5 @@ def long_rows(scene: Scene) -> Iterator[Remedy]:
     )
 
 
-FOR_FAILURE = (pad_token, end_token_masked, pad_id, _id_out_of_range, long_rows)
+FOR_FAILURE = (pad_token, unset_pad_id, end_token_masked, pad_id, _id_out_of_range, long_rows)
 FORESEEN = (added_tokens, _will_pad)

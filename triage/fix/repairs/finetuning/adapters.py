@@ -46,6 +46,12 @@ def unwrapped_model(scene: Scene) -> Iterator[Remedy]:
                 site.replaced(f"{name} = {site.code}") if is_dropped else call.receiver.replaced(site.target or name)
             )
             yield Remedy("fix:peft-wrapper", title, "peft returns the wrapper as a new object.", "Use that", edits)
+    for site in (site for site in scene.nodes(ast.Expr) if site.code.startswith(f"{name}.load_adapter(")):
+        spelled, imports = call.name_for("peft.PeftModel")
+        inside = site.code.partition("(")[2][:-1]
+        edits = [*site.replaced(f"{name} = {spelled}.from_pretrained({name}, {inside})"), *imports]
+        cause = "`load_adapter` adds the adapter without that wrapper."
+        yield Remedy("fix:peft-wrapper", title, cause, "Load it with `PeftModel`", edits)
     loaded = call.receiver.origin()
     is_saved = any(site.precedes(loaded) for site in scene.calls("*.save_model|*.save_pretrained"))
     if is_saved and loaded.callee == "from_pretrained" and loaded.receiver.name.startswith("AutoModelFor"):
@@ -127,26 +133,6 @@ def _size(scene: Scene, call: Site, number: str) -> str:
     return next((given for given in resizes if given == f"len({tokenizer})"), number)
 
 
-def early_optimizer(scene: Scene) -> Iterator[Remedy]:
-    if scene.failure or scene.warns("optimizer-lacks-parameters") is None:
-        return
-    for made in (site for site in scene.calls("torch.optim.*") if site.target and ".parameters()" in site.code):
-        block = made.module.block(made.statement.node)
-        wraps = [site for site in made.calls(_WRAPPERS) if made.precedes(site) and site.statement.node in block]
-        if not wraps or f"{wraps[-1].target}.parameters()" not in made.code:
-            continue
-        between = (made.at(node) for node in block if not made.at(node).precedes(made.statement))
-        moved, names = [], {made.target}
-        for site in (site for site in between if site.precedes(wraps[-1].statement)):
-            if names & {name.code for name in site.within(ast.Name, ast.Attribute)}:  # Its scheduler goes with it.
-                moved.append(site)
-                names |= {call.target for call in site.within(ast.Call)}
-        lines = "\n".join(site.code for site in moved)
-        edits = [*(edit for site in moved for edit in site.deleted()), *wraps[-1].after(lines)]
-        title, cause = "The optimizer is made before the adapter", "It has only the parameters that existed then."
-        yield Remedy("optimizer-lacks-parameters", title, cause, "Make it after the adapter is added", edits)
-
-
 def wrong_forms(scene: Scene) -> Iterator[Remedy]:
     """A dict for the config, and a checkpoint's name for the base model."""
     call = scene.running("get_peft_model") if scene.says("'dict' object has no attribute") else None
@@ -171,6 +157,5 @@ FOR_FAILURE = (
     grown_vocabulary,
     saved_head,
     no_base,
-    early_optimizer,
     wrong_forms,
 )

@@ -10,7 +10,7 @@ from triage.fix.repairs.similar import meant
 from triage.fix.repairs.sites import Site
 from triage.quoting import quoted
 
-_OF_SEQ2SEQ = ("predict_with_generate", "generation_max_length", "generation_num_beams", "generation_config")
+OF_SEQ2SEQ = ("predict_with_generate", "generation_max_length", "generation_num_beams", "generation_config")
 _FEW = 16
 _PASSED_ON = {
     "from_pretrained": "num_labels id2label label2id problem_type ignore_mismatched_sizes device_map",
@@ -72,7 +72,7 @@ def unexpected(scene: Scene) -> Iterator[Remedy]:
         if not (slot := call.slot(old)):
             continue
         title = f"`{call.callee}` has no parameter {quoted(old)}"
-        if old in _OF_SEQ2SEQ and call.callee == "TrainingArguments":
+        if old in OF_SEQ2SEQ and call.callee == "TrainingArguments":
             cause = "It belongs to `Seq2SeqTrainingArguments`, and only `Seq2SeqTrainer` reads it."
             yield Remedy("fix:seq2seq-classes", title, cause, "Use both", as_seq2seq(scene.trainer, call))
         tables = (table for endings, table in _USUAL_NAMES.items() if call.callee.endswith(endings))
@@ -145,7 +145,7 @@ def prompt_tokenizer(scene: Scene) -> Iterator[Remedy]:
 
 
 def plain_arguments(scene: Scene) -> Iterator[Remedy]:
-    if scene.says(rf"'TrainingArguments' object has no attribute '({'|'.join(_OF_SEQ2SEQ)})'"):
+    if scene.says(rf"'TrainingArguments' object has no attribute '({'|'.join(OF_SEQ2SEQ)})'"):
         title, cause = "`Seq2SeqTrainer` is given plain arguments", "It reads options that only its own class has."
         yield Remedy("fix:seq2seq-classes", title, cause, "Use `Seq2SeqTrainingArguments`", as_seq2seq(scene.arguments))
 
@@ -178,4 +178,24 @@ def of_old_optimizer(scene: Scene) -> Iterator[Remedy]:
     yield Remedy("adamw-removed", title, cause, "Remove it", [slot.removed() for slot in slots], effect)
 
 
-FOR_FAILURE = (unexpected, missing, no_self, prompt_tokenizer, plain_arguments, callback_keywords, of_old_optimizer)
+def misspelt(scene: Scene) -> Iterator[Remedy]:
+    """The failing call takes any keyword, so its error is about the one that it then lacks."""
+    for call, _ in scene.parts(ast.Call):
+        takes = scene.seen(call.function).parameters
+        free = [name for name in takes[len(call.positionals) :] if not call.slot(name)]
+        for old in (site.name for site in call.keywords if site.name and site.name not in takes):
+            if (slot := call.slot(old)) and (new := meant(old, free)) and scene.says(f"(?i){new}"):
+                title, cause = f"`{call.callee}` ignores {quoted(old)}", f"Its name for that is `{new}`."
+                yield Remedy("fix:keyword-name", title, cause, f"Pass `{new}`", [slot.renamed(new)])
+
+
+FOR_FAILURE = (
+    unexpected,
+    missing,
+    no_self,
+    prompt_tokenizer,
+    plain_arguments,
+    callback_keywords,
+    of_old_optimizer,
+    misspelt,
+)

@@ -197,4 +197,16 @@ def joined_to_text(scene: Scene) -> Iterator[Remedy]:
     yield Remedy("fix:not-text", title, cause, "Convert it with `str`", _joined(scene))
 
 
-FOR_FAILURE = (joined_to_text, strings, counts)
+def with_units(scene: Scene) -> Iterator[Remedy]:
+    """A currency's sign or a percent sign. A comma may be a decimal mark, so a number that has one is left."""
+    found = scene.says(r"convert string to float: '(?:([$€£])[\d.]+|[\d.]+ ?([%$€£]))'")
+    call = scene.running("astype", "float") if found else None
+    if found and call:
+        sign = call.literal(f"{found[1] or found[2]} ")
+        text = call.receiver if call.callee == "astype" else call.positionals[0]
+        edits = text.followed_by(f"{'.str' * (call.callee == 'astype')}.strip({sign})")
+        title, cause = "The numbers are written with a unit", f"`{found[1] or found[2]}` is no part of a float."
+        yield Remedy("fix:number-as-string", title, cause, "Strip it first", edits)
+
+
+FOR_FAILURE = (joined_to_text, strings, counts, with_units)

@@ -101,4 +101,22 @@ def no_tracker(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("fix:report-to", title, cause, "Report to none", set_argument(scene, "report_to", "none"), effect)
 
 
-FOR_FAILURE = (no_tracker, strategies, default_bf16, no_checkpoint, unused_columns, early_stopping)
+def absent_tracker(scene: Scene) -> Iterator[Remedy]:
+    """A repair never installs anything, and the tracker stays on wherever it is installed."""
+    found, site = scene.says(r"(?i)\b(tensorboard|wandb|mlflow)Callback requires"), scene.arguments
+    slot = site.slot("report_to") if site and found else None
+    if not (found and site and slot and slot.node) or slot.value not in (name := found[1].lower(), [name]):
+        return
+    find, imports = site.name_for("importlib.util.find_spec")
+    edits = slot.set_to(f"{slot.code} if {find}({site.literal(name)}) else {site.literal('none')}") or []
+    yield Remedy(
+        "fix:tracker-absent",
+        f"`report_to` names {name}, which is not installed",
+        "`Trainer` refuses to start without it.",
+        "Report to it only where it is installed",
+        [*edits, *imports],
+        f"Nothing is logged there until you run `pip install {name}`.",
+    )
+
+
+FOR_FAILURE = (no_tracker, strategies, default_bf16, no_checkpoint, unused_columns, early_stopping, absent_tracker)

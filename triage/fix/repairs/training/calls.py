@@ -1,6 +1,7 @@
 """How a hand-written loop calls the model and the loss, and how a script calls `generate`."""
 
 import ast
+import builtins
 import re
 from collections.abc import Iterator
 
@@ -13,7 +14,7 @@ _INPUTS = {"input_ids", "attention_mask", "labels", "token_type_ids", "decoder_i
 _LOSS = r"(?i)^(?!.*backward).*(loss|criterion|entropy)"
 
 
-def _forward_calls(scene: Scene) -> list[Site]:
+def forward_calls(scene: Scene) -> list[Site]:
     """Calls of a loaded model, under the name that it was loaded by or by the keywords of one."""
     built = scene.calls(
         "transformers.*Model|transformers.*[a-zA-Z0-9]For[A-Z]*", "transformers.DataCollator*|*.*Pipeline"
@@ -31,7 +32,7 @@ def unpacked_output(scene: Scene) -> Iterator[Remedy]:
     if not scene.says(r"'str' object|not str\b|got \(?str\b|found str|string indices|values to unpack|'str' and"):
         return
     edits = []
-    for call in dict.fromkeys([*_forward_calls(scene), *_giving_names(scene)]):
+    for call in dict.fromkeys([*forward_calls(scene), *_giving_names(scene)]):
         if _is_unpacked(call) and not call.slot("return_dict"):
             edits += call.with_keyword("return_dict", "False")
     cause = "Since transformers 4 a model returns a mapping, and unpacking that gives the names of its fields."
@@ -43,8 +44,9 @@ def _giving_names(scene: Scene) -> Iterator[Site]:
     for name in (name for site in scene.stack[:2] for name in site.within(ast.Name)):
         value = scene.value(name.code)
         for binding in name.module.reaching(name.code, name.node) if value and value.type == "str" else ():
-            if binding.position is not None and isinstance(binding.value, ast.Call):
-                yield name.at(binding.value)
+            call = name.at(binding.value) if binding.value and binding.position is not None else None
+            if call and call.callee and not any(hasattr(owner, call.callee) for owner in (str, dict, builtins)):
+                yield call
 
 
 def _is_unpacked(call: Site) -> bool:
@@ -73,7 +75,7 @@ def no_loss(scene: Scene) -> Iterator[Remedy]:
         yield Remedy("labels-missing", title, cause, f"Rename {quoted(name)} to `labels`", edits)
     if scene.model_is("CausalLM", "LMHeadModel"):
         edits = []
-        for call in (call for call in _forward_calls(scene) if not call.slot("labels")):
+        for call in (call for call in forward_calls(scene) if not call.slot("labels")):
             batch = next((call.at(item.value) for item in call.node.keywords if not item.arg), None)  # type: ignore[attr-defined]
             if batch and call.module.scope(call.node) is call.module.scope(scene.stack[0].node):
                 ids, mask = (f"{batch.code}[{call.literal(key)}]" for key in ("input_ids", "attention_mask"))
@@ -104,7 +106,7 @@ def target_type(scene: Scene) -> Iterator[Remedy]:
         "cross_entropy", "nll_loss", "mse_loss", "binary_cross_entropy", "binary_cross_entropy_with_logits", "backward"
     ):
         targets = [call.argument("target", 1) for call in scene.nodes(ast.Call) if _is_loss(call.function)]
-        targets = list(filter(None, targets)) or [call.argument("labels") for call in _forward_calls(scene)]
+        targets = list(filter(None, targets)) or [call.argument("labels") for call in forward_calls(scene)]
         edits = [edit for site in filter(None, targets) for edit in site.replaced(f"{site.operand}.{method}()")]
         yield Remedy(
             "fix:target-dtype", "The targets have the wrong dtype", cause, f"Convert them with `.{method}()`", edits
@@ -156,18 +158,6 @@ def generation(scene: Scene) -> Iterator[Remedy]:
         )
 
 
-def eval_mode(scene: Scene) -> Iterator[Remedy]:
-    if scene.failure or scene.warns("model-in-eval-mode") is None:
-        return
-    edits = []
-    for call in _forward_calls(scene):
-        loop = call.module.enclosing(call.node, ast.For)
-        if loop and ".backward(" in call.at(loop).code and isinstance(call.function.node, ast.Name | ast.Attribute):
-            edits += call.at(loop).before(f"{call.function.code}.train()")
-    title, cause = "The model is training in eval mode", "`from_pretrained` returns it so, and its dropout is off."
-    yield Remedy("model-in-eval-mode", title, cause, "Switch to training before the loop", list(dict.fromkeys(edits)))
-
-
 def own_pickle(scene: Scene) -> Iterator[Remedy]:
     """Only for a file that the script itself writes. For any other, trusting it is the user's decision."""
     call = scene.running("load")
@@ -194,4 +184,4 @@ def _is_written_here(scene: Scene, path: Site) -> bool:
     return bool(saved and is_new) and not any(map(scene.mentions, ("download", "http")))
 
 
-FOR_FAILURE = (unpacked_output, no_loss, target_type, token_types, generation, eval_mode, own_pickle)
+FOR_FAILURE = (unpacked_output, no_loss, target_type, token_types, generation, own_pickle)

@@ -119,24 +119,13 @@ def frozen_inputs(scene: Scene) -> Iterator[Remedy]:
 def wrong_class(scene: Scene) -> Iterator[Remedy]:
     found = scene.says(r"configuration class <class '[\w.]+\.(\w+)Config'> for this kind of AutoModel: (\w+)")
     call = scene.running("from_pretrained")
-    name = cause = ""
     if found and call and found[2] in _LANGUAGE_MODELS:
         name = _LANGUAGE_MODELS[1 if re.search(_SEQ2SEQ, found[1]) else 2 if re.search(_MASKED, found[1]) else 0]
+        title = "The model is loaded with the wrong class"
         cause = f"There is no `{found[2]}` for a {quoted(found[1])} checkpoint."
-    elif scene.says("did not return a loss|keyword argument 'labels'") and scene.model_is("Model") and scene.label[0]:
-        is_bare = not scene.model_is("LMHeadModel") and not scene.label[1]["depth"] and len(scene.models) == 1
-        call, name = scene.models[0] if is_bare else None, "AutoModelForSequenceClassification"
-        cause = "A base model has no head, so it computes no loss. The rows have one label each."
-    if call and name:
         spelled, imports = call.name_for(f"transformers.{name}")
         edits = call.receiver.replaced(spelled)
-        yield Remedy(
-            "wrong-auto-class",
-            "The model is loaded with the wrong class",
-            cause,
-            f"Use `{name}`",
-            edits and [*edits, *imports],
-        )
+        yield Remedy("wrong-auto-class", title, cause, f"Use `{name}`", edits and [*edits, *imports])
 
 
 def task_type(scene: Scene) -> Iterator[Remedy]:

@@ -50,7 +50,8 @@ def _calls(scene: Scene) -> Iterator[tuple[Site, list[str]]]:
         takes = next((record["parameters"] for site, record in records if site == made.statement), None)
         name = made.target.rpartition(".")[2] or "model"
         for call in (site for site in scene.nodes(ast.Call) if site.callee == name):
-            yield call, takes or list(_NAMES)
+            # A base model takes no labels, but the model with a head that it stands for does.
+            yield call, list(dict.fromkeys([*takes, "labels"] if takes else _NAMES))
 
 
 def _is_own(scene: Scene, call: Site, name: str) -> bool:

@@ -140,6 +140,15 @@ def no_batch_axis(scene: Scene) -> Iterator[Remedy]:
             yield Remedy("fix:batch-axis", title, cause, "Make it a batch of one", edits)
 
 
+def joined_scalars(scene: Scene) -> Iterator[Remedy]:
+    """`hstack` takes single numbers, and also the vectors that several processes gather."""
+    call = scene.running("cat", "concatenate", "concat") if scene.says("zero-dimensional .* concatenated") else None
+    if call and len(call.positionals) == 1:
+        title, cause = "Single numbers are concatenated", "They have no dimension to join along."
+        edits = call.replaced(f"{call.receiver.code}.hstack({call.positionals[0].code})")
+        yield Remedy("fix:scalars-joined", title, cause, "Join them with `hstack`", edits)
+
+
 FOR_FAILURE = (
     plain_globals,
     double_inputs,
@@ -150,4 +159,5 @@ FOR_FAILURE = (
     mask_axis,
     narrow_labels,
     no_batch_axis,
+    joined_scalars,
 )
