@@ -236,3 +236,33 @@ def test_a_message_that_lost_its_type_its_marks_or_its_prefix(found, finding):
 def test_an_undefined_class_may_have_been_renamed(pipeline):
     [match] = pipeline.diagnose(read_text(RETOLD["name:never-defined"]), "issue").matches
     assert "renamed" in match.fixes[-1].title
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Running the example, it shows\n\n{}",
+        "Some info on the error: {}",
+        "It fails.\n\n{}\n\nIt would be great if you could help.",
+        "It fails.\n\n{}\n\nAny advice would be greatly appreciated.",
+    ],
+)
+def test_the_words_around_a_known_message_do_not_hide_it(found, body):
+    assert found(f"# About SFT\n\n{body.format(OPERATOR)}") == ["torchvision-torch-skew"]
+
+
+def test_a_log_record_or_a_wish_is_still_no_error(found):
+    assert not found(f"# About SFT\n\nIt fails.\n\n[info] {OPERATOR}")
+    assert not found(f"# About SFT\n\nIt would be great to have a better error than\n\n{OPERATOR}")
+
+
+def cut_off(kind, code="trainer.train()"):
+    return f"```\n{kind}      Traceback (most recent call last)\nCell In[2], line 1\n----> 1 {code}\n"
+
+
+def test_a_notebook_s_traceback_that_is_cut_off_takes_its_message_from_the_title(found):
+    title = "# Using RTX 4000 series doesn't support faster communication broadband via P2P or IB\n\n"
+    assert found(title + cut_off("NotImplementedError")) == ["rtx-4000-p2p"]
+    assert "rtx-4000-p2p" not in found(title + cut_off("NotImplementedError", "raise NotImplementedError"))
+    title = "# Cannot open data/dataset_info.json due to [Errno 2] No such file or directory\n\n"
+    assert found(title + cut_off("ValueError")) == ["llamafactory-dataset-info"]

@@ -18,7 +18,8 @@ _MOST_SPANS = 6
 _LINES_OF_A_BARE_PASTE = 3
 _WARNING = re.compile(r"(?i)warn|警告|deprecat")
 _NOT_RAISED = re.compile(
-    r"(?i)\binfo\b|\bdebug\b|^\s*(?:raise |assert |print\(|#\s|f?[\"'](?!\w+\": ).*[\"'],?$)"
+    r"\bINFO\b|\bDEBUG\b|(?i:[\[|] ?(?:info|debug)\b|^\W*(?:info|debug)\b)"
+    r"|(?i:^\s*(?:raise |assert |print\(|#\s|f?[\"'](?!\w+\": ).*[\"'],?$))"
     r"|^(?:-*+> | ++)\d++ "  # IPython's numbered source
 )
 # Too common to mark a line as an error, but enough beside a wording that is known.
@@ -26,7 +27,15 @@ _TROUBLE_WORDS = (
     *ERROR_WORDS,
     *("cannot", "can't", "couldn't", "unable", "not work", "n't work", "bug", "encountered", "无法", "不能"),
 )
-_CALLS_FOR_HELP = ("solve", "fix", "help", "problem", "issue", "i get ", "i got ", " got this", "问题", "出现", "解决")
+_CALLS_FOR_HELP = (
+    *("solve", "fix", "help", "problem", "issue", "i get ", "i got ", " got this", "问题", "出现", "解决"),
+    *("it shows", "it says", "what should i", "went wrong", "doing wrong", "occur", "提示", "显示", "遇到", "怎么办"),
+)
+# It has a feature request's words, and only asks for help.
+_POLITE = re.compile(
+    r"would be (?:nice|great|useful) if (?:you|someone|anyone) (?:could|can) (?:help|take a look|look|advise|tell)"
+    r"|(?:help|advice|suggestions?|hints?|pointers?) would be (?:nice|great|useful)"
+)
 # What reporters put around a message: its type, a tag, a label, brackets, quotation marks, or their own script.
 _AROUND = (
     rf"{ERROR_NAME}[ :-]++(.+)",
@@ -48,6 +57,9 @@ def bare_lines(report: Report) -> Iterator[str]:
     if failure and _is_whole(failure, report):
         if failure.type in _VAGUE_TYPES and not failure.frames:  # An application raised it again as its own.
             yield failure.message
+        is_from_title = failure.message in report.title and report.text.count(failure.message) == 1
+        if is_from_title and failure.type not in report.title:
+            yield report.title  # Only a part of it was taken for the message.
         return
     for line in _candidates(report):
         inner = (found[1] for pattern in _AROUND if (found := re.search(pattern, line[:_LONGEST_LINE])))
@@ -59,7 +71,10 @@ def _is_whole(failure: Failure, report: Report) -> bool:
     if not failure.type or "worker-traceback" in report.missing:
         return False
     if failure.frames:
-        return bool(failure.message) or "traceback" not in report.missing
+        # An `AssertionError` may have no message, but then its traceback ends on the statement that raised it.
+        code = failure.frames[-1].code
+        is_raised = not code or code.startswith(("assert", "raise")) or not failure.type.endswith("Error")
+        return bool(failure.message) or ("traceback" not in report.missing and is_raised)
     return bool(failure.message) and not _without_a_colon(report.title)
 
 
@@ -87,7 +102,7 @@ def _candidates(report: Report) -> list[str]:
 
 
 def _is_a_request(report: Report) -> bool:
-    lowered = report.text[:_LONGEST_REPORT].lower()
+    lowered = _POLITE.sub("", report.text[:_LONGEST_REPORT].lower())
     return is_request_title(report.title) or any(word in lowered for word in FEATURE_REQUEST_WORDS)
 
 
