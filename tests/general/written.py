@@ -90,6 +90,8 @@ ROWS = {
         ("", "", "KeyError: 'spam'", "df.apply(encode)", "pandas/core/apply.py:apply:f(x)", "codes[label]"),
     ],
     "devices": [
+        ("no-peer-access", "NCCL_P2P_DISABLE", "RuntimeError: Cuda failure 217 'peer access is not supported between these two devices'", "dist.barrier()"),
+        ("no-attention-kernel", "enable_math", "RuntimeError: No available kernel. Aborting execution.", "F.scaled_dot_product_attention(q, k, v)"),
         ("no-gpu", "--gres", "RuntimeError: No CUDA GPUs are available", "m.cuda()"),
         ("busy", "nvidia-smi", "RuntimeError: CUDA error: CUDA-capable device(s) is/are busy or unavailable", "m.cuda()"),
         ("faulty", "another GPU", "RuntimeError: CUDA error: uncorrectable ECC error encountered", "m.cuda()"),
@@ -153,6 +155,7 @@ ROWS = {
         ("", "", "ValueError: in_channels must be a positive integer", "Conv(0)"),
     ],
     "lookups": [
+        ("outside-slurm", "srun", "KeyError: 'SLURM_NTASKS'", "os.environ['SLURM_NTASKS']"),
         ("dropped-by-trainer", "remove_unused_columns", "KeyError: 'ids'", "t.train()", TRAINER, "/job/a.py:compute_loss:inputs['ids']"),
         ("key-missing", "one letter", "KeyError: 'n'", "codes[label]"),
         ("", "", "KeyError: 'tags'", "run()", LIBRARY),
@@ -305,6 +308,7 @@ ROWS = {
         ("", "", "SignalException: Process 7 got signal: 10", "main()"),
     ],
     "storage": [
+        ("broken-video", "ffprobe", "DECORDError: ERROR cannot find video stream with wanted index: -1", "VideoReader(p)"),
         ("no-permission", "leading `/`", "PermissionError: [Errno 13] Permission denied: '/out'", "os.mkdir(p)"),
         ("no-permission", "HF_HOME", "PermissionError: [Errno 13] Permission denied: '/a/huggingface/b'", "load()"),
         ("disk-full", "quota -s", "OSError: [Errno 122] Disk quota exceeded", "save()"),

@@ -230,6 +230,11 @@ CASES = {
         "changed:transformers:subclass",
         "transformers==4.47.1",
     ),
+    "a field of bitsandbytes' state": (
+        lacks("MatmulLtState", "memory_efficient_backward"),
+        "api:bitsandbytes",
+        "0.44.1",
+    ),
     "vLLM's class of the same name": (
         "With vllm:\n" + lacks("LlamaForCausalLM", "supported_lora_modules"),
         "api:vllm.",

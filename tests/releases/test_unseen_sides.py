@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.releases.test_listed_changes import issue
+from tests.releases.test_listed_changes import issue, lacks
 from tests.releases.test_shapes import SITE, answer, crash, own, said
 
 REFUSED = "ValueError: `mode` must be one of ['fast', 'exact'], but got '{}'"
@@ -59,6 +59,7 @@ CASES = {
         "unsloth:plain-model",
         "FastLanguageModel.from_pretrained",
     ),
+    "a size in a multimodal config": (lacks("Gemma3Config", "vocab_size"), "config:nested", "text_config.vocab_size"),
     "a key that verl never had": (NO_KEY.format(""), "keys:critic.zork", "Upgrade verl"),
     "Windows line ends": ("run.sh: line 2: $'\\r': command not found", "shell:line-ends", "sed"),
     "an array in dash": ('run.sh: 7: Syntax error: "(" unexpected', "shell:not-bash", "bash"),
@@ -103,12 +104,13 @@ QUIET = {
     "NaN in training": crash("AssertionError", (f"{SITE}/acme/losses.py", "forward", NO_NAN)),
     "an internal name that the reporter imports": own("from torch._dynamo.eval_frame import zork_hook", INTERNAL),
     "a model that unsloth loaded": PLAIN.format("FastLanguageModel") + NO_LENGTH,
+    "a size that a text model calls otherwise": lacks("T5Config", "max_position_embeddings"),
     "a key from the command": NO_KEY.format("+actor.size=${critic.zork}"),
     "a syntax error in bash": "run.sh: line 7: syntax error near unexpected token `('",
     "a string with no end": syntax('print(f"loss {loss}', "unterminated string literal (detected at line 4)"),
     "a field with no end on Python 3.12": "Python 3.12.3\n" + syntax('print(f"loss {', "unterminated string literal"),
 }
-OURS = ("fork:", "library:", "mixed:", "unsloth:plain", "keys:", "shell:", "python:")
+OURS = ("config:nested", "fork:", "library:", "mixed:", "unsloth:plain", "keys:", "shell:", "python:")
 
 
 @pytest.mark.parametrize("text", QUIET.values(), ids=QUIET)

@@ -47,6 +47,7 @@ FOR_A_CRASH: tuple[str, ...] = (
     "versions.libraries",
     "frameworks.era",
     "versions.library_line AttributeError TypeError UnboundLocalError",
+    "versions.nested_config AttributeError",
     "versions.forks TypeError",
     "versions.unindexed_calls TypeError",
     "versions.library_checks AssertionError ValueError RuntimeError NotImplementedError",

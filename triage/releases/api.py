@@ -20,7 +20,7 @@ from triage.releases.resolve import defined, releases_of
 from triage.releases.versions import Versions, parse_version
 from triage.report.model import Error, Frame, Report
 
-_SET_AT_ONCE = re.compile(r"(?:Attention\d?|Layer|Embedding|Model|Config|Cache|For[A-Z]\w+|\.Trainer)$")
+_SET_AT_ONCE = re.compile(r"(?:Attention\d?|Layer|Embedding|Model|Config|Cache|LtState|For[A-Z]\w+|\.Trainer)$")
 
 
 @dataclass(frozen=True)

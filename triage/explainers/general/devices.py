@@ -126,3 +126,23 @@ def no_device_index(crash: Crash) -> Finding | None:
         'Load the model with `device_map={"": 0}`, or with the local rank in place of 0',
         general=True,
     )
+
+
+@rules.on("peer access is not supported between these two devices", anywhere=True)
+def no_peer_access(crash: Crash) -> Finding:
+    return crash.says(
+        "These GPUs cannot read each other's memory",
+        "Consumer cards and many virtual machines have no peer-to-peer transfers, and the job tried to use them.",
+        Fix("Turn them off for NCCL", steps="export NCCL_P2P_DISABLE=1"),
+        "For vLLM or SGLang, also pass `--disable-custom-all-reduce`",
+    )
+
+
+@rules.on("No available kernel. Aborting execution", "No available kernel.  Aborting execution")
+def no_attention_kernel(crash: Crash) -> Finding:
+    return crash.says(
+        "The code allows only attention kernels that cannot run here",
+        """It turns off torch's fallback with `sdp_kernel` or `sdpa_kernel`. The flash kernel needs half precision, an
+        Ampere GPU or newer, and a torch that was built with it. The warnings above the error say which is missing.""",
+        "Allow the math kernel there: `enable_math=True`, or add `SDPBackend.MATH`",
+    )

@@ -34,6 +34,17 @@ def holder_of(crash: Crash, key: str) -> str:
 
 
 @rules.on(types="KeyError")
+def outside_slurm(crash: Crash) -> Finding | None:
+    if not (key := key_of(crash)).startswith("SLURM_"):
+        return None
+    return crash.says(
+        "The code expects to be started by Slurm",
+        f"`srun` sets {quoted(key)}, and this process was started in another way.",
+        "Start it with `srun`, or select its torchrun launcher, often with `--launcher pytorch` or `LAUNCHER=pytorch`",
+    )
+
+
+@rules.on(types="KeyError")
 def variable_not_set(crash: Crash) -> Finding | None:
     key = key_of(crash)
     if not re.fullmatch(r"\w+", key) or not (crash.site and re.search(r"(?:^|[/ ])os(?:\.py|>)$", crash.site.path)):

@@ -122,6 +122,15 @@ def broken_image(crash: Crash, path: str = "") -> Finding:
     )
 
 
+@rules.on("cannot find video stream with wanted index", "moov atom not found")
+def broken_video(crash: Crash) -> Finding:
+    return crash.says(
+        "One of the files is not a readable video",
+        "It is damaged, was cut short, holds only sound, or has a codec that this decoder lacks, as decord does AV1.",
+        "Find it with `ffprobe`, then download it again, convert it to H.264, or skip files that fail to open",
+    )
+
+
 @rules.on(
     "Unable to allocate {size} for an array",
     "DefaultCPUAllocator{}tried to allocate {size}. ",

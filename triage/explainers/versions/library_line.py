@@ -16,7 +16,7 @@ from triage.releases.signatures import call_in
 from triage.report import Frame
 from triage.report.parse import python_errors
 
-_SIZES = ("hidden_size", "num_attention_heads", "num_hidden_layers", "vocab_size", "max_position_embeddings")
+SIZES = ("hidden_size", "num_attention_heads", "num_hidden_layers", "vocab_size", "max_position_embeddings")
 # These are handed the reporter's own functions and classes, whose mistakes show on their lines.
 _GIVEN_CODE = ("forward", "__call__", "<lambda>")
 
@@ -92,7 +92,7 @@ def _lacking(package: str, frame: Frame, case: Case) -> Finding | None:
     if not missing or missing.kind != "instance" or f".{missing.name}" not in frame.code:
         return None
     owner, name = quoted(missing.owner), quoted(missing.name)
-    if package in FRAMEWORKS and missing.owner.endswith("Config") and missing.name in _SIZES:
+    if package in FRAMEWORKS and missing.owner.endswith("Config") and missing.name in SIZES:
         cause = (
             f"It reads {name} at the top of the config, and {owner} has it under another name, or in a part such as "
             "`text_config`. That takes code for this architecture."
