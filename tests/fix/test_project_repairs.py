@@ -106,6 +106,35 @@ Trainer(lm, TrainingArguments(**QUICK, report_to="mlflow"))
         'read_csv("prices.csv")',
         'find_spec("mlflow")',
     ),
+    "Colab's drive and secrets, and a loader from an extension": (
+        """
+from google.colab import drive, userdata
+drive.mount("/content/drive")
+assert userdata.get("HF_HUB_OFFLINE") == "1"
+Dataset.from_dict({"text": texts}).to_json("rows.jsonl")
+path = "/content/drive/MyDrive/rows.jsonl"
+assert len(load_dataset(path.split(".")[-1], data_files=path)["train"]) == 12
+""",
+        'if "google.colab" in sys.modules:',
+        'path = "rows.jsonl"',
+    ),
+    "a template's row, an answer's start, a stream's options and heads that do not divide": (
+        """
+data = Dataset.from_list([{"question": "who", "answers": {"start": [4]}}])
+assert data.map(lambda row: {"text": "Q: {question}".format(row)})[0]["text"] == "Q: who"
+def ends(batch):
+    found = []
+    for answer in batch["answers"]:
+        start = answer["start"]
+        found.append(start + 3)
+    return {"end": found}
+assert data.map(ends, batched=True)[0]["end"] == 7
+data.to_iterable_dataset().map(dict, num_proc=2)
+lm = transformers.GPT2LMHeadModel(transformers.GPT2Config(n_embd=16, n_layer=1))
+""",
+        ".format(**row)",
+        "n_head=8",
+    ),
     "another code for a language": (
         """
 SOURCE, TARGET = "en", "ger"
@@ -160,6 +189,35 @@ def test_the_separator_is_taken_from_the_file(project, table, given, wanted):
     result = repaired(project, script)
     assert result.outcome == "fixed", (result.left, result.diff)
     assert len(added(result)) == 1 and wanted in result.diff
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("run.json", '{\'save_strategy\': \'no\', "run_name": "a,} None", "seed": 1, "do_eval": False,\n}'),
+        ("run.yaml", "save_strategy: no\nrun_name: a,} None\n"),
+    ],
+)
+def test_a_config_is_made_to_say_what_was_meant(project, name, text):
+    (project / name).write_text(text)
+    script = """
+import json, sys, yaml
+args = TrainingArguments("out", **LOAD(open(sys.argv[1])))
+assert (args.save_strategy, args.run_name) == ("no", "a,} None")
+""".replace("LOAD", "json.load" if name.endswith("json") else "yaml.safe_load")
+    result = repaired(project, START + script, ["python", "train.py", name])
+    assert result.outcome == "fixed" and list(result.after) == [name], (result.left, result.diff)
+
+
+def test_a_notebooks_progress_bar_outlives_the_early_stop(project):
+    script = """
+from transformers.utils.notebook import NotebookProgressCallback
+rows = [{"input_ids": [4, 6, 2], "labels": [4, 6, 2]}] * 32
+args = TrainingArguments("out", eval_strategy="epoch", disable_tqdm=True)
+Trainer(lm, args, train_dataset=rows, eval_dataset=rows, callbacks=[NotebookProgressCallback]).train()
+"""
+    result = repaired(project, START + LANGUAGE_MODEL + script)
+    assert result.outcome == "healthy", result.left
 
 
 FLAGS = """

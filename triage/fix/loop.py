@@ -21,7 +21,7 @@ from triage.rewrite.project import Project
 
 _BAD_EDITS = ("SyntaxError", "IndentationError")
 _WRONG_NAMES = ("NameError", "UnboundLocalError", "KeyError")
-_WRONG_CALL = re.compile(r"'(\w+)' is an invalid keyword|unexpected keyword argument '(\w+)'|(\w+)\(\) missing \d")
+_WRONG_CALL = re.compile(r"'(\w+)' is an invalid keyword|(\w+)\(\) missing \d")
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ _PATCHES = (
     ("transformers.training_args", "hardware.in_arguments"),
     ("transformers.trainer", "trainer.in_trainer"),
     ("transformers.trainer_callback", "trainer.in_callbacks"),
+    ("transformers.utils.notebook", "trainer.in_notebook"),
     ("transformers.trainer_callback", "trackers.in_callbacks"),
     ("transformers.utils.hub", "hub.in_transformers"),
     ("huggingface_hub.hf_api", "hub.in_api"),

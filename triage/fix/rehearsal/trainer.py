@@ -37,6 +37,17 @@ def in_callbacks(module: Any) -> None:
     wrap(module.DefaultFlowCallback, "on_step_end", _stop_early)
 
 
+def in_notebook(module: Any) -> None:
+    """The progress bar divides by a rate, which it does not have when training stops after two steps."""
+
+    def without_rate(call: Call) -> None:
+        bar = call.args[0]
+        if getattr(bar, "average_time_per_item", 0) is None:
+            bar.predicted_remaining = None
+
+    wrap(module.NotebookProgressBar, "update_bar", without_rate)
+
+
 def _train(call: Call) -> Steps:
     global _last_step
     _last_step = 0

@@ -18,9 +18,9 @@ _ORDER = """
     outdated.idioms outdated.frames outdated.arrays finetuning.adapters finetuning.tuning finetuning.chats
     finetuning.rewards finetuning.formatting finetuning.pairs finetuning.trl_data outdated.renamed
     training.architectures training.on_request mistakes.lookalikes mistakes.results mistakes.keywords mistakes.parsers
-    mistakes.numerals mistakes.settings data.paths data.files data.separators data.tagging data.batches
-    data.class_numbers data.stand_ins data.tokens data.labels training.losses data.encoding data.collators
-    finetuning.trl data.tables training.metrics data.columns data.mapping data.streams training.models
+    mistakes.config_syntax mistakes.colab mistakes.numerals mistakes.settings data.paths data.files data.separators
+    data.tagging data.batches data.class_numbers data.stand_ins data.tokens data.labels training.losses data.encoding
+    data.collators finetuning.trl data.tables training.metrics data.columns data.mapping data.streams training.models
     training.swallowed training.heads training.calls training.loops training.tensors mistakes.names mistakes.forms
     training.operands training.shapes mistakes.arity training.arguments training.evaluation
 """

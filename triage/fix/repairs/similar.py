@@ -15,7 +15,7 @@ _SAME = """
 """
 _SPELLING = {word: group.split()[0] for group in _SAME.split(";") for word in group.split()}
 _SHORT = {"lr": "learning rate", "bs": "batch size", "bsz": "batch size", "wd": "weight decay"}
-_FILLERS = {"num", "name", "path", "dir", "id", "is", "dim", "fn", "seq", "pretrained", "or", "data", "list", "score"}
+_FILLERS = set(re.findall(r"\w+", "num name path dir id is dim fn seq pretrained or data list score base"))
 _OPPOSED = (
     {"train", "eval", "test"},
     {"min", "max"},

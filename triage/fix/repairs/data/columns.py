@@ -204,6 +204,9 @@ def placeholder(scene: Scene) -> Iterator[Remedy]:
     found, call = scene.says(r"KeyError: '(\w+)'"), scene.running("format", "format_map")
     if not (found and call) or any(seen.lacking for _, seen in scene.parts(ast.Subscript)):
         return
+    for row in (site for site in call.positionals if call.callee == "format" and found[1] in scene.seen(site).keys):
+        title, cause = "`format` is given the row as one value", "It fills named fields only from keywords."
+        yield Remedy("fix:field-name", title, cause, "Unpack the row", row.replaced(f"**{row.operand}"))
     template = source(scene, call.receiver)
     given = [*(site.name for site in call.keywords), *(key for _, seen in scene.parts(ast.Name) for key in seen.keys)]
     spare = [name for name in dict.fromkeys(given) if name and f"{{{name}" not in template.code]

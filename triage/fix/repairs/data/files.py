@@ -192,4 +192,15 @@ def saved_dataset(scene: Scene) -> Iterator[Remedy]:
             yield Remedy("fix:loader", title, cause, "Use `load_from_disk`", edits)
 
 
-FOR_FAILURE = (builder, json_form, access, encoding, no_folder, rows_in_field, saved_dataset)
+def loader_by_extension(scene: Scene) -> Iterator[Remedy]:
+    """The script takes the loader's name from the file's."""
+    found, call = scene.says(rf"['/]({'|'.join(_BUILDERS)})\b"), scene.running("load_dataset")
+    given = call.argument("path", 0) if call and call.slot("data_files") else None
+    if found and given and source(scene, given).constant is None:
+        old, new = found[1], _BUILDERS[found[1]]
+        edits = given.replaced(f"{given.literal({old: new})}.get({given.code}, {given.code})")
+        cause = f"The first argument names a loader, and the one for such files is `{new}`."
+        yield Remedy("fix:loader", f"`{old}` is not the loader for these files", cause, f"Use `{new}`", edits)
+
+
+FOR_FAILURE = (builder, json_form, access, encoding, no_folder, rows_in_field, saved_dataset, loader_by_extension)

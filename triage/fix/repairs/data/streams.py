@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from triage.fix.repairs.scene import Remedy, Scene
 
 _LOCAL = ("data_files", "from_generator", "to_iterable_dataset", "IterableDataset)")
+_OF_TABLES = ("num_proc", "desc", "load_from_cache_file", "keep_in_memory", "writer_batch_size", "cache_file_name")
 
 
 def no_steps(scene: Scene) -> Iterator[Remedy]:
@@ -44,4 +45,14 @@ def no_length(scene: Scene) -> Iterator[Remedy]:
             yield Remedy("fix:stream-length", title, cause, "Count them", edits, "That reads the whole stream once.")
 
 
-FOR_FAILURE = (no_steps, no_length)
+def table_options(scene: Scene) -> Iterator[Remedy]:
+    if not scene.says(r"IterableDataset\w*\.(map|filter)\(\) got an unexpected keyword"):
+        return
+    call = scene.running("map", "filter")
+    slots = [slot for slot in map(call.slot, _OF_TABLES) if slot] if call else []
+    title, cause = "A stream is given options for a table", "It is mapped row by row as it is read, with no cache."
+    effect = "For several processes, give the `DataLoader` workers."
+    yield Remedy("fix:stream-options", title, cause, "Leave them out", [slot.removed() for slot in slots], effect)
+
+
+FOR_FAILURE = (no_steps, no_length, table_options)

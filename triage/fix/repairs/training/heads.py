@@ -1,4 +1,4 @@
-"""A model that is loaded without the head that the script uses, or with a head of another size."""
+"""A model that is loaded without the head that the script uses, or with heads that do not fit."""
 
 import ast
 import re
@@ -7,6 +7,11 @@ from collections.abc import Iterator
 from triage.fix.repairs.scene import Remedy, Scene
 
 _CAUSAL = r"gpt|llama|qwen|mistral|opt|bloom|gemma|phi|falcon"
+_UNEVEN = (
+    r"divisible by num_heads \(got `embed_dim`: (\d+) and `num_heads`: (\d+)|"
+    r"size \((\d+)\) is not a multiple of the number of attention heads \((\d+)"
+)
+_HEADS = {"n_embd": "n_head", "hidden_size": "num_attention_heads"}
 _LACKS_A_HEAD = (
     r"did not return a loss|keyword argument 'labels'|has no attribute '(logits|loss|generate|backward|lm_head|"
     r"prepare_inputs_for_generation|start_logits)'|KeyError: '(logits|loss)'|exactly one of input_ids|decoder_input|"
@@ -60,4 +65,17 @@ def second_head(scene: Scene) -> Iterator[Remedy]:
     )
 
 
-FOR_FAILURE = (bare_model, second_head)
+def attention_heads(scene: Scene) -> Iterator[Remedy]:
+    """The script makes a narrower model, and leaves the number of heads as it was."""
+    found = scene.says(_UNEVEN)
+    if not found or scene.rehearsal.records("shrunk"):
+        return
+    width, heads = map(int, filter(None, found.groups()))
+    count = next(count for count in range(heads, 0, -1) if width % count == 0)
+    for call in scene.nodes(ast.Call):
+        for name in (name for size, name in _HEADS.items() if call.slot(size) and "Config" in call.function.code):
+            title, cause = f"{heads} heads do not divide a width of {width}", "Each head takes an equal part of it."
+            yield Remedy("fix:head-count", title, cause, f"Use {count} heads", call.with_keyword(name, str(count)))
+
+
+FOR_FAILURE = (bare_model, second_head, attention_heads)
