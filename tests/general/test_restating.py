@@ -27,9 +27,7 @@ NO_FILE = "FileNotFoundError: [Errno 2] No such file or directory: 'rows.jsonl'"
 SYMPTOMS = {
     "path:not-found": crash(NO_FILE),
     "data:past-last-row": crash("IndexError: Index 9 out of range for dataset of size 9."),
-    "empty:empty-dataset": crash(
-        "SchemaInferenceError: Please pass `features` or at least one example when writing data"
-    ),
+    "empty:empty-dataset": crash("ValueError: num_samples should be a positive integer value, but got num_samples=0"),
     "storage:host-memory": crash("OSError: Memory mapping file failed: Cannot allocate memory"),
     "service:refused": crash("openai.InternalServerError: Error code: 500"),
     "service:nothing-listening": crash("ConnectionRefusedError: [Errno 111] Connection refused"),
@@ -58,6 +56,27 @@ def test_a_symptom_is_explained_in_a_log_and_not_in_an_issue(found, finding):
 def test_an_issue_is_answered_where_the_fault_is_its_authors(found):
     assert found(crash(NO_FILE, "/job/train.py"), "It crashes") == ["path:not-found"]
     assert found(crash("openai.AuthenticationError: Error code: 401"), "It crashes") == ["service:refused"]
+
+
+def test_an_issue_is_answered_where_the_message_hides_the_cause(found):
+    no_rows = crash("SchemaInferenceError: Please pass `features` or at least one example when writing data")
+    assert found(no_rows, "It crashes") == ["empty:no-examples"]
+    no_script = "python: can't open file '/repo/src/sft.py': [Errno 2] No such file or directory"
+    assert found(no_script, "It crashes") == ["path:no-script"]
+
+
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [("Tuner(options, model=net)", ["call:repeated-in-shown-call"]), ("Tuner(model=net, **options)", [])],
+)
+def test_a_repeated_argument_without_frames_needs_the_call(found, call, expected):
+    issue = f"```\ntuner = {call}\n```\nIt gives `TypeError: __init__() got multiple values for argument 'model'`"
+    assert found(issue, "It crashes") == expected
+
+
+def test_a_name_in_a_code_span_keeps_its_own_quotation_marks(found):
+    error = "ModuleNotFoundError: No module named `'scipy'`"
+    assert found(crash(error, "/job/train.py", "import scipy")) == ["module:not-installed"]
 
 
 def test_a_servers_tensors_are_its_own(found):

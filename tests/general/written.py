@@ -265,6 +265,7 @@ ROWS = {
         ("", "", "KeyError: 'image'", TRAINER, FETCH, "row['image']"),
         ("image-cut", "max_length", "ValueError: The number of image start tokens and image end tokens should be the same.", "model(x)"),
         ("image-tags", "Truncation", "RuntimeError: The size of tensor a (3) must match the size of tensor b (2)", "assert (bos_pos[0] == eos_pos[0]).all()"),
+        ("trainer-column", "`prompt`", "KeyError: 'prompt'", "t.train()", "trl/trainer/utils.py:collate:p = feature['prompt']"),
         ("trainer-column", "`chosen` and `rejected`", "KeyError: 'chosen'", "DPOTrainer(a)", "trl/trainer/dpo_trainer.py:f:row[key]"),
         ("chat-messages", "ShareGPT", "UndefinedError: 'dict object' has no attribute 'role'", "f(m)", "transformers/utils/chat_template_utils.py:f:render()"),
         ("ignored-label-decoded", "-100", "OverflowError: out of range integral type conversion attempted", "f(i)", "transformers/a.py:_decode:g(i)"),

@@ -24,6 +24,8 @@ from triage.report import read_text
         ("einops 0.8.0 fire 0.6.0 yarl 1.9.4", {"einops": "0.8.0", "fire": "0.6.0", "yarl": "1.9.4"}),
         ("torch version ........ 2.0.1\ndeepspeed info ....... 0.9.5, x", {"torch": "2.0.1", "deepspeed": "0.9.5"}),
         ("- tqdm: 4.62.3\n- ratio: 0.5", {"tqdm": "4.62.3"}),
+        ("- HF Hub version: 0.30.1\n- TRL version: 0.16.0", {"huggingface-hub": "0.30.1", "trl": "0.16.0"}),
+        ("Sentence Transformers version: 3.4.1", {"sentence-transformers": "3.4.1"}),
         ("| peft | 0.12.0 |", {"peft": "0.12.0"}),
         ("Name: some_lib\nVersion: 1.2.3\nSummary: x", {"some-lib": "1.2.3"}),
         ("Successfully installed flash-attn-2.6.3 trl-0.9.6", {"flash-attn": "2.6.3", "trl": "0.9.6"}),

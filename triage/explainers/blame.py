@@ -70,7 +70,7 @@ def stands(finding: Finding, case: Case) -> bool:
         return not any(frame.package in _SERVERS for frame in failure.frames)
     if finding.id == "config:invalid-yaml" and "determine a constructor" in failure.message:  # Its syntax is sound.
         return False
-    if finding.id == "call:reward-signature":
+    if finding.id in ("call:reward-signature", "call:repeated-in-shown-call"):
         return True
     if finding.id == "inputs:unused-in-generate" and "['token_type_ids']" in failure.message:  # Only tokenizers add it.
         return True

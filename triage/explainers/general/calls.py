@@ -4,7 +4,7 @@ import ast
 
 from triage.answer import Finding
 from triage.explainers.general import edits
-from triage.explainers.general.code import Definition
+from triage.explainers.general.code import Definition, last_name
 from triage.explainers.general.crash import Crash
 from triage.explainers.general.project import home_of
 from triage.explainers.general.rules import Rules
@@ -159,6 +159,24 @@ def repeated_argument(crash: Crash) -> Finding | None:
         cause = f"One of the positional arguments lands on {name}, because the call has more of them, or another order."
         fix = "Pass the arguments by keyword, as the definition names them"
     return crash.says(f"{_shown(found.callee)} is given {name} twice", cause, fix, word=found.name)
+
+
+@rules.on()
+def repeated_in_shown_call(crash: Crash) -> Finding | None:
+    """With no traceback, the report's code has to show the one call that can fail so."""
+    found = None if crash.frames else errors.repeated_argument(crash.message)
+    if not found or found.by_keyword:
+        return None
+    call = crash.source.one(ast.Call, lambda node: node.args and found.name in (item.arg for item in node.keywords))
+    if not call or found.callee.rpartition(".")[2] not in ("__init__", last_name(call.func)):
+        return None
+    callee, name = _shown(crash.source.text(call.func)[:80]), quoted(found.name)
+    positional = listed([crash.source.text(node)[:40] for node in call.args])
+    return crash.says(
+        f"{callee} is given {name} twice",
+        f"The call passes {positional} by position. That already fills {name}, which it also passes by keyword.",
+        "Pass every argument of that call by keyword",
+    )
 
 
 def _called_by_library(crash: Crash, callee: str, fault: str) -> Finding | None:

@@ -46,13 +46,24 @@ def zero_divisor(crash: Crash) -> Finding | None:
 
 
 @rules.on(
+    "Please pass `features` or at least one example", "Please pass features or at least one example", anywhere=True
+)
+def no_examples(crash: Crash) -> Finding:
+    return crash.says(
+        "The dataset is empty: not one row was read",
+        """`datasets` takes the columns' types from the first row, and there was none, so passing `features` does not
+        help. The file is empty, the folder has no file of the expected kind, or the generator yielded nothing.""",
+        "Check that the path leads to data files with rows in them, or that the generator or loading script finds any",
+    )
+
+
+@rules.on(
     "num_samples should be a positive integer value, but got num_samples=0",
     "With n_samples=0,",
     "Found array with 0 sample(s)",
     "corresponds to no data",
     "Found no valid file for the classes",
     "Couldn't find any class folder",
-    "Please pass `features` or at least one example",
     "not to be a single sample in your epoch_iterator",
 )
 def empty_dataset(crash: Crash) -> Finding:

@@ -131,6 +131,20 @@ def writing_to_no_folder(crash: Crash, path: str) -> Finding | None:
     return no_parent_folder(crash, folder)
 
 
+@rules.on("can't open file '{path}': [Errno 2]")
+def no_script(crash: Crash, path: str) -> Finding | None:
+    """Python prints the absolute path, even if the command gave a relative one."""
+    if crash.workspace or "site-packages" in path:
+        return None
+    name = PurePosixPath(path.replace("\\\\", "/")).name
+    return crash.says(
+        f"The command starts {quoted(path)}, which does not exist",
+        """A relative path starts from the working directory. Either the command was run from another folder than
+        the instructions assume, or the script has moved since they were written.""",
+        Fix("Find the script, and correct the path or change folder", steps=shlex.join(["find", ".", "-name", name])),
+    )
+
+
 @rules.on(*_NOT_FOUND)
 def not_found(crash: Crash, path: str) -> Finding:
     if found := look_for(crash, path):

@@ -50,7 +50,8 @@ def _is_removing_columns(crash: Crash) -> bool:
 def trainer_column(crash: Crash) -> Finding | None:
     key, frame = key_of(crash), crash.through("trl/trainer/", "trl/experimental/")
     method = re.search(r"(\w+)_trainer\.py$", frame.path) if frame else None
-    needed = _COLUMNS.get(method[1], "") if method else ""
+    in_collator = frame and frame.path.endswith("trainer/utils.py") and "feature" in frame.code
+    needed = _COLUMNS.get(method[1] if method else "dpo" if in_collator else "", "")
     is_prepared = any(frame.package in FRAMEWORKS and frame.package != "trl" for frame in crash.frames)
     if not key or quoted(key) not in needed or not crash.frame or crash.own or is_prepared:
         return None

@@ -7,7 +7,7 @@ another message. Quotes may be curly or lost, as they are after a paste.
 import re
 from typing import Literal, NamedTuple
 
-_Q = "['\"`\u2018\u2019]?"
+_Q = "['\"`\u2018\u2019]{0,2}"
 _CALLEE = r"(?<![\w.<>])([\w.<>]++)\(\)"
 _SEARCHED_CHARACTERS = 2000
 

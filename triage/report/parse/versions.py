@@ -29,7 +29,8 @@ _LISTED = re.compile(
     r"(?P<rest>[\s|]*+$|=\w++$|\s++(?:pypi_0|py\w*+|h[0-9a-f]{7}\w*+|<pip>|[/~]|[A-Z]:\\|#))?"
 )
 _LABELLED = re.compile(
-    rf"(?<![\w.-])(?P<name>[A-Za-z][\w-]{{0,60}}?)[`*]{{0,3}}(?:[ _]?|\.__)[Vv]ersion(?:__)?(?: \([^()]{{0,30}}\))?"
+    r"(?<![\w.-])(?P<name>(?i:(?:hf|huggingface) (?=hub)|sentence (?=transformers)|unsloth (?=zoo)|liger (?=kernel))?"
+    rf"[A-Za-z][\w-]{{0,60}}?)[`*]{{0,3}}(?:[ _]?|\.__)[Vv]ersion(?:__)?(?: \([^()]{{0,30}}\))?"
     rf"[`*]{{0,2}}\s{{0,40}}[:=\uff1a][\s`*'\"]{{0,40}}v?{_VERSION}"
 )
 _PINNED = re.compile(rf"(?<![\w.-]){_NAME}(?:\[[\w,]{{1,40}}\])? ?== ?{_VERSION}")
