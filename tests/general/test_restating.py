@@ -39,6 +39,7 @@ SYMPTOMS = {
     "loss:diverged": "RuntimeError: Function 'MulBackward0' returned nan values in its 0th output.",
     "path:malformed": "FileNotFoundError: [Errno 2] No such file or directory: ''",
     "attribute:setting-missing": "Run with openrlhf\nConfigAttributeError: Key 'zork' is not in struct",
+    "flag:required": "python sft.py --config a.yaml\nsft.py: error: the following arguments are required: --output_dir",
     "killed:native-crash": "Segmentation fault (core dumped)",
     "prompt:trainer-column": crash(
         f'  File "{SITE}/trl/trainer/dpo_trainer.py", line 8, in tokenize\n    row["prompt"]\nKeyError: \'prompt\'',

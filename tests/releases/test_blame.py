@@ -129,3 +129,23 @@ def test_another_projects_wording_or_backend_is_not_blamed_on_vllms_release(expl
     operator = "AttributeError: '_OpNamespace' '_C' object has no attribute 'zork'"
     assert explain(f"{LIB}vllm/gpu_worker.py", "run()", operator) == ["compiled:vllm"]
     assert explain(f"{LIB}vllm/cpu_worker.py", "run()", operator) == []
+
+
+def test_a_trainers_own_list_of_architectures_is_not_vllms(in_an_issue):
+    refusal = "vllm==0.7.3\nValueError: Model architectures ['Glm4ForCausalLM'] are not supported for now."
+    assert in_an_issue(refusal) == ["choice:vllm"]
+    assert in_an_issue(f"{refusal} Supported architectures: ['LlamaForCausalLM', 'Qwen2ForCausalLM']") == []
+
+
+def test_a_framework_that_unpacks_its_own_functions_none_has_a_bug(explain):
+    path, error = f"{LIB}unsloth/models/loader.py", "TypeError: cannot unpack non-iterable NoneType object"
+    assert explain(path, "model, tokenizer = patch_tokenizer(model, tokenizer)", error) == ["library:bug:unsloth"]
+    assert explain(path, "model, tokenizer = your_loader(name)", error) == []
+
+
+@pytest.mark.parametrize(("code", "is_named"), [("step(batch)", False), ("step(batch, **options)", True)])
+def test_a_library_is_said_to_pass_a_keyword_only_if_its_line_can(pipeline, code, is_named):
+    error = "TypeError: process_vision_info() got an unexpected keyword argument 'image_patch_size'"
+    frame = f'  File "{LIB}transformers/trainer.py", line 9000, in train\n    {code}'
+    [match] = pipeline.diagnose(read_text(f"Traceback (most recent call last):\n{frame}\n{error}"), "log").matches
+    assert ("transformers asks" in match.cause) == is_named

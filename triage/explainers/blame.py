@@ -111,6 +111,8 @@ def _only_restates(finding: Finding, case: Case, site: Frame | None) -> bool:
         return case.failure.type == "OSError"
     if finding.id == "attribute:setting-missing":  # A framework's own config has every key that its code should read.
         return framework_of(case.report) is not None
+    if finding.id == "flag:required":  # The config file was meant to supply it.
+        return bool(re.search(r"--config\b", case.report.text))
     if finding.id == "prompt:trainer-column":  # A framework may have built the dataset.
         return "Trainer(" not in case.report.text
     if finding.id == "module:not-in-installed-version":  # A compiled part or a dunder is missing for other reasons.

@@ -83,18 +83,21 @@ def api_of(report: Report, versions: Mapping[str, Versions], cache_dir: Path, so
                 history = asked.deciding({name: known.candidates for name, known in versions.items()})
                 asker = asker_of(error, missing.word, history.index.package) if history.kind != "model-type" else None
                 asker = asker if history.kind == "keyword" or (asker and may_ask(asker, missing.word)) else None
-                asker = _past_a_server(asker, error, missing.word) if asker and history.kind == "keyword" else asker
+                asker = _passer(asker, error, missing.word) if asker and history.kind == "keyword" else asker
                 api = replace(_judge(history, missing, asker, installed), heir=None if asked is history else asked.name)
                 if api.explains or not missing.guessed:
                     return _with_cure(api, installed)
     return None
 
 
-def _past_a_server(asker: Frame, error: Error, keyword: str) -> Frame:
-    """A server builds its own objects, so a whole call that neither spells nor unpacks a keyword did not pass it."""
-    could_pass = keyword in asker.code or "**" in asker.code or not asker.code.endswith(")")
+def _passer(asker: Frame, error: Error, keyword: str) -> Frame | None:
+    """A whole call that neither spells nor unpacks a keyword did not pass it."""
+    if keyword in asker.code or "**" in asker.code or not asker.code.endswith(")"):
+        return asker
     deepest = error.frames[-1]
-    return deepest if deepest.package in ("vllm", "sglang") and not could_pass else asker
+    if deepest.package in ("vllm", "sglang"):  # A server builds its own objects.
+        return deepest
+    return None if deepest is asker and asker.package else asker  # The traceback was cut short.
 
 
 def causes(errors: tuple[Error, ...]) -> list[Error]:

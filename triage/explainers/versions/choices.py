@@ -27,6 +27,7 @@ _REFUSALS = (
     (re.compile(rf"(?:Unknown|Unsupported|Invalid) [a-z_ ]{{3,30}}: {_VALUE}"), ""),
     (re.compile(rf"\w+: {_VALUE} (?:is )?not (?:in|registered)\b"), ""),
 )
+_FEW_ARCHITECTURES = re.compile(r"Supported architectures: \[(?:'\w{1,80}',? ?){1,9}\]")
 _KEY = re.compile(r"'(?P<value>\w[\w.-]{0,80})'")
 
 
@@ -38,6 +39,8 @@ def explain(case: Case) -> Iterator[Finding]:
     if found is None or (case.api and case.api.explains):
         return
     raiser = failure.library_frame.package if failure.library_frame else None
+    if package == "vllm" and _FEW_ARCHITECTURES.search(message):  # Trainers copied the wording for their own lists.
+        return
     if package == "vllm" and _is_sglangs(raiser, case.report.text.lower()):  # It copied the wording.
         package = "sglang"
     stated = [name for name in case.versions if name not in CORE] if not failure.frames else []

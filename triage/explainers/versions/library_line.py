@@ -29,7 +29,7 @@ def explain(case: Case) -> Iterator[Finding]:
         return
     if case.api and case.api.explains:
         return
-    found = (rule(row.name, frame, case) for rule in (_unassigned, _bad_call, _removed, _lacking))
+    found = (rule(row.name, frame, case) for rule in (_unassigned, _returned_nothing, _bad_call, _removed, _lacking))
     yield from islice(filter(None, found), 1)
 
 
@@ -38,6 +38,16 @@ def _unassigned(package: str, frame: Frame, case: Case) -> Finding | None:
     if not undefined or undefined.scope == "global":
         return None
     reason = f"{quoted(frame.function)} reads {quoted(undefined.name)}, and no branch set it for your model or options."
+    return _own_bug(package, reason, case)
+
+
+def _returned_nothing(package: str, frame: Frame, case: Case) -> Finding | None:
+    call = re.match(r"\(?\w[\w, ]{0,200}\)? = (\w{1,80})\(", frame.code)
+    if not call or package not in FRAMEWORKS or "cannot unpack non-iterable NoneType" not in case.failure.message:
+        return None
+    if not _defines(package, call[1], case):
+        return None
+    reason = f"It unpacks the result of its own {quoted(call[1])}, which returns nothing for your model or options."
     return _own_bug(package, reason, case)
 
 

@@ -57,7 +57,8 @@ class Scene:
         self.message = "\n".join(f"{error.type}: {error.message}" for error in errors)
 
     def says(self, pattern: str) -> re.Match[str] | None:
-        return re.search(pattern, self.message)
+        """Libraries put backticks around the names in a message from one release to the next."""
+        return re.search(pattern, self.message) or re.search(pattern, self.message.replace("`", ""))
 
     def warns(self, name: str) -> Mapping[str, str | int] | None:
         return next((alert.details for alert in self.rehearsal.observed.warnings if alert.name == name), None)
