@@ -14,6 +14,7 @@ from triage.pipeline import Pipeline
 from triage.render.json import render
 from triage.render.view import view_of
 from triage.settings import Settings
+from triage.verify.api_repro import probe_entry
 from triage.verify.local import run_plan
 from triage.verify.plan import Probe
 
@@ -144,3 +145,15 @@ def test_a_probe_counts_against_the_hourly_share_of_builds(acme, tmp_path):
     pipeline = Pipeline(Settings(cache_dir=tmp_path / "runner", builds_per_hour=0))
     result = run_plan(plan, pipeline.kb, pipeline.settings)
     assert (result.status, "hourly limit" in result.detail) == ("not-run", True)
+
+
+@pytest.mark.parametrize(
+    ("name", "pin", "packages"),
+    [
+        ("safetensors.torch.load_model(device=)", "0.4.3", {"safetensors", "torch", "numpy"}),
+        ("model_type=qwen3", "4.51.0", {"transformers", "torch", "accelerate"}),
+    ],
+)
+def test_a_probe_installs_what_the_module_needs_beyond_its_requirements(tmp_path, name, pin, packages):
+    [repro] = probe_entry(f"api:{name}", Probe(pin=pin), tmp_path).repros
+    assert set(repro.packages) == packages

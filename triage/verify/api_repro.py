@@ -17,6 +17,13 @@ from triage.verify.plan import Probe, plan_for
 from triage.verify.result import NotRun
 
 _WITHOUT_TORCH = ("datasets", "huggingface-hub", "numpy", "safetensors", "tokenizers")
+# What a module needs beyond its package's requirements. Without accelerate, `Trainer` is only a placeholder.
+_UNDECLARED = {
+    "transformers": ("accelerate",),
+    "safetensors.torch": ("torch", "numpy"),
+    "safetensors.numpy": ("numpy",),
+    "qwen_vl_utils": ("torchvision",),
+}
 
 
 def arms_of(probe: Probe) -> dict[str, int]:
@@ -103,8 +110,9 @@ def _packages(history: History, pin: str, just_before: bool) -> dict[str, Packag
     packages = {index.package: PackageRange(default=default)}
     if _may_need_torch(index):
         packages["torch"] = PackageRange()
-    if index.package == "transformers":
-        packages["accelerate"] = PackageRange()  # Without it, `Trainer` is only a placeholder.
+    for module, needed in _UNDECLARED.items():
+        if module == index.package or history.name.startswith(f"{module}."):
+            packages |= dict.fromkeys(needed, PackageRange())
     return packages
 
 
