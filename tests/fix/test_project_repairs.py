@@ -135,6 +135,22 @@ lm = transformers.GPT2LMHeadModel(transformers.GPT2Config(n_embd=16, n_layer=1))
         ".format(**row)",
         "n_head=8",
     ),
+    "a new config with its default vocabulary": (
+        """
+tok = AutoTokenizer.from_pretrained("models/gpt2")
+tok.add_tokens([f"word{number}" for number in range(31000)])
+config = transformers.BertConfig(hidden_size=8, num_hidden_layers=1, num_attention_heads=1, intermediate_size=8)
+transformers.BertModel(config)(torch.tensor([[len(tok) - 1]]))
+""",
+        "vocab_size=len(tok)",
+    ),
+    "a rename the wrong way round": (
+        """
+data = Dataset.from_dict({"text": ["a"], "label": [1]})
+assert data.rename_column("labels", "label")["labels"][0] == 1
+""",
+        'rename_column("label", "labels")',
+    ),
     "another code for a language": (
         """
 SOURCE, TARGET = "en", "ger"

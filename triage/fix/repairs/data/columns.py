@@ -36,6 +36,9 @@ _SYNONYMS = (
 
 
 def missing_name(scene: Scene) -> Iterator[Remedy]:
+    if swapped := _swapped_names(scene):
+        yield swapped
+        return
     found = scene.says(f"(?m){_MISSING}")
     wanted = next(filter(None, found.groups()), "") if found else ""
     if (
@@ -64,6 +67,18 @@ def missing_name(scene: Scene) -> Iterator[Remedy]:
         edits = [edit for old, new in pairs.items() for edit in _renamed(scene, old, new)]
         title = f"There is no {'column' if is_table else 'key'} {quoted(wanted)}"
         yield Remedy("fix:column" if is_table else "fix:key-name", title, cause, f"Use {names}", edits, effect)
+
+
+def _swapped_names(scene: Scene) -> Remedy | None:
+    call = scene.running("rename_column") if scene.says("Original column name") else None
+    if not call or len(call.positionals) != 2:
+        return None
+    first, second = call.positionals
+    if getattr(second.node, "value", None) not in _names_beside(scene, "")[0]:
+        return None
+    title, cause = "`rename_column` has its names the wrong way round", "The name that exists comes first."
+    edits = [*first.replaced(second.code), *second.replaced(first.code)]
+    return Remedy("fix:column", title, cause, "Swap them", edits)
 
 
 def _is_pair(names: list[str]) -> bool:

@@ -11,8 +11,8 @@ _OF_TABLES = ("num_proc", "desc", "load_from_cache_file", "keep_in_memory", "wri
 
 def no_steps(scene: Scene) -> Iterator[Remedy]:
     """Only for rows on this machine. A stream from the Hub may be far too long to count."""
-    trainer, made = scene.trainer, scene.arguments
-    if not (trainer and made and scene.says("max_steps has to be specified|max_steps must be set")):
+    trainer = scene.trainer
+    if not (trainer and scene.says("max_steps has to be specified|max_steps must be set")):
         return
     rows, given = trainer.argument("train_dataset", 3), trainer.argument("args", 1)
     if not (rows and given and any(map(scene.mentions, _LOCAL))) or scene.mentions("while True"):

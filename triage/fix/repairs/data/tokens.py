@@ -117,6 +117,19 @@ def _id_out_of_range(scene: Scene) -> Iterator[Remedy]:
     if scene.says(r"index out of range in self|device-side assert|Target \d+ is out of bounds"):
         yield from added_tokens(scene)
         yield from _resized_too_small(scene)
+        yield from _default_vocabulary(scene)
+
+
+def _default_vocabulary(scene: Scene) -> Iterator[Remedy]:
+    """For a model that is built from a new config."""
+    configs = [site for site in scene.calls("transformers.*Config") if site.slot("hidden_size") or site.slot("n_embd")]
+    if len(configs) != 1 or len(scene.tokenizers) != 1 or configs[0].slot("vocab_size"):
+        return
+    [config], [tokenizer] = configs, scene.tokenizers
+    if tokenizer.precedes(config):
+        title, cause = "The tokenizer has more tokens than the model", "The config has its default `vocab_size`."
+        edits = config.with_keyword("vocab_size", f"len({tokenizer.target})")
+        yield Remedy("embeddings-not-resized", title, cause, "Give it the tokenizer's length", edits)
 
 
 def _resized_too_small(scene: Scene) -> Iterator[Remedy]:
@@ -128,7 +141,7 @@ def _resized_too_small(scene: Scene) -> Iterator[Remedy]:
             owner, cause = given.part("value").code, "`vocab_size` does not count them."
             edits = given.replaced(f"len({owner})") if "config" not in owner else []
             yield Remedy("embeddings-not-resized", title, cause, "Take the tokenizer's length", edits, _NEW_ROWS)
-        elif later and later[-1].statement.node in call.module.block(call.statement.node):
+        elif later and later[-1].definition == call.definition:
             edits = [*call.deleted(), *later[-1].after(call.statement.code)]
             yield Remedy(
                 "embeddings-not-resized", title, "They are added later.", "Resize after that", edits, _NEW_ROWS

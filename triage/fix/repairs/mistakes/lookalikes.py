@@ -36,20 +36,6 @@ def no_padding_id(scene: Scene) -> Iterator[Remedy]:
     yield Remedy("pad-token-missing", title, cause, "Pad with the end-of-text token", edits, effect)
 
 
-def resized_too_little(scene: Scene) -> Iterator[Remedy]:
-    calls = scene.calls("*.resize_token_embeddings") if scene.says("index out of range in self") else []
-    title = "The tokenizer has more tokens than the model"
-    for call in (call for call in calls if call.positionals):
-        size = call.positionals[0]
-        if size.name == "vocab_size" and "config" not in size.code:
-            edits = size.replaced(f"len({size.part('value').code})")
-            yield Remedy("embeddings-not-resized", title, "`vocab_size` leaves out added tokens.", "Use `len`", edits)
-        later = [site for site in scene.calls("*.add_tokens|*.add_special_tokens") if call.precedes(site)]
-        if later and later[-1].definition == call.definition:
-            edits = [*call.deleted(), *later[-1].after(call.code)]
-            yield Remedy("embeddings-not-resized", title, "Tokens are added after the resize.", "Resize last", edits)
-
-
 def module_called(scene: Scene) -> Iterator[Remedy]:
     for call, _ in scene.parts(ast.Call) if scene.says("'module' object is not callable") else ():
         name = call.function.code
@@ -148,7 +134,7 @@ def model_for_factory(scene: Scene) -> Iterator[Remedy]:
 
 
 FOR_FAILURE = (
-    *(token_or_id, no_padding_id, resized_too_little, module_called, factory),
+    *(token_or_id, no_padding_id, module_called, factory),
     *(other_class_in_super, list_of_batches, path_for_text, saved),
     named_parameters,
     model_for_factory,
