@@ -19,14 +19,14 @@ from triage.verify.envs.choose import choose
 from triage.verify.observer import SILENT
 from triage.verify.envs.resolutions import resolve_stack
 from triage.verify.executor import Executor
-from triage.verify.runs import Job
+from triage.verify.runs import ReproJob
 
 settings = load_settings(fresh=True)
 entry = KnowledgeBase().entry("pad-token-missing")
 script = entry.scripts["repro.py"]
 arms = [("", edits.apply(script, change)) for change in ((), entry.fixes[0].edits, entry.traps[0].edits)]
 stack = resolve_stack(choose(entry.repros[0], {{}}, settings), (), settings)
-executor = Executor(Job(script, {apart}, {{}}, 64, ()), stack, settings, SILENT)
+executor = Executor(ReproJob(script, {apart}, {{}}, 64, ()), stack, settings, SILENT)
 runs = [run for batch in ([[arm] for arm in arms] if {apart} else [arms]) for run in executor.run(batch)]
 assert [run.stage for run in runs] == ["script", "complete", "script"]
 """

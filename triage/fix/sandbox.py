@@ -31,6 +31,8 @@ _SWITCHED_OFF = {
     **{"NEPTUNE_MODE": "debug", "CLEARML_OFFLINE_MODE": "1", "HF_HUB_DISABLE_TELEMETRY": "1"},
     **{"TORCHDYNAMO_DISABLE": "1", "TORCH_COMPILE_DISABLE": "1", "MPLBACKEND": "Agg", "PYTHONUNBUFFERED": "1"},
 }
+_HUGE_PAGES = {"THP_MEM_ALLOC_ENABLE": "1"}
+"""For torch's allocator. Without them, page faults on the logits take a fifth of a rehearsal on a CPU."""
 
 
 def has_gpu() -> bool:
@@ -42,7 +44,7 @@ def variables(scratch: Scratch) -> dict[str, str]:
     folders = {name: str(scratch.kept / name.lower()) for name in _WORKING_FOLDERS}
     for folder in folders.values():
         Path(folder).mkdir(exist_ok=True)
-    return {**folders, **_SWITCHED_OFF, "MLFLOW_TRACKING_URI": f"sqlite:///{scratch.kept}/mlflow.db"}
+    return {**folders, **_SWITCHED_OFF, **_HUGE_PAGES, "MLFLOW_TRACKING_URI": f"sqlite:///{scratch.kept}/mlflow.db"}
 
 
 def bubblewrap(scratch: Scratch, root: Path, writable: Iterable[Path], readable: Iterable[Path]) -> list[str]:
