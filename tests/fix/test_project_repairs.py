@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.fix.projects import added, repaired
+from tests.fix.projects import COMMAND, added, repaired
 from tests.fix.test_repairs import START
 from tests.fix.test_stack_repairs import LANGUAGE_MODEL
 
@@ -144,6 +144,18 @@ transformers.BertModel(config)(torch.tensor([[len(tok) - 1]]))
 """,
         "vocab_size=len(tok)",
     ),
+    "string labels, and a table from numbers to names": (
+        """
+tok = AutoTokenizer.from_pretrained("models/bert")
+SHOWN = {0: "spam", 1: "ham"}
+data = Dataset.from_dict({"text": texts, "label": ["spam", "ham"] * 6}).map(lambda row: tok(row["text"]))
+model = AutoModelForSequenceClassification.from_pretrained("models/bert")
+trainer = Trainer(model, TrainingArguments(**QUICK), train_dataset=data, processing_class=tok)
+trainer.train()
+assert trainer.train_dataset["label"][:2] == [0, 1]
+""",
+        "list(SHOWN.values()).index(",
+    ),
     "a rename the wrong way round": (
         """
 data = Dataset.from_dict({"text": ["a"], "label": [1]})
@@ -276,3 +288,8 @@ Trainer(lm, TrainingArguments(**QUICK), train_dataset=rows).train()
 """
     result = repaired(project, START + LANGUAGE_MODEL + script)
     assert (result.outcome, [finding.id for finding in result.advice]) == ("healthy", ["padding-in-labels"])
+
+
+def test_a_command_that_runs_none_of_the_files_gets_no_edit(project):
+    result = repaired(project, "from transformers import AdamW\n", [COMMAND[0], "absent.py"])
+    assert (result.outcome, result.diff) == ("stuck", "")

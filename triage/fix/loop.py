@@ -166,7 +166,7 @@ class Loop:
         """Without check's edits to files that the command does not use, or to a command that passes as it is."""
         used = self._used()
         texts = {path: text for path, text in state.texts.items() if path in used or text != by_check.get(path)}
-        if not state.rehearsal.passed:  # It may have stopped before it reached them.
+        if used and not state.rehearsal.passed:  # It may have stopped before it reached them.
             texts = dict(state.texts)
         changes = tuple(item for item in state.changes if item.origin != "check" or _path_of(item) in {*texts, *used})
         only_check = all(item.origin == "check" for item in changes) and not state.requirements

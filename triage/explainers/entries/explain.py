@@ -9,6 +9,7 @@ from triage.answer import Finding, Fix, Question, Role, Trap, Verification
 from triage.errors import TriageError
 from triage.explainers import blame
 from triage.explainers.case import Case
+from triage.explainers.entries.environment import for_environment
 from triage.explainers.entries.ranking import leaders
 from triage.explainers.frameworks.own_settings import with_own_settings
 from triage.kb import edits
@@ -34,7 +35,7 @@ def explain(case: Case) -> Iterator[Finding]:
         if docs and kb.folders[finding.id].parent == kb.roots[0]:
             finding = replace(finding, sources=(f"{docs.rstrip('/')}/catalogue.md#{finding.id}", *finding.sources))
         if blame.entry_stands(finding, case):
-            yield with_own_settings(finding, case.report)
+            yield with_own_settings(for_environment(finding, case), case.report)
 
 
 def _finding(candidate: Candidate, case: Case, role: Role) -> Finding:

@@ -88,7 +88,7 @@ def _fixes(api: Api, installed: Installed, arms: dict[str, int]) -> list[Fix]:
     elif api.asked_by == REMOTE_CODE:
         fallback = None if too_old else wording.WITHOUT_REMOTE_CODE
     elif api.asker_pin:
-        other = wording.pin_fix(api.asker_pin, arms.get("partner"), f"Its source no longer asks for `{api.word}`.")
+        other = wording.pin_fix(api.asker_pin, arms.get("partner"), f"It no longer needs `{api.word}`.")
     elif too_old:
         earlier = earlier_asker(api.asked_by, api.history, installed) if api.package == "torch" else None
         fallback = wording.pin_fix(earlier, why=f"It is from before torch had `{api.word}`.") if earlier else None

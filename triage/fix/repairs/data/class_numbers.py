@@ -18,17 +18,26 @@ _TITLE = "The labels are strings"
 
 def own_numbers(site: Site) -> str:
     """How the user's own table gives a class's number, as code with `{}` for the class. Empty if there is none."""
-    for pattern, code in ((_TABLE, "{name}[{{}}]"), (_NAMES, "{name}.index({{}})")):
+    kinds = ((_TABLE, bool, "{name}[{{}}]"), (_NAMES, _is_listed, "{name}.index({{}})"))
+    for pattern, fits, code in (*kinds, (r"\w+", _is_numbered, "list({name}.values()).index({{}})")):
         for name in dict.fromkeys(name for _, name in site.module.bindings if re.fullmatch(pattern, name)):
             made = [site.at(item.value) for item in site.module.reaching(name, site.node) if item.value]
             is_ready = len(made) == 1 and (made[0].precedes(site) or made[0].definition != site.definition)
-            if is_ready and (pattern == _TABLE or (isinstance(made[0].node, ast.List) and _is_listed(made[0]))):
+            if is_ready and fits(made[0]):
                 return code.format(name=name)
     return ""
 
 
+def _is_numbered(site: Site) -> bool:
+    """As `{0: "spam", 1: "ham"}` is."""
+    if not isinstance(site.node, ast.Dict) or len(site.node.keys) < 2:
+        return False
+    keys = [key and site.at(key).constant for key in site.node.keys]
+    return keys == list(range(len(keys))) and all(isinstance(site.at(item).constant, str) for item in site.node.values)
+
+
 def _is_listed(site: Site) -> bool:
-    names = [item.constant for item in site.within(ast.Constant)]
+    names = [item.constant for item in site.within(ast.Constant)] if isinstance(site.node, ast.List) else []
     return len(names) > 1 and len(set(names)) == len(names) and all(isinstance(name, str) for name in names)
 
 
