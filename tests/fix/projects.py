@@ -28,6 +28,11 @@ def added(result):
     return [line[1:].strip() for line in result.diff.splitlines() if line[:1] == "+" and line[:3] != "+++"]
 
 
+def assert_fixed_with(result, wanted):
+    assert result.outcome == "fixed", (result.left, result.diff)
+    assert [text for text in wanted if text not in "\n".join(added(result))] == [], result.diff
+
+
 def snapshot(folder):
     files = (path for path in folder.rglob("*") if path.is_file())
     return {path: (path.read_bytes(), path.stat().st_mode, path.stat().st_mtime_ns) for path in files}

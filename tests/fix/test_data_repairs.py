@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.fix.projects import added, repaired
+from tests.fix.projects import assert_fixed_with, repaired
 from tests.fix.test_repairs import START
 
 pytestmark = pytest.mark.usefixtures("preloaded")
@@ -112,8 +112,7 @@ def test_a_repair_keeps_the_meaning(project, case):
     rows = ["id premise hypothesis kind", "1 the cat b", "2 a dog a", "3 the mat c", "4 good dog a"]
     (project / "pairs.tsv").write_text("\n".join(rows).replace(" ", "\t"))
     result = repaired(project, START + script)
-    assert result.outcome == "fixed", (result.left, result.diff)
-    assert [text for text in wanted if text not in "\n".join(added(result))] == [], result.diff
+    assert_fixed_with(result, wanted)
 
 
 def test_one_column_does_not_stand_in_for_two(project):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.fix.projects import added, repaired
+from tests.fix.projects import assert_fixed_with, repaired
 from tests.fix.test_data_repairs import TINY
 from tests.fix.test_repairs import START
 
@@ -116,8 +116,7 @@ def test_an_old_script_keeps_its_meaning(project, case):
     script, *wanted = CASES[case]
     (project / "config.yaml").write_text("training:\n  group_by_length: true\n")
     result = repaired(project, START + script)
-    assert result.outcome == "fixed", (result.left, result.diff)
-    assert [text for text in wanted if text not in "\n".join(added(result))] == [], result.diff
+    assert_fixed_with(result, wanted)
 
 
 def test_an_attribute_of_the_users_own_class_is_not_migrated(project):

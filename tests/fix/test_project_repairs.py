@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.fix.projects import COMMAND, added, repaired
+from tests.fix.projects import COMMAND, added, assert_fixed_with, repaired
 from tests.fix.test_repairs import START
 from tests.fix.test_stack_repairs import LANGUAGE_MODEL
 
@@ -180,8 +180,7 @@ assert data.map(pair, batched=True)[0]["y"] == "Katze"
 def test_a_repair_keeps_the_meaning(project, case):
     script, *wanted = CASES[case]
     result = repaired(project, START + script)
-    assert result.outcome == "fixed", (result.left, result.diff)
-    assert [text for text in wanted if text not in "\n".join(added(result))] == [], result.diff
+    assert_fixed_with(result, wanted)
 
 
 def test_a_config_that_only_the_command_names_is_edited(project):

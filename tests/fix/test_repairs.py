@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.fix.projects import added, repaired
+from tests.fix.projects import assert_fixed_with, repaired
 
 pytestmark = pytest.mark.usefixtures("preloaded")
 
@@ -225,8 +225,7 @@ def test_a_repair_uses_the_users_names(project, case):
     (project / "config.yaml").write_text("file: line.txt\nrate: 2e-4\n")
     (project / "lines.txt").write_text("the cat sat on </s>\na dog ran on the mat </s>\n" * 6)
     result = repaired(project, START + script)
-    assert result.outcome == "fixed", (result.left, result.diff)
-    assert [text for text in wanted if text not in "\n".join(added(result))] == [], result.diff
+    assert_fixed_with(result, wanted)
     assert json.dumps(result.as_json())
 
 

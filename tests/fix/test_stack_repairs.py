@@ -4,7 +4,7 @@ import argparse
 
 import pytest
 
-from tests.fix.projects import added, repaired
+from tests.fix.projects import added, assert_fixed_with, repaired
 from tests.fix.test_repairs import START
 from triage.fix.repairs.outdated.score_code import BASE, METHODS
 
@@ -153,8 +153,7 @@ frame = frame.fillna(method="ffill").drop("mood", 1)
 def test_a_repair_keeps_the_meaning(project, case):
     script, *wanted = CASES[case]
     result = repaired(project, START + script)
-    assert result.outcome == "fixed", (result.left, result.diff)
-    assert [text for text in wanted if text not in "\n".join(added(result))] == [], result.diff
+    assert_fixed_with(result, wanted)
 
 
 def test_plain_values_in_a_file_from_elsewhere_are_allowed_by_name(project):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.fix.projects import added, repaired
+from tests.fix.projects import assert_fixed_with, repaired
 from tests.fix.test_repairs import START
 from tests.fix.test_stack_repairs import LANGUAGE_MODEL
 
@@ -127,8 +127,7 @@ assert trainer.pop_callback(transformers.PrinterCallback) and data[0]["text"] ==
 def test_a_repair_keeps_the_meaning(project, case):
     script, *wanted = CASES[case]
     result = repaired(project, START + LANGUAGE_MODEL + script)
-    assert result.outcome == "fixed", (result.left, result.diff)
-    assert [text for text in wanted if text not in "\n".join(added(result))] == [], result.diff
+    assert_fixed_with(result, wanted)
 
 
 def test_a_marker_is_looked_for_as_it_is_inside_a_row(project):

@@ -9,7 +9,6 @@ from triage.answer import Finding, Fix
 from triage.explainers.case import Case
 from triage.explainers.versions import wording
 from triage.packages import FRAMEWORKS, normalise
-from triage.quoting import in_words
 from triage.releases.installed import Installed, within
 from triage.report.parse import python_errors
 
@@ -22,44 +21,38 @@ def for_environment(finding: Finding, case: Case) -> Finding:
 
 def _within_bounds(finding: Finding, installed: Installed) -> Finding:
     """A pin that another package forbids says so, and yields to one that none forbids."""
-    allowed, forbidden = [], []
-    for fix in finding.fixes:
-        if reasons := _forbidding(fix, installed):
-            cost = f"It does not suit {in_words(f'`{reason}`' for reason in reasons)}, which has to move too."
-            forbidden.append(replace(fix, cost=f"{cost} {fix.cost}".strip()))
-        else:
-            allowed.append(fix)
-    if any(fix.requirements for fix in allowed):
-        return replace(finding, fixes=(*allowed, *forbidden))
-    noted = iter(forbidden)
-    return replace(finding, fixes=tuple(fix if fix in allowed else next(noted) for fix in finding.fixes))
+    judged = [(fix, _forbidding(fix, installed)) for fix in finding.fixes]
+    if any(fix.requirements and not reasons for fix, reasons in judged):
+        judged.sort(key=lambda pair: bool(pair[1]))
+    return replace(finding, fixes=tuple(_warned(fix, reasons) if reasons else fix for fix, reasons in judged))
+
+
+def _warned(fix: Fix, reasons: list[str]) -> Fix:
+    return replace(fix, cost=f"{wording.unsuited(reasons)}, which has to move too. {fix.cost}".strip())
 
 
 def _forbidding(fix: Fix, installed: Installed) -> list[str]:
     wanted = {normalise(item.name): item.specifier for item in map(Requirement, fix.requirements)}
-    reasons = []
+    if installed.versions.keys() <= wanted.keys():  # No other package is known, so no index need be opened.
+        return []
+    reasons: list[str] = []
     for package, specifier in wanted.items():
-        index = installed.index(package) if installed.versions.keys() - wanted.keys() else None
-        releases = within(index, specifier) if index else 0
-        for limit in installed.limits(index) if index and releases else ():
-            if limit.package not in (*wanted, "python") and not limit.releases & releases:
-                reasons.append(limit.reason)
+        if (index := installed.index(package)) and (releases := within(index, specifier)):
+            others = (limit for limit in installed.limits(index) if limit.package not in (*wanted, "python"))
+            reasons += (limit.reason for limit in others if not limit.releases & releases)
     return reasons
 
 
 def _past_a_framework(finding: Finding, case: Case) -> Finding:
     """A framework's own import is not the reporter's to edit."""
     failure = case.failure
-    missing = python_errors.no_import(failure.message)
     frame = failure.frames[-1] if failure.frames else None
-    if not (missing and frame and frame.package in FRAMEWORKS and re.match(r"from \S+ import ", frame.code)):
+    if not (frame and frame.package and frame.package in FRAMEWORKS and finding.fixes[0].edits):
         return finding
-    if not (frame.package and finding.fixes[0].edits):
+    if not (python_errors.no_import(failure.message) and re.match(r"from \S+ import ", frame.code)):
         return finding
     fixes = sorted(finding.fixes, key=lambda fix: bool(fix.edits))
     if wording.has_later_release(frame.package, case.installed):
-        fixes.insert(
-            0, wording.upgrade_fix(frame.package, cost="Whether its newest release is enough was not checked.")
-        )
+        fixes.insert(0, wording.unchecked_upgrade(frame.package))
     cause = f"{finding.cause} The import is in {case.installed.label(frame.package)}, and not in your code."
     return replace(finding, cause=cause, fixes=tuple(fixes))

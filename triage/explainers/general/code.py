@@ -31,8 +31,9 @@ class Code:
     @classmethod
     def of_report(cls, text: str) -> "Code":
         cells = [block.partition("\n```")[0] for block in text.split("```python\n")[1 : _MOST_CELLS + 1]]
-        fenced = (block.partition("\n") for block in text.split("```", 2 * _MOST_CELLS)[1::2])
-        cells = cells or [code for language, _, code in fenced if language.strip() in ("", "py", "python3")]
+        if not cells:
+            fenced = (block.partition("\n") for block in text.split("```", 2 * _MOST_CELLS)[1::2])
+            cells = [code for language, _, code in fenced if language.strip() in ("", "py", "python3")]
         return cls([re.sub(r"(?m)^([ \t]*+)[!%].*", r"\1pass", cell) for cell in cells])
 
     @classmethod

@@ -80,7 +80,7 @@ def program_missing(crash: Crash, path: str) -> Finding | None:
 
 @rules.on(*_NOT_FOUND)
 def malformed(crash: Crash, path: str) -> Finding | None:
-    parts = PurePosixPath(path.replace("\\\\", "/")).parts
+    parts = _posix(path).parts
     if not path:
         fault, fix = "is empty", "Set the variable; `os.path.dirname` of a bare file name is empty too"
     elif path.startswith("~"):
@@ -125,7 +125,7 @@ def writing_to_no_folder(crash: Crash, path: str) -> Finding | None:
     modes = [literal(node) for node in (*opening.args, *(item.value for item in opening.keywords))] if opening else []
     writes = any(isinstance(mode, str) and re.fullmatch(r"[wax][bt+]*", mode) for mode in modes)
     writes = writes or any(last_name(call.func) in (*_WRITERS, "mkdir") for call in crash.line.all(ast.Call))
-    folder = str(PurePosixPath(path.replace("\\\\", "/")).parent)
+    folder = str(_posix(path).parent)
     if not writes or folder == "." or "load(" in crash.code:
         return None
     return no_parent_folder(crash, folder)
@@ -136,7 +136,7 @@ def no_script(crash: Crash, path: str) -> Finding | None:
     """Python prints the absolute path, even if the command gave a relative one."""
     if crash.workspace or "site-packages" in path:
         return None
-    name = PurePosixPath(path.replace("\\\\", "/")).name
+    name = _posix(path).name
     return crash.says(
         f"The command starts {quoted(path)}, which does not exist",
         """A relative path starts from the working directory. Either the command was run from another folder than
@@ -149,7 +149,7 @@ def no_script(crash: Crash, path: str) -> Finding | None:
 def not_found(crash: Crash, path: str) -> Finding:
     if found := look_for(crash, path):
         return found
-    name = PurePosixPath(path.replace("\\\\", "/"))
+    name = _posix(path)
     hints = [_relative(path) or "It was never created or downloaded, was moved, or is a path on another machine."]
     fix = "Correct the path, or create, download or restore the file"
     if crash.through("datasets/data_files.py:") and not name.suffix:
@@ -166,6 +166,10 @@ def not_found(crash: Crash, path: str) -> Finding:
         Fix(fix, steps=shlex.join(["ls", "--", str(name.parent)]) if "\\" not in path else None),
         word=name.name,
     )
+
+
+def _posix(path: str) -> PurePosixPath:
+    return PurePosixPath(path.replace("\\\\", "/"))
 
 
 def _relative(path: str) -> str:

@@ -23,7 +23,7 @@ def crossed(
         return None
     asker = asker if asker != package else None
     if asker and not too_old and named(asker) and wording.has_later_release(asker, installed):
-        forward = [wording.upgrade_fix(asker, cost="Whether its newest release is enough was not checked.")]
+        forward = [wording.unchecked_upgrade(asker)]
     else:
         forward = [Fix(edit)] if edit else []
     forward += [wording.WITHOUT_REMOTE_CODE] if asker == REMOTE_CODE and package == "transformers" else []

@@ -93,7 +93,7 @@ def _fixes(api: Api, installed: Installed, arms: dict[str, int]) -> list[Fix]:
         earlier = earlier_asker(api.asked_by, api.history, installed) if api.package == "torch" else None
         fallback = wording.pin_fix(earlier, why=f"It is from before torch had `{api.word}`.") if earlier else None
     elif wording.has_later_release(api.asked_by, installed):
-        fallback = wording.upgrade_fix(api.asked_by, cost="Whether its newest release is enough was not checked.")
+        fallback = wording.unchecked_upgrade(api.asked_by)
     if pin and api.pin and _may_be_either(api, installed):
         which = "the last release that" if api.pin.version == api.last else "which"
         title = f"Install {api.package} {api.pin.version}, {which} has it"

@@ -2,6 +2,7 @@
 
 import itertools
 import shlex
+from collections.abc import Iterable
 
 from triage.answer import Fix, Verification
 from triage.packages import named
@@ -72,7 +73,7 @@ def pin_fix(pin: ReleasePin, arm: int | None = None, why: str = "") -> Fix:
     if pin.also_moves:
         costs.append(f"pip will also install {', '.join(f'`{item}`' for item in pin.also_moves)}.")
     if pin.overrules:
-        costs.append(f"It does not suit {in_words(f'`{reason}`' for reason in pin.overrules)}.")
+        costs.append(f"{unsuited(pin.overrules)}.")
     if pin.package == "torch":
         costs.append("Keep your CUDA build's index, and reinstall what was compiled against torch.")
     unknown = f"Note your version first (`pip show {pin.package}`): installing it again undoes this."
@@ -87,6 +88,10 @@ def pin_fix(pin: ReleasePin, arm: int | None = None, why: str = "") -> Fix:
     )
 
 
+def unsuited(reasons: Iterable[str]) -> str:
+    return f"It does not suit {in_words(f'`{reason}`' for reason in reasons)}"
+
+
 def upgrade_fix(*packages: str, cost: str = "") -> Fix:
     """For when the index cannot name the release that is enough. A name from a report never gets into a command."""
     names = list(dict.fromkeys(name for package in packages for name in _PAIRED.get(package, (package,))))
@@ -96,6 +101,10 @@ def upgrade_fix(*packages: str, cost: str = "") -> Fix:
         steps=shlex.join(["pip", "install", "--upgrade", *names]) if all(map(named, names)) else None,
         cost=cost or "pip may move other packages too. For a git checkout, pull and install it again instead.",
     )
+
+
+def unchecked_upgrade(package: str) -> Fix:
+    return upgrade_fix(package, cost="Whether its newest release is enough was not checked.")
 
 
 def has_later_release(package: str | None, installed: Installed) -> bool:

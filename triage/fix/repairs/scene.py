@@ -55,10 +55,11 @@ class Scene:
         self.modules = {path: module for path in sorted(used) if (module := project.module(path))}
         errors = self.failure.errors if self.failure else ()
         self.message = "\n".join(f"{error.type}: {error.message}" for error in errors)
+        # Libraries put backticks around the names in a message from one release to the next.
+        self._wordings = tuple(dict.fromkeys((self.message, self.message.replace("`", ""))))
 
     def says(self, pattern: str) -> re.Match[str] | None:
-        """Libraries put backticks around the names in a message from one release to the next."""
-        return re.search(pattern, self.message) or re.search(pattern, self.message.replace("`", ""))
+        return next(filter(None, (re.search(pattern, text) for text in self._wordings)), None)
 
     def warns(self, name: str) -> Mapping[str, str | int] | None:
         return next((alert.details for alert in self.rehearsal.observed.warnings if alert.name == name), None)

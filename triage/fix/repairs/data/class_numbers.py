@@ -18,8 +18,11 @@ _TITLE = "The labels are strings"
 
 def own_numbers(site: Site) -> str:
     """How the user's own table gives a class's number, as code with `{}` for the class. Empty if there is none."""
-    kinds = ((_TABLE, bool, "{name}[{{}}]"), (_NAMES, _is_listed, "{name}.index({{}})"))
-    for pattern, fits, code in (*kinds, (r"\w+", _is_numbered, "list({name}.values()).index({{}})")):
+    for pattern, fits, code in (
+        (_TABLE, bool, "{name}[{{}}]"),
+        (_NAMES, _is_listed, "{name}.index({{}})"),
+        (r"\w+", _is_numbered, "list({name}.values()).index({{}})"),
+    ):
         for name in dict.fromkeys(name for _, name in site.module.bindings if re.fullmatch(pattern, name)):
             made = [site.at(item.value) for item in site.module.reaching(name, site.node) if item.value]
             is_ready = len(made) == 1 and (made[0].precedes(site) or made[0].definition != site.definition)

@@ -74,7 +74,7 @@ def _swapped_names(scene: Scene) -> Remedy | None:
     if not call or len(call.positionals) != 2:
         return None
     first, second = call.positionals
-    if getattr(second.node, "value", None) not in _names_beside(scene, "")[0]:
+    if second.constant not in _names_beside(scene, "")[0]:
         return None
     title, cause = "`rename_column` has its names the wrong way round", "The name that exists comes first."
     edits = [*first.replaced(second.code), *second.replaced(first.code)]

@@ -12,6 +12,7 @@ from triage.fix.repairs.data.paths import listing
 from triage.fix.repairs.origins import setting_changed, source, strings
 from triage.fix.repairs.scene import Remedy, Scene
 from triage.quoting import quoted
+from triage.rewrite.documents import Edit
 
 _BUILDERS = {"txt": "text", "jsonl": "json", "ndjson": "json", "tsv": "csv"}
 _MOST_BYTES = 16 << 20
@@ -30,8 +31,12 @@ def builder(scene: Scene) -> Iterator[Remedy]:
         if given and (new := _BUILDERS.get(kind, kind)) != old:
             edits = given.replaced(given.literal(new)) if given.constant else setting_changed(scene, old, new)
             edits += call.with_keyword("sep", r'"\t"') if old == "tsv" and not call.slot("delimiter") else []
-            cause = f"The first argument names a loader, and the one for such files is `{new}`."
-            yield Remedy("fix:loader", f"`{old}` is not the loader for these files", cause, f"Use `{new}`", edits)
+            yield _other_loader(old, new, edits)
+
+
+def _other_loader(old: str, new: str, edits: list[Edit]) -> Remedy:
+    cause = f"The first argument names a loader, and the one for such files is `{new}`."
+    return Remedy("fix:loader", f"`{old}` is not the loader for these files", cause, f"Use `{new}`", edits)
 
 
 def json_form(scene: Scene) -> Iterator[Remedy]:
@@ -199,8 +204,7 @@ def loader_by_extension(scene: Scene) -> Iterator[Remedy]:
     if found and given and source(scene, given).constant is None:
         old, new = found[1], _BUILDERS[found[1]]
         edits = given.replaced(f"{given.literal({old: new})}.get({given.code}, {given.code})")
-        cause = f"The first argument names a loader, and the one for such files is `{new}`."
-        yield Remedy("fix:loader", f"`{old}` is not the loader for these files", cause, f"Use `{new}`", edits)
+        yield _other_loader(old, new, edits)
 
 
 FOR_FAILURE = (builder, json_form, access, encoding, no_folder, rows_in_field, saved_dataset, loader_by_extension)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from triage.fix.repairs.scene import Remedy, Scene
 
-_IN_COLAB = 'if "google.colab" in sys.modules:'
+_IN_COLAB = '"google.colab" in sys.modules'
 
 
 def outside_colab(scene: Scene) -> Iterator[Remedy]:
@@ -20,14 +20,14 @@ def outside_colab(scene: Scene) -> Iterator[Remedy]:
             call = use.parent.parent
             if call.callee == "get" and use.name == "userdata" and call.positionals:
                 local = f"os.environ.get({call.positionals[0].code})"
-                edits += [*call.replaced(f"({call.code} {_IN_COLAB[:-1]} else {local})"), *call.importing("import os")]
+                edits += [*call.replaced(f"({call.code} if {_IN_COLAB} else {local})"), *call.importing("import os")]
             elif call.callee and isinstance(call.parent.node, ast.Expr):
                 guarded.append(call.statement)
             else:
                 return
         for line in guarded:
             indent = line.module.document.indent_at(line.module.span(line.node)[0])
-            edits += line.replaced(f"{_IN_COLAB}\n{indent}    {line.code}")
+            edits += line.replaced(f"if {_IN_COLAB}:\n{indent}    {line.code}")
         edits += site.importing("import sys")
     yield Remedy(
         "fix:colab",

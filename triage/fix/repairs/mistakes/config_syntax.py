@@ -14,7 +14,9 @@ _WORDS = {"True": "true", "False": "false", "None": "null"}
 
 
 def python_for_json(scene: Scene) -> Iterator[Remedy]:
-    for path in (path for path in scene.used if scene.says("JSONDecodeError") and kind_of(path) == "json"):
+    if not scene.says("JSONDecodeError"):
+        return
+    for path in (path for path in scene.used if kind_of(path) == "json"):
         document = scene.project.document(path)
         if document is None or not _is_json(_NOT_JSON.sub(_as_json, document.text)):
             continue
