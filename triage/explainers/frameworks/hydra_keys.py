@@ -101,7 +101,7 @@ def _read(key: str, index: PackageIndex, case: Case) -> Iterator[Finding]:
     )
     fixes = (
         Fix("Take the recipe, its config and verl from the same commit"),
-        Fix(f"Or add the key, with the value that verl's `ppo_trainer.yaml` gives it: {quoted(f'+{key}=...')}"),
+        Fix(f"Add the key, with the value that verl's `ppo_trainer.yaml` gives it: {quoted(f'+{key}=...')}"),
     )
     title = f"The code reads {quoted(key)}, which this job's config lacks"
     yield Finding(f"keys:{key}", title, cause, fixes=fixes, verification=wording.SOURCE_CHECKED)

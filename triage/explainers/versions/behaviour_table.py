@@ -142,7 +142,7 @@ CHANGES = (
         "",
         "In transformers 4.49, Qwen2.5-VL's vision attention casts its input to float32 for flash-attn and leaves "
         "`cos` and `sin` in bfloat16. 4.50 casts all three.",
-        "Or pass `cos.float()` and `sin.float()` in `apply_rotary_pos_emb_flashatt`",
+        "Pass `cos.float()` and `sin.float()` in `apply_rotary_pos_emb_flashatt`",
         too_old=True,
     ),
     Behaviour(
@@ -196,7 +196,7 @@ CHANGES = (
         "",
         "When `from_pretrained` gets no `torch_dtype`, transformers 4.49 stores its default in the config as text. "
         "A model's own code, such as ChatGLM's, then hands that to torch.",
-        "Or pass `torch_dtype=torch.bfloat16` to `from_pretrained`, or pin transformers to 4.48.3",
+        "Pass `torch_dtype=torch.bfloat16` to `from_pretrained`, or pin transformers to 4.48.3",
         too_old=True,
     ),
 )

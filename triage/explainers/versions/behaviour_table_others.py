@@ -68,7 +68,7 @@ CHANGES = (
         "Adafactor is already registered in optimizer",
         "",
         "torch 2.5 added an `Adafactor`. Before 0.10.6, mmengine registers it and transformers' under one name.",
-        "Or pin torch below 2.5",
+        "Pin torch below 2.5",
         too_old=True,
     ),
     Behaviour(

@@ -87,7 +87,7 @@ def _other_toolkit(nvcc: str, built_with: str) -> Finding:
     )
     fixes = (
         Fix(f"Install the CUDA {built_with} toolkit, and point `CUDA_HOME` at it"),
-        Fix(f"Or install a build of torch for CUDA {nvcc.partition('.')[0]}"),
+        Fix(f"Install a build of torch for CUDA {nvcc.partition('.')[0]}"),
     )
     return Finding("compiled:toolkit", "The CUDA toolkit does not match your build of torch", cause, fixes=fixes)
 
@@ -159,7 +159,7 @@ def _old_system_library(library: str, version: str, path: str) -> Finding:
         cause = f"{who} was built on a newer Linux, and needs glibc {version}. glibc cannot be upgraded on its own."
         fixes = (
             Fix("Install an earlier release of that package, or build it from source on this machine"),
-            Fix("Or use a container with a newer Linux"),
+            Fix("Use a container with a newer Linux"),
         )
         return Finding("compiled:glibc", "This Linux is too old for a prebuilt package", cause, fixes=fixes)
     cause = f"{who} needs `{library}_{version}`, and the `libstdc++` that was loaded first is older than that."

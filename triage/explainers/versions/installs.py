@@ -53,7 +53,7 @@ def explain(case: Case) -> Iterator[Finding]:
             "That is usually an old pin on a newer Python."
         )
         newer = "transformers, which pins it" if package == "tokenizers" else package
-        fixes = (_OLDER_PYTHON, Fix(f"Or allow a newer {newer}"))
+        fixes = (_OLDER_PYTHON, Fix(f"Allow a newer {newer}"))
         yield Finding(f"install:no-wheel:{package}", f"That {package} has no wheel for your Python", cause, fixes=fixes)
 
 
@@ -80,7 +80,7 @@ def _unavailable(package: str, version: str, listed: str) -> Iterator[Finding]:
     # An index for one CUDA lists only its own builds, whatever the Python.
     if package in _TORCH and offered and not offered[0].local and wanted.release < offered[0].release:
         cause = f"pip lists only releases that have a wheel for your Python, and those start at {offered[0]}."
-        fixes = (_OLDER_PYTHON, Fix(f"Or change the pin to {offered[0]} or later"))
+        fixes = (_OLDER_PYTHON, Fix(f"Change the pin to {offered[0]} or later"))
         yield Finding("install:python-too-new", f"Your Python is too new for {shown}", cause, fixes=fixes)
     elif package in _TORCH and build and not any(item.local == wanted.local for item in offered):
         cause = f"Builds with a suffix such as `+{build[0]}` are only on PyTorch's own package index."
@@ -105,6 +105,6 @@ def _not_offered(package: str, least: str, listed: str, text: str) -> Iterator[F
         cause += "Either that release was not published yet, or your mirror lags, or it needs a newer Python."
         fixes = [
             Fix("Try again with the default package index, and later if the requirement is only hours old"),
-            Fix("Or install an earlier release of the package that asks for it", workaround=True),
+            Fix("Install an earlier release of the package that asks for it", workaround=True),
         ]
     yield Finding("install:not-offered", title, cause, fixes=tuple(fixes))

@@ -101,7 +101,7 @@ def _another_release(module: str, word: str, provider: str) -> Finding:
         f"project does not pin {shown}, pip took the newest one."
     )
     fix = Fix(f"Pin {shown} to the release that the project's requirements name, or one from when its code was written")
-    moved = Fix(f"Or take the project's latest code, or import {quoted(word)} from the module that defines it now")
+    moved = Fix(f"Take the project's latest code, or import {quoted(word)} from the module that defines it now")
     title = f"The code was written for another release of {shown}"
     return Finding(f"incompatible:project:{provider}", title, cause, fixes=(fix, moved), general=True)
 

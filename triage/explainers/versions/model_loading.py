@@ -57,7 +57,7 @@ def _unknown_option(case: Case) -> Iterator[Finding]:
     )
     fixes = [wording.pin_fix(pin)]
     if call.keyword == "dtype":
-        fixes.append(Fix("Or write `torch_dtype`, the name that your release knows"))
+        fixes.append(Fix("Write `torch_dtype`, the name that your release knows"))
     elif not pin.upgrade:
         fixes.insert(0, Fix(f"Delete `{call.keyword}` from the call", cost="Whatever it did no longer happens."))
     title = f"{wording.opening(installed.label('transformers'))} does not know the option `{call.keyword}`"

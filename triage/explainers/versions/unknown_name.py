@@ -135,7 +135,7 @@ def _between_releases(api: Api, renamed: str, text: str) -> Finding:
     cause = f"{text} The code was probably written for a preview commit or a fork. The released model is {renamed}."
     fixes = (
         Fix("Update the code that imports it, or use the released class"),
-        Fix("Or install the exact commit of transformers that the project's instructions name", workaround=True),
+        Fix("Install the exact commit of transformers that the project's instructions name", workaround=True),
     )
     title = f"No release of transformers has {wording.subject(api)}"
     return Finding(api.id, title, cause, fixes=fixes, verification=wording.SOURCE_CHECKED, general=True)
@@ -150,7 +150,7 @@ def _in_models(api: Api) -> str | None:
 
 def _before_the_models_folder(api: Api, moved: str) -> Finding:
     cause = f"transformers 4.0 moved {wording.subject(api)} to `{moved}`."
-    pin = Fix("Or pin transformers below 4", requirements=("transformers<4",), workaround=True)
+    pin = Fix("Pin transformers below 4", requirements=("transformers<4",), workaround=True)
     fixes = (Fix(f"Import from `{moved}`"), pin)
     title = "The code was written for transformers 3 or earlier"
     return Finding(api.id, title, cause, fixes=fixes, verification=wording.SOURCE_CHECKED)
@@ -167,7 +167,7 @@ def _custom_model(api: Api, text: str) -> Finding:
     )
     fixes = (
         Fix("Import the package that the model's authors publish before loading, or load it with their class"),
-        Fix("Or use a checkpoint that was converted for transformers, often named `-hf`"),
+        Fix("Use a checkpoint that was converted for transformers, often named `-hf`"),
     )
     return Finding(api.id, f"No release of transformers has {wording.subject(api)}", cause, fixes=fixes, general=True)
 

@@ -101,7 +101,7 @@ def _example_from_main(message: str) -> Finding:
     cause = f"Scripts on the main branch of {package} call `check_min_version` with the next, unreleased version."
     fixes = (
         Fix(f"Take the script from the git tag of the {package} that you have"),
-        Fix(f"Or install {package} from the same checkout as the script", steps="pip install -e ."),
+        Fix(f"Install {package} from the same checkout as the script", steps="pip install -e ."),
     )
     return Finding(f"version-check:{package}", f"The example is newer than your {package}", cause, fixes=fixes)
 
